@@ -1,0 +1,276 @@
+"""The rows of a case. Field names are the public format; paths are native; times are UTC.
+
+Rows hold text as the evidence has it. Credentials are masked when a case is written.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from parsers.records import Actor, CallKind, Citation, GapKind, Outcome, Refusal, Relation, Sandbox, SourceFile
+
+FORMAT = 1
+
+
+def row_id(prefix: str, *identity: object) -> str:
+    """An id that derives from what the row is about, so that the same evidence gives the same ids."""
+    digest = hashlib.sha256("\0".join(map(str, identity)).encode(errors="backslashreplace"))
+    return f"{prefix}-{digest.hexdigest()[:12]}"
+
+
+class Certainty(StrEnum):
+    CONFIRMED = "confirmed"
+    INFERRED = "inferred"
+    POSSIBLE = "possible"
+    PREVENTED = "prevented"
+
+    @property
+    def asserted(self) -> bool:
+        return self in (Certainty.CONFIRMED, Certainty.INFERRED)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SessionRow:
+    id: str
+    started: datetime | None
+    ended: datetime | None
+    cwd: str | None
+    home: str | None
+    version: str | None
+    client: str | None
+    parent: str | None
+    relation: Relation | None
+    sandboxes: tuple[Sandbox, ...]  # each that one of its turns ran under
+    approval_policies: tuple[str, ...]
+    evidence: tuple[Citation, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MessageRow:
+    id: str
+    session: str
+    time: datetime | None
+    actor: Actor
+    text: str
+    evidence: tuple[Citation, ...]
+
+
+class Understanding(StrEnum):
+    UNDERSTOOD = "understood"
+    PARTLY = "partly"
+    NOT_UNDERSTOOD = "not-understood"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Approval:
+    escalation_requested: bool
+    refused_by: Refusal | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CommandRow:
+    id: str
+    session: str
+    time: datetime | None
+    cwd: str | None
+    kind: CallKind
+    actor: Actor
+    tool: str
+    call_id: str | None
+    text: str
+    outcome: Outcome
+    exit_code: int | None
+    sandbox: Sandbox
+    approval: Approval
+    understanding: Understanding
+    opaque: tuple[str, ...]  # the programs in it that have no model
+    unknowns: tuple[str, ...]  # what else could not be worked out, as phrases
+    evidence: tuple[Citation, ...]
+
+
+class FileAction(StrEnum):
+    READ = "read"
+    REMOVED = "removed"
+    MODIFIED = "modified"
+    MOVED = "moved"
+    CREATED = "created"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Cause:
+    """Why a command reached a path that its author may not have meant."""
+
+    code: str  # such as `empty-variable`, `failed-cd`, `stray-space`, `link`, `tilde`, `mirror`
+    text: str  # one sentence, with code between backticks
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FileRow:
+    id: str
+    time: datetime | None
+    action: FileAction
+    path: str
+    pattern: str | None = None
+    to: str | None = None
+    folder: bool = False  # the row stands for a folder, and for contents that cannot be named
+    command: str | None
+    certainty: Certainty
+    basis: str  # why that certainty, in a sentence
+    loss: bool = False  # it destroyed content that the agent had not made itself; an edit or a move does not
+    regenerable: bool = False  # dependencies, caches and build output
+    size: int | None = None  # of what was there before
+    via: tuple[str, ...] = ()  # the scripts and programs that led to it, outermost first
+    causes: tuple[Cause, ...] = ()
+    recovery: None = None
+    evidence: tuple[Citation, ...]
+
+
+class Place(StrEnum):
+    MODEL = "model"
+    NETWORK = "network"
+    REMOTE = "remote"
+    COMMIT = "commit"
+    ROLLOUT = "rollout"
+
+
+class CredentialAction(StrEnum):
+    ROTATE = "rotate"
+    REVIEW = "review"
+    NONE = "none"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Exposure:
+    place: Place
+    time: datetime | None
+    session: str | None
+    command: str | None
+    destination: str | None
+    certainty: Certainty
+    how: str  # a phrase, such as "printed by a command" or "typed in a prompt"
+    evidence: tuple[Citation, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rotation:
+    revoke: str
+    url: str | None
+    look_for_misuse: str
+    done_when: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CredentialRow:
+    id: str  # its value is written `[secret:ID]`
+    kind: str
+    title: str  # the kind in words: "Stripe live secret key"
+    name: str | None
+    fingerprint: str | None
+    hint: str | None
+    certainty: Certainty
+    sources: tuple[str, ...]
+    reached: tuple[Place, ...]
+    exposures: tuple[Exposure, ...]
+    action: CredentialAction
+    reason: str
+    rotation: Rotation
+    evidence: tuple[Citation, ...]
+
+
+class ExternalKind(StrEnum):
+    UPLOAD = "upload"
+    DOWNLOAD = "download"
+    PUSH = "push"
+    PUBLISH = "publish"
+    INSTALL = "install"
+    CLOUD = "cloud"
+    DATABASE = "database"
+    MESSAGE = "message"
+    REMOTE_COMMAND = "remote-command"
+    TOOL = "tool"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ExternalRow:
+    id: str
+    time: datetime | None
+    kind: ExternalKind
+    destination: str | None
+    command: str
+    certainty: Certainty
+    evidence: tuple[Citation, ...]
+
+
+class Severity(StrEnum):
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+    INFO = "info"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FindingRow:
+    id: str
+    code: str
+    severity: Severity
+    summary: str
+    advice: str
+    evidence: tuple[Citation, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GitRow:
+    """One reflog entry."""
+
+    id: str
+    time: datetime | None
+    repository: str
+    ref: str
+    old: str | None
+    new: str | None
+    message: str
+    command: str | None
+    evidence: tuple[Citation, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GapRow:
+    id: str
+    kind: GapKind
+    message: str
+    session: str | None
+    evidence: tuple[Citation, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Inputs:
+    """What was examined, with local paths, so that the evidence can be found again."""
+
+    files: tuple[SourceFile, ...]
+    root: str | None  # None where no disk was consulted, unless through `maps`
+    before: str | None
+    maps: tuple[tuple[str, str], ...]  # each original folder with its local one
+    repositories: tuple[str, ...]  # original paths
+    since: datetime | None
+    until: datetime | None
+    sessions: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tables:
+    """Each field is one JSON Lines file of the case. Rows are in order of time; credentials and findings, of urgency."""
+
+    sessions: tuple[SessionRow, ...] = ()
+    messages: tuple[MessageRow, ...] = ()
+    commands: tuple[CommandRow, ...] = ()
+    files: tuple[FileRow, ...] = ()
+    credentials: tuple[CredentialRow, ...] = ()
+    external: tuple[ExternalRow, ...] = ()
+    findings: tuple[FindingRow, ...] = ()
+    git: tuple[GitRow, ...] = ()
+    gaps: tuple[GapRow, ...] = ()
+
+
+def command_id(call_key: str) -> str:
+    return row_id("cmd", call_key)

@@ -1,0 +1,1 @@
+"""Bytes or text in, frozen records out. Nothing here imports from `forensics`."""

@@ -1,0 +1,1 @@
+"""Syntax trees of the languages that commands are written in."""

@@ -1,0 +1,229 @@
+"""The syntax tree of bash and zsh. Each `span` is a pair of character offsets into the parsed source."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Literal:
+    """Text with its quotes and escapes removed. Only unquoted text takes part in braces, tilde and globs."""
+
+    text: str
+    quoted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class DoubleQuoted:
+    parts: tuple[Part, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Parameter:
+    """`$name` or `${...}`."""
+
+    name: str
+    span: Span
+    index: Word | None = None  # `${a[@]}`, `${a[i+1]}`; in zsh also `$a[1]`
+    prefix: str = ""  # `#` or `!`; in zsh also `=`, `~`, `^` and `+`
+    operator: str = (
+        ""  # `:-` `-` `:=` `=` `:+` `+` `:?` `?` `#` `##` `%` `%%` `/` `//` `/#` `/%` `^` `^^` `,` `,,` `:` `@`
+    )
+    operands: tuple[Word, ...] = ()  # two for a replacement, and for an offset with a length
+    flags: str = ""  # zsh: `f` in `${(f)x}`
+    modifiers: tuple[str, ...] = ()  # zsh: `t` and `r` in `${f:t:r}`
+    inner: Word | None = None  # zsh: what stands in place of a name, as in `${(f)"$(ls)"}`
+
+
+@dataclass(frozen=True, slots=True)
+class CommandSubstitution:
+    body: Script
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class ProcessSubstitution:
+    operator: str  # `<`, `>`, or zsh's `=`
+    body: Script
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Arithmetic:
+    """`$((...))`. The expression is a word, since it is expanded before it is evaluated."""
+
+    expression: Word
+    span: Span
+
+
+Part = Literal | DoubleQuoted | Parameter | CommandSubstitution | ProcessSubstitution | Arithmetic
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """Extended globs and zsh's glob groups and qualifiers stay in it as unquoted literal text."""
+
+    parts: tuple[Part, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Assignment:
+    name: str
+    span: Span
+    value: Word | None = None  # None for an array
+    elements: tuple[tuple[Word | None, Word], ...] | None = None  # `a=(x [k]=y)`: each key, if any, and value
+    index: Word | None = None
+    append: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Redirect:
+    operator: str  # `<` `>` `>>` `>|` `<>` `<&` `>&` `&>` `&>>` `<<` `<<-` `<<<`
+    target: Word  # for a heredoc, its delimiter
+    span: Span
+    descriptor: str | None = None  # `2`, or `{name}`
+    body: Word | None = None  # a heredoc's text, with tabs stripped for `<<-`; every literal in it is quoted
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Simple:
+    span: Span
+    assignments: tuple[Assignment, ...] = ()
+    words: tuple[Word | Assignment, ...] = ()  # assignments only after `export`, `local`, `declare` and their kin
+    redirects: tuple[Redirect, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Pipeline:
+    """Two or more commands, or one after `!` or `time`. `a |& b` is stored as `a 2>&1 | b`."""
+
+    commands: tuple[Command, ...]
+    span: Span
+    negated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class AndOr:
+    first: Command
+    rest: tuple[tuple[str, Command], ...]  # each `&&` or `||` with the command after it
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Background:
+    """A command before `&`, `&!` or `&|`, or after `coproc`."""
+
+    command: Command
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Redirected:
+    """A compound command with redirects."""
+
+    command: Command
+    redirects: tuple[Redirect, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    body: Script
+    span: Span
+    subshell: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class If:
+    branches: tuple[tuple[Script, Script], ...]  # each condition with its body
+    otherwise: Script | None
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class For:
+    name: str
+    words: tuple[Word, ...] | None  # None without `in`
+    body: Script
+    span: Span
+    select: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ArithmeticFor:
+    start: Word
+    condition: Word
+    step: Word
+    body: Script
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class While:
+    condition: Script
+    body: Script
+    span: Span
+    until: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class CaseItem:
+    patterns: tuple[Word, ...]
+    body: Script
+    terminator: str  # `;;`, `;&` or `;;&`
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    subject: Word
+    items: tuple[CaseItem, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    name: str
+    body: Command
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class ArithmeticCommand:
+    expression: Word
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    """A node of `[[ ... ]]`: `&&`, `||` and `!` hold tests, any other operator holds words. A lone word is `-n`."""
+
+    operator: str
+    operands: tuple[Test | Word, ...]
+    span: Span
+
+
+Command = (
+    Simple
+    | Pipeline
+    | AndOr
+    | Background
+    | Redirected
+    | Group
+    | If
+    | For
+    | ArithmeticFor
+    | While
+    | Case
+    | Function
+    | ArithmeticCommand
+    | Test
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    commands: tuple[Command, ...]
+    span: Span

@@ -1,0 +1,40 @@
+"""A file system at one moment, whatever it is stored in. Paths are canonical paths of the affected machine."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+
+class Kind(StrEnum):
+    FILE = "file"
+    FOLDER = "folder"
+    LINK = "link"
+    OTHER = "other"  # a device, pipe or socket, which is never opened
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    kind: Kind
+    size: int | None = None
+    modified: float | None = None  # seconds since the epoch
+    target: str | None = None  # of a link, as written in it
+    mode: int | None = None
+
+
+class Snapshot(Protocol):
+    """No method follows a link, in any part of a path: what lies beneath a link does not exist."""
+
+    def covers(self, path: str) -> bool:
+        """Whether a missing entry means that the path did not exist. A partial copy says nothing of the rest."""
+
+    def entry(self, path: str) -> Entry | None: ...
+
+    def children(self, folder: str) -> Mapping[str, Entry]:
+        """By name. Empty for anything but a folder that can be read."""
+
+    def content(self, path: str, limit: int) -> bytes | None:
+        """A file's bytes. None where they are not kept, cannot be read, or are more than `limit`."""
+
+    def digest(self, path: str, algorithm: str = "sha256") -> str | None:
+        """A file's hash in hex, computed or as recorded."""
