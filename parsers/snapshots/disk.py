@@ -1,0 +1,85 @@
+"""A local folder as a store. Nothing but a regular file is ever opened, and no link is followed."""
+
+import hashlib
+import os
+import stat
+import sys
+from collections.abc import Collection, Mapping
+from io import BufferedReader
+from pathlib import Path
+
+from parsers.snapshots.interface import Entry, Kind
+from parsers.snapshots.store import child_key
+
+_KINDS = {stat.S_IFREG: Kind.FILE, stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
+_JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `lstat` reports as a folder
+# A name from another kind of machine must not be read as a path, a drive or a stream on this one.
+_SEPARATORS = frozenset("\0/\\:" if sys.platform == "win32" else "\0/")
+# In case the file was swapped for a link or a pipe since it was looked up.
+_OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+class DiskStore:
+    def __init__(self, top: Path, closed: Collection[str] = ()) -> None:
+        """The folders whose keys are in `closed` are treated as unreadable."""
+        self._prefix = str(top).rstrip(os.sep) + os.sep
+        self._closed = closed
+
+    def local(self, key: str) -> Path:
+        return Path(self._prefix + key)
+
+    def lookup(self, folder: str, name: str) -> Entry | None:
+        if name in ("", ".", "..") or not _SEPARATORS.isdisjoint(name) or folder in self._closed:
+            return None
+        path = self._prefix + child_key(folder, name)
+        try:
+            return _entry(path, os.lstat(path))
+        except (OSError, UnicodeError):
+            return None
+
+    def listing(self, folder: str) -> Mapping[str, Entry] | None:
+        if folder in self._closed:
+            return None
+        entries = {}
+        try:
+            with os.scandir(self._prefix + folder) as found:
+                for item in found:
+                    try:
+                        entries[item.name] = _entry(item.path, item.stat(follow_symlinks=False))
+                    except FileNotFoundError:
+                        continue  # a live disk changes while it is listed
+        except OSError:
+            return None
+        return entries
+
+    def is_complete(self, folder: str) -> bool:
+        return folder not in self._closed and os.access(self._prefix + folder, os.R_OK | os.X_OK)
+
+    def content(self, key: str, limit: int) -> bytes | None:
+        try:
+            with self._open(key) as file:
+                size = os.fstat(file.fileno()).st_size
+                return file.read(size) if size <= limit else None
+        except OSError:
+            return None
+
+    def digest(self, key: str, algorithm: str) -> str | None:
+        digest = hashlib.new(algorithm, usedforsecurity=False)
+        try:
+            with self._open(key) as file:
+                while block := file.read1(1 << 16):
+                    digest.update(block)
+        except OSError:
+            return None
+        return digest.hexdigest()
+
+    def _open(self, key: str) -> BufferedReader:
+        return open(self._prefix + key, "rb", opener=lambda path, flags: os.open(path, flags | _OPEN_FLAGS))
+
+
+def _entry(path: str, status: os.stat_result) -> Entry:
+    kind = _KINDS.get(stat.S_IFMT(status.st_mode), Kind.OTHER)
+    if kind is Kind.LINK or (sys.platform == "win32" and status.st_reparse_tag == _JUNCTION):
+        return Entry(Kind.LINK, None, status.st_mtime, os.readlink(path))  # noqa: PTH115 - Path drops a closing slash
+    size = status.st_size if kind is Kind.FILE else None
+    return Entry(kind, size, status.st_mtime, None, stat.S_IMODE(status.st_mode))
