@@ -35,12 +35,14 @@ class Parameter:
     flags: str = ""  # zsh: `f` in `${(f)x}`
     modifiers: tuple[str, ...] = ()  # zsh: `t` and `r` in `${f:t:r}`
     inner: Word | None = None  # zsh: what stands in place of a name, as in `${(f)"$(ls)"}`
+    invalid: bool = False  # `${a.b}` parses, and is a "bad substitution" only once it is expanded
 
 
 @dataclass(frozen=True, slots=True)
 class CommandSubstitution:
     body: Script
     span: Span
+    invalid: bool = False  # in backticks or a heredoc, a syntax error shows only on expansion; `body` precedes it
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +152,7 @@ class For:
     body: Script
     span: Span
     select: bool = False
+    more_names: tuple[str, ...] = ()  # zsh: `value` in `for key value in ...`
 
 
 @dataclass(frozen=True, slots=True)
@@ -227,3 +230,4 @@ Command = (
 class Script:
     commands: tuple[Command, ...]
     span: Span
+    open_ended: bool = False  # it ends in a heredoc or a continued line: a script runs, but a prompt would wait
