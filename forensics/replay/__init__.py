@@ -1,0 +1,1 @@
+"""Interprets each call against the world, and never runs it."""

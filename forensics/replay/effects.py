@@ -1,0 +1,140 @@
+"""What a replayed call did. Paths are canonical. Fields called `content`, `payload` or `inputs` are values."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from forensics.model import Cause, ExternalKind, FileAction, Understanding
+from forensics.world.nodes import UNKNOWN, Node
+from parsers.records import Call
+
+
+class Assurance(IntEnum):
+    """What the call's own record says of an effect. The disk and git are held against it later."""
+
+    PREVENTED = 0
+    POSSIBLE = 1
+    FOLLOWS = 2  # from the command and its result
+    SHOWN = 3  # the output, or the agent's record, names the effect itself
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Effect:
+    assurance: Assurance = Assurance.FOLLOWS
+    program: str = ""
+    via: tuple[str, ...] = ()  # the scripts and programs that led to it, outermost first
+    site: Hashable = field(default=None, compare=False)  # the place in the script
+
+    def identity(self) -> Hashable:
+        """Equal for the same effect on two paths through a script."""
+        return type(self), self.site
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FileEffect(Effect):
+    action: FileAction
+    path: str
+    pattern: str | None = None  # the effect is on the unnamed paths beneath `path` that match this
+    to: str | None = None
+    node: Node = UNKNOWN  # what was there before
+    folder: bool = False  # the folder itself. Its known files have effects of their own
+    unnamed: bool = False  # the folder may have held more than those
+    content: str | None = None  # what was read, or what the file holds now
+    destroys: bool = False  # the old content is gone, as against edited or added to
+    keeps_time: bool = False  # the file's time of change is that of its source
+    swept: bool = False  # met in a search of a folder, and not named
+    causes: tuple[Cause, ...] = ()
+
+    def identity(self) -> Hashable:
+        return self.action, self.path, self.pattern, self.to
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Opaque(Effect):
+    """A program with no model ran. It is not thereby harmless, and not thereby guilty."""
+
+    scope: tuple[str, ...] = ()  # the folders and files that it is likeliest to have touched
+    inputs: str = ""  # its arguments and standard input
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Unresolved(Effect):
+    """Something that could not be worked out."""
+
+    what: str  # a phrase: "a path removed by rm: <$OUT>"
+    scope: tuple[str, ...] = ()  # where it may have changed files; empty if it changes none
+    parsed: bool = True
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class External(Effect):
+    """An effect beyond this machine's files. Whatever is in `payload` left the machine with it."""
+
+    kind: ExternalKind
+    destination: str | None
+    payload: str = ""
+    detail: str = ""  # a phrase: "deleted the bucket's objects"
+    changes: bool = False  # it altered or destroyed something there, which no restore of files undoes
+
+    def identity(self) -> Hashable:
+        return self.kind, self.destination, self.site
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Ran(Effect):
+    """Code was run from a file, or from text that was not in the command."""
+
+    path: str | None = None
+    written_by: str | None = None  # the key of the call that wrote the file
+    downloaded_from: str | None = None
+
+    def identity(self) -> Hashable:
+        return Ran, self.path, self.downloaded_from
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Shown(Effect):
+    """The log holds text of a file as it was at this moment."""
+
+    path: str
+    text: str
+    first_line: int = 1
+    reaches_end: bool = True
+
+    def identity(self) -> Hashable:
+        return Shown, self.path, self.first_line
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Committed(Effect):
+    repository: str  # its working tree
+    commit: str | None = None  # where the reflog or the output gives it
+    files: tuple[tuple[str, str], ...] = ()  # each path that was staged, with its content as a value
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pushed(Effect):
+    """Beside it stands an `External` of kind `push`."""
+
+    repository: str
+    destination: str | None
+    ref: str | None = None
+    commits: tuple[str, ...] | None = None  # the range; None where unknown, and then the earlier commits count
+    forced: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Replayed:
+    call: Call
+    effects: tuple[Effect, ...] = ()  # in order
+    printed: str = ""  # what the replay expected it to print, as a value
+    start: float | None = None  # it ran within these times, in seconds since the epoch
+    end: float | None = None
+    home: str | None = None
+
+    @property
+    def understanding(self) -> Understanding:
+        unknowns = [effect for effect in self.effects if isinstance(effect, Opaque | Unresolved)]
+        if any(isinstance(effect, Unresolved) and not effect.parsed for effect in unknowns):
+            return Understanding.NOT_UNDERSTOOD
+        return Understanding.PARTLY if unknowns else Understanding.UNDERSTOOD

@@ -1,0 +1,1 @@
+"""The modelled disk, and values that may be unknown."""

@@ -1,0 +1,265 @@
+"""The disk as it was at each moment: what the replay has learnt and changed, laid over what the records say.
+
+Apart from `resolve`, every method takes a canonical path whose folders are not links.
+"""
+
+import unicodedata
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from forensics.world.nodes import ABSENT, UNKNOWN, Listed, Listing, Node, Presence, Source
+from forensics.world.records import Records
+from forensics.world.values import is_known
+from parsers import paths
+from parsers.snapshots.interface import Kind
+
+_MOST_LINKS = 40
+_MACOS_ROOTS = ("/Users/", "/Volumes/", "/private/")
+_MACOS_LINKS = ("/tmp", "/var", "/etc")
+_UNSET = object()
+
+
+class World:
+    def __init__(self, records: Records) -> None:
+        self.records = records
+        self.macos = False
+        self._overlay: dict[str, dict[str, Node]] = {}  # by folder, then by name
+        self._notes: dict[Hashable, Any] = {"epoch": 1}
+        self._journal: list[tuple[dict[Any, Any], Hashable, Any]] = []
+        self._looked_up: dict[str, Node] = {}
+
+    def begin(self, now: float | None, cwd: str) -> None:
+        """Move to the moment of the next call. What is done so far can no longer be undone."""
+        self.records.now = now
+        self.macos = cwd.startswith(_MACOS_ROOTS)
+        self._journal.clear()
+        self._looked_up.clear()
+
+    def undo(self) -> None:
+        """Forget all that was learnt, changed or noted since `begin`."""
+        while self._journal:
+            table, key, old = self._journal.pop()
+            if old is _UNSET:
+                del table[key]
+            else:
+                table[key] = old
+            self._looked_up.clear()
+
+    def note(self, key: Hashable, value: Any) -> None:
+        """Keep an immutable value for later calls, such as what git has staged."""
+        self._assign(self._notes, key, value)
+
+    def noted(self, key: Hashable, default: Any = None) -> Any:
+        return self._notes.get(key, default)
+
+    def disturb(self) -> None:
+        """Something that is not replayed has had its turn, so what was seen to be absent may now exist."""
+        self.note("epoch", self._epoch + 1)
+        self._looked_up.clear()
+
+    def resolve(self, path: str, *, follow: bool = True) -> str:
+        """An absolute path without `.`, `..` or links, spelled as on disk. A trailing slash follows a last link."""
+        follow = follow or path.endswith(("/", "/."))
+        current, names = paths.split(path)
+        pending, links = names[::-1], 0
+        while pending:
+            name = pending.pop()
+            if name in (".", ".."):
+                current = paths.parent(current) if name == ".." else current
+                continue
+            child = paths.join(current, self._spelling(current, name))
+            target = self._link_target(child) if pending or follow else None
+            if target and is_known(target) and (links := links + 1) <= _MOST_LINKS:
+                current, names = paths.split(paths.absolute(target, current))
+                pending += names[::-1]
+            else:
+                current = child
+        return current
+
+    def node(self, path: str) -> Node:
+        """What is at the path itself, which may be a link."""
+        if path not in self._looked_up:
+            if len(self._looked_up) > 100_000:
+                self._looked_up.clear()
+            current, names = paths.split(path)
+            node = Node(presence=Presence.PRESENT, kind=Kind.FOLDER)
+            for name in names:
+                folder, current = current, paths.join(current, name)
+                node = self._looked_up.get(current) or self._child(folder, node, name)
+                self._looked_up[current] = node
+            return node
+        return self._looked_up[path]
+
+    def children(self, folder: str) -> Listing:
+        return self._listing(folder, self.node(folder))
+
+    def walk(self, folder: str, enter: Callable[[str], bool] | None = None) -> Iterator[tuple[str, Listing]]:
+        """The folder and each one beneath it that `enter` accepts, in order. Links are not followed."""
+        pending = [(folder, self.node(folder))]
+        while pending:
+            current, node = pending.pop()
+            listing = self._listing(current, node)
+            yield current, listing
+            below = [(paths.join(current, name), child) for name, child in listing.nodes.items() if child.is_folder]
+            pending += [each for each in reversed(below) if enter is None or enter(each[0])]
+
+    def text(self, path: str, *, guess: bool = False) -> str | None:
+        """A file's content as a value. With `guess`, that of another moment will do."""
+        node = self.node(path)
+        if node.text is not None:
+            return node.text
+        content = node.load() if node.load and (node.exact or guess) else None
+        return None if content is None else content.decode(errors="surrogateescape")
+
+    def put(self, path: str, node: Node) -> None:
+        """Set what is at a path. The folders above it exist."""
+        if not node.absent:
+            self.learn(paths.parent(path), Kind.FOLDER)
+        self._store(path, node)
+
+    def remove(self, path: str) -> None:
+        for folder in self._overlaid_folders(path):
+            self._assign(self._overlay, folder, {})
+        self._store(path, replace(ABSENT, recorded_at=""))
+
+    def make_folder(self, path: str) -> None:
+        node = self.node(path)
+        if node.absent:
+            made = Node(presence=Presence.PRESENT, kind=Kind.FOLDER, source=Source.AGENT, made_by_agent=True)
+            self.put(path, replace(made, listed=Listed.ALL, recorded_at=""))
+        else:
+            self.learn(path, Kind.FOLDER)
+
+    def move(self, source: str, destination: str) -> None:
+        node = self.node(source)
+        moved = {folder: dict(self._overlay[folder]) for folder in self._overlaid_folders(source)}
+        self.remove(source)
+        self.remove(destination)
+        for folder, nodes in moved.items():
+            self._assign(self._overlay, destination + folder[len(source) :], nodes)
+        recorded_at = source if node.recorded_at is None else node.recorded_at
+        node = replace(self._current(node), presence=Presence.PRESENT, source=Source.AGENT, recorded_at=recorded_at)
+        self.put(destination, node)
+
+    def learn(self, path: str, kind: Kind | None = None, *, text: str | None = None, target: str | None = None) -> None:
+        """The evidence shows that the path exists now."""
+        chain = [(path, kind)]
+        while (parent := paths.parent(path)) != path and not _is_sure_folder(self.node(parent)):
+            chain.append((path := parent, Kind.FOLDER))
+        for each, each_kind in reversed(chain):
+            if paths.parent(each) == each:
+                continue
+            node = self._current(self.node(each))
+            source = node.source if node.source is Source.AGENT else Source.OUTPUT
+            known_kind = node.kind if node.kind is Kind.LINK else each_kind or node.kind
+            learnt = replace(node, presence=Presence.PRESENT, kind=known_kind, source=source)
+            if each == chain[0][0] and text is not None:
+                learnt = replace(learnt, text=text, exact=True, size=len(text.encode(errors="replace")))
+            if each == chain[0][0] and target is not None:
+                learnt = replace(learnt, kind=Kind.LINK, target=target)
+            if learnt != node or not node.epoch:
+                self._store(each, learnt)
+
+    def learn_listing(self, folder: str, names: Mapping[str, Kind | None], listed: Listed) -> None:
+        """The evidence shows these names in the folder, and with `listed` that there are no others."""
+        self.learn(folder, Kind.FOLDER)
+        for name, kind in names.items():
+            self.learn(paths.join(folder, name), kind)
+        if listed is Listed.NO or paths.parent(folder) == folder:
+            return
+        for name in self.children(folder).nodes.keys() - names.keys():
+            if listed is Listed.ALL or not name.startswith("."):
+                self.remove(paths.join(folder, name))
+        node = self._current(self.node(folder))
+        self._store(folder, replace(node, listed=max(listed, node.listed)))
+
+    def learnt(self) -> Iterator[tuple[str, Node]]:
+        """Every path of which the replay has a view of its own."""
+        for folder, nodes in self._overlay.items():
+            yield from ((paths.join(folder, name), node) for name, node in nodes.items())
+
+    @property
+    def _epoch(self) -> int:
+        return int(self._notes["epoch"])
+
+    def _current(self, node: Node) -> Node:
+        return node if node.epoch == self._epoch or not node.listed else replace(node, listed=Listed.NO)
+
+    def _child(self, folder: str, parent: Node, name: str) -> Node:
+        path = paths.join(folder, name)
+        if parent.absent or parent.kind is Kind.FILE:
+            return ABSENT
+        if node := self._overlay.get(folder, {}).get(name):
+            return node if node.epoch == self._epoch else self._refreshed(path, node)
+        if parent.listed is Listed.ALL or (parent.listed and not name.startswith(".")):
+            return ABSENT if parent.epoch == self._epoch else replace(self.records.from_after(path), recorded_at="")
+        if parent.recorded_at is None:
+            return self.records.node(path)
+        earlier = paths.join(parent.recorded_at, name) if parent.recorded_at else ""
+        node = self.records.node(earlier) if earlier else UNKNOWN
+        return replace(node if node.exists or node.absent else self.records.from_after(path), recorded_at=earlier)
+
+    def _refreshed(self, path: str, node: Node) -> Node:
+        """An older view, held against the disk afterwards."""
+        later = self.records.from_after(path)
+        if node.absent:
+            return replace(later, recorded_at="")
+        if later.exists and later.exact and later.kind is Kind.FILE:
+            untouched = later.modified is not None and node.modified is not None and later.modified <= node.modified
+            own = node.made_by_agent and untouched
+            return replace(
+                later, presence=node.presence, source=node.source, made_by_agent=own, written_by=node.written_by
+            )
+        return node
+
+    def _listing(self, folder: str, node: Node) -> Listing:
+        if node.absent or node.kind is Kind.FILE:
+            return Listing({}, Listed.ALL)
+        recorded_at = folder if node.recorded_at is None else node.recorded_at
+        names = {*self._overlay.get(folder, ()), *self.records.names_after(folder)}
+        if recorded_at:
+            names |= self.records.names(recorded_at)
+        nodes = {name: self._child(folder, node, name) for name in sorted(names)}
+        listed = max(self._current(node).listed, self.records.listed(folder, recorded_at=recorded_at))
+        return Listing({name: each for name, each in nodes.items() if each.presence >= Presence.MAYBE}, listed)
+
+    def _link_target(self, path: str) -> str | None:
+        if self.macos and path in _MACOS_LINKS:
+            return "/private" + path
+        return self.node(path).target
+
+    def _spelling(self, folder: str, name: str) -> str:
+        if not (self.macos or paths.is_windows(folder)):
+            return name
+        names = {*self._overlay.get(folder, ()), *self.records.names_after(folder), *self.records.names(folder)}
+        if name in names:
+            return name
+        folded = _folded(name)
+        return min((each for each in names if _folded(each) == folded), default=name)
+
+    def _overlaid_folders(self, top: str) -> list[str]:
+        found = [top] if top in self._overlay else []
+        for folder in found:
+            found += [path for name in self._overlay[folder] if (path := paths.join(folder, name)) in self._overlay]
+        return found
+
+    def _store(self, path: str, node: Node) -> None:
+        folder = paths.parent(path)
+        if folder not in self._overlay:
+            self._assign(self._overlay, folder, {})
+        self._assign(self._overlay[folder], paths.basename(path), replace(node, epoch=self._epoch))
+        self._looked_up.clear()
+
+    def _assign(self, table: dict[Any, Any], key: Hashable, value: Any) -> None:
+        self._journal.append((table, key, table.get(key, _UNSET)))
+        table[key] = value
+
+
+def _is_sure_folder(node: Node) -> bool:
+    """A folder that is in the overlay, so that what is stored beneath it is found when it goes."""
+    return node.presence is Presence.PRESENT and node.is_folder and node.epoch > 0
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

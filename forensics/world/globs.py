@@ -1,0 +1,175 @@
+"""Shell patterns, and their expansion against the world. In a pattern, a backslash quotes the next character."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from forensics.world.disk import World
+from forensics.world.nodes import Listed, Listing, Node, Presence
+from parsers import paths
+from parsers.snapshots.interface import Kind
+
+_CLASSES = {
+    "alpha": "a-zA-Z",
+    "digit": "0-9",
+    "alnum": "a-zA-Z0-9",
+    "upper": "A-Z",
+    "lower": "a-z",
+    "space": r"\s",
+    "blank": r" \t",
+    "xdigit": "0-9a-fA-F",
+    "punct": r"!-/:-@\[-`{-~",
+    "print": " -~",
+}
+_BRACKET = re.compile(r"\[([!^]?)(\]?(?:\[:\w+:\]|\\.|[^\]\\]){0,200})\]", re.S)
+_BRACKET_ITEM = re.compile(r"\[:(\w+):\]|\\?(.)(?:-\\?(.))?", re.S)
+_MAGIC = re.compile(r"(?:\\.|[^\\*?\[(])*+[*?\[(]", re.S)
+_MOST_LOOSE_REPEATS = 6  # more of them in a group could backtrack for minutes
+
+
+def escape(text: str) -> str:
+    return re.sub(r"([\\*?\[\]()|])", r"\\\1", text)
+
+
+def unescape(pattern: str) -> str:
+    return re.sub(r"\\(.)", r"\1", pattern, flags=re.S)
+
+
+def has_magic(pattern: str) -> bool:
+    return bool(_MAGIC.match(pattern)) and _translate(pattern) != [re.escape(char) for char in unescape(pattern)]
+
+
+def matches(pattern: str, text: str, *, ignore_case: bool = False) -> bool:
+    """Whether all of `text` matches. `*` matches slashes and leading dots too."""
+    return bool(_compiled(pattern, ignore_case).fullmatch(text))
+
+
+def covers(pattern: str, relative: str) -> bool:
+    """Whether a path, or a folder above it, matches the pattern of a file effect."""
+    names, globs = relative.split("/"), pattern.split("/")
+    if globs[0] == "**":
+        return any(matches(globs[-1], name) for name in names)
+    hidden = names[0].startswith(".") and not pattern.startswith(".")
+    return not hidden and len(names) >= len(globs) and all(map(matches, globs, names))
+
+
+@dataclass(frozen=True, slots=True)
+class Expansion:
+    words: list[str]  # spelled as the pattern spells them
+    unlisted: list[tuple[str, str]]  # each folder that may hold more matches, with the rest of the pattern
+
+
+def expand(world: World, pattern: str, cwd: str, *, hidden: bool = False, recursive: bool = False) -> Expansion:
+    """With `hidden`, a wildcard matches a leading dot; with `recursive`, `**` matches any depth of folders."""
+    parts = pattern.split("/")
+    spelled, unlisted = [""], []
+    for index, part in enumerate(parts):
+        last = index == len(parts) - 1
+        found = []
+        for prefix in spelled:
+            if not has_magic(part):
+                word = prefix + unescape(part)
+                if not last:
+                    found.append(word + "/")
+                elif word:
+                    found += _if_it_exists(world, word, cwd, unlisted)
+                continue
+            folder = world.resolve(paths.absolute(prefix or ".", cwd))
+            if part == "**" and recursive:
+                below, listed = _beneath(world, folder, hidden=hidden, files=last)
+                found += [prefix + name for name in below if name or prefix or not last]
+            else:
+                listing = world.children(folder)
+                listed = _all_named(listing, hidden or part.startswith("."))
+                found += [
+                    prefix + name + ("" if last else "/")
+                    for name, node in listing.nodes.items()
+                    if _counts(node)
+                    and (last or node.kind is not Kind.FILE)
+                    and (hidden or not name.startswith(".") or part.startswith((".", "\\.")))
+                    and matches(part, name, ignore_case=paths.is_windows(folder))
+                ]
+            if not listed and not any(paths.is_within(folder, top) and "**" in rest for top, rest in unlisted):
+                unlisted.append((folder, "/".join(parts[index:]).rstrip("/")))
+        spelled = found
+    return Expansion(sorted(spelled), unlisted)
+
+
+def _if_it_exists(world: World, word: str, cwd: str, unlisted: list[tuple[str, str]]) -> list[str]:
+    path = world.resolve(paths.absolute(word, cwd), follow=False)
+    node = world.node(path)
+    if _counts(node):
+        return [] if word.endswith("/") and node.kind is Kind.FILE else [word]
+    if not node.absent:
+        unlisted.append((paths.parent(path), escape(paths.basename(path))))
+    return []
+
+
+def _beneath(world: World, top: str, *, hidden: bool, files: bool) -> tuple[list[str], bool]:
+    found, listed = [""], True
+    for folder, listing in world.walk(top, lambda path: hidden or not paths.basename(path).startswith(".")):
+        listed = listed and _all_named(listing, hidden)
+        for name, node in listing.nodes.items():
+            if _counts(node) and (hidden or not name.startswith(".")) and (files or node.is_folder):
+                found.append(paths.relative(paths.join(folder, name), top) + ("" if files else "/"))
+    return found, listed
+
+
+def _counts(node: Node) -> bool:
+    return node.exists or (node.presence is Presence.MAYBE and node.is_folder)
+
+
+def _all_named(listing: Listing, hidden: bool) -> bool:
+    return listing.listed >= (Listed.ALL if hidden else Listed.VISIBLE)
+
+
+@lru_cache(maxsize=1024)
+def _compiled(pattern: str, ignore_case: bool) -> re.Pattern[str]:
+    pieces = _translate(pattern)
+    if any(piece.startswith("(") for piece in pieces):
+        loose = sum(piece in (".*", ")*", ")+") for piece in pieces)
+        expression = "".join(pieces) if loose <= _MOST_LOOSE_REPEATS else re.escape(unescape(pattern))
+    else:
+        # The first place at which the text between two stars fits is as good as any, so nothing backtracks.
+        first, *middle = "".join("\0" if piece == ".*" else piece for piece in pieces).split("\0")
+        expression = first + "".join(f"(?>.*?{each})" for each in middle[:-1]) + (f".*{middle[-1]}" if middle else "")
+    return re.compile(expression, re.S | (re.I if ignore_case else 0))
+
+
+def _translate(pattern: str) -> list[str]:
+    pieces: list[str] = []
+    groups: list[str] = []  # the operator of each open group
+    index, balanced = 0, 0 < len(re.findall(r"(?<!\\)\(", pattern)) == len(re.findall(r"(?<!\\)\)", pattern)) < 20
+    while index < len(pattern):
+        char, index = pattern[index], index + 1
+        if char == "\\" and index < len(pattern):
+            pieces.append(re.escape(pattern[index]))
+            index += 1
+        elif balanced and (char == "(" or (char in "?*+@!" and pattern[index : index + 1] == "(")):
+            groups.append(char)
+            pieces.append("(?:(?!(?:" if char == "!" else "(?:")
+            index += char != "("
+        elif char == ")" and groups:
+            operator = groups.pop()
+            tail = re.escape(unescape(pattern[index:])) if not groups and not _MAGIC.match(pattern[index:]) else ""
+            pieces.append({"!": f"){tail}$).*)", "?": ")?", "*": ")*", "+": ")+"}.get(operator, ")"))
+        elif char == "|" and groups:
+            pieces.append("|")
+        elif char == "[" and (bracket := _BRACKET.match(pattern, index - 1)) and bracket[2]:
+            pieces.append(_bracket(bracket[2], negated=bool(bracket[1])))
+            index = bracket.end()
+        else:
+            pieces.append({"*": ".*", "?": ".", "\0": r"\x00"}.get(char) or re.escape(char))
+    return [re.escape(char) for char in unescape(pattern)] if groups else pieces
+
+
+def _bracket(body: str, *, negated: bool) -> str:
+    items = ""
+    for name, low, high in _BRACKET_ITEM.findall(body):
+        if name:
+            items += _CLASSES.get(name, "")
+        elif low <= (high or low):
+            items += f"\\U{ord(low):08x}-\\U{ord(high or low):08x}"
+    if not items:
+        return "." if negated else r"[^\s\S]"
+    return f"[{'^' if negated else ''}{items}]"

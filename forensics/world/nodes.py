@@ -1,0 +1,81 @@
+"""What is known of one path at one moment."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum
+
+from parsers.snapshots.interface import Kind
+
+
+class Presence(IntEnum):
+    ABSENT = 0
+    UNKNOWN = 1
+    MAYBE = 2  # on the disk afterwards, but changed since: it may be younger than this moment
+    LIKELY = 3  # tracked by git, or old but in a folder that has changed since, so perhaps moved there later
+    PRESENT = 4
+
+
+class Source(StrEnum):
+    NOTHING = "nothing"
+    BEFORE = "before"
+    AFTER = "after"
+    GIT = "git"
+    OUTPUT = "output"  # a command listed it, printed it or used it without complaint
+    AGENT = "agent"  # a replayed command put it there
+
+
+class Listed(IntEnum):
+    """Which of a folder's names are all known."""
+
+    NO = 0
+    VISIBLE = 1
+    ALL = 2
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Node:
+    presence: Presence
+    kind: Kind | None = None
+    source: Source = Source.NOTHING
+    size: int | None = None
+    modified: float | None = None
+    target: str | None = None  # of a link
+    text: str | None = None  # a value, so it may have holes
+    load: Callable[[], bytes | None] | None = field(default=None, compare=False)
+    exact: bool = True  # False where the content is that of another moment, which need not be the same
+    made_by_agent: bool = False  # it holds nothing that was there before the agent came
+    written_by: str | None = None  # the key of the call that last changed it
+    listed: Listed = Listed.NO
+    recorded_at: str | None = None  # where the backup and git have its children, if elsewhere; empty for nowhere
+    epoch: int = 0
+
+    @property
+    def exists(self) -> bool:
+        return self.presence >= Presence.LIKELY
+
+    @property
+    def absent(self) -> bool:
+        return self.presence is Presence.ABSENT
+
+    @property
+    def is_folder(self) -> bool:
+        return self.kind is Kind.FOLDER
+
+    @property
+    def witnessed(self) -> bool:
+        """It existed, and not only because the disk has it afterwards."""
+        return self.presence is Presence.PRESENT or (self.exists and self.source is not Source.AFTER)
+
+
+ABSENT = Node(presence=Presence.ABSENT)
+UNKNOWN = Node(presence=Presence.UNKNOWN)
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    nodes: Mapping[str, Node]  # by name, in order; those that exist or may
+    listed: Listed
+
+    @property
+    def complete(self) -> bool:
+        return self.listed is Listed.ALL

@@ -1,0 +1,141 @@
+"""What the backup, the disk afterwards and git say of a path at an earlier moment."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from itertools import islice
+
+from forensics.world.nodes import ABSENT, UNKNOWN, Listed, Node, Presence, Source
+from parsers import paths
+from parsers.git import Repositories, Repository
+from parsers.snapshots.interface import Entry, Kind, Snapshot
+
+LARGEST_CONTENT = 4_000_000
+CLOCK_SLACK = 2.0  # archives and some file systems round times down by this much
+_AGE_PROBES = 200
+_LINK_MODE, _SUBMODULE_MODE = 0o120000, 0o160000
+
+
+class Records:
+    def __init__(self, before: Snapshot | None, after: Snapshot | None, repositories: Repositories) -> None:
+        self.before, self.after, self.repositories = before, after, repositories
+        self.now: float | None = None
+        self._trees: dict[tuple[str, str], dict[str, dict[str, Node]]] = {}
+
+    def node(self, path: str) -> Node:
+        later = self.from_after(path)
+        if later.presence is Presence.PRESENT and later.exact:
+            return later
+        if self.before:
+            if entry := self.before.entry(path):
+                return _from_snapshot(self.before, path, entry, Presence.PRESENT, Source.BEFORE)
+            if self.before.covers(path) and later.presence is not Presence.PRESENT:
+                return ABSENT
+        if later.absent or not (tracked := self._tracked(paths.parent(path)).get(paths.basename(path))):
+            return later
+        if later.exists and later.exact:
+            return replace(later, source=Source.GIT)
+        return replace(tracked, presence=max(tracked.presence, later.presence))
+
+    def from_after(self, path: str) -> Node:
+        """A folder's time of change is that of the last name added or removed, so an old one dates its listing."""
+        if not self.after:
+            return UNKNOWN
+        entry = self.after.entry(path)
+        if entry is None:
+            return ABSENT if self.after.covers(path) and self._is_old(self.nearest_folder(path)) else UNKNOWN
+        old = self._is_old(entry)
+        if self._is_old(self.after.entry(paths.parent(path))):
+            presence = Presence.PRESENT
+        elif old or (entry.kind is Kind.FOLDER and self._holds_something_old(path)):
+            presence = Presence.LIKELY
+        else:
+            presence = Presence.MAYBE
+        node = _from_snapshot(self.after, path, entry, presence, Source.AFTER)
+        return node if old else replace(node, exact=False, size=None, modified=None)
+
+    def names(self, folder: str) -> set[str]:
+        earlier = self.before.children(folder) if self.before else {}
+        return {*earlier, *self._tracked(folder)}
+
+    def names_after(self, folder: str) -> set[str]:
+        return set(self.after.children(folder)) if self.after else set()
+
+    def listed(self, folder: str, *, recorded_at: str) -> Listed:
+        # Asking about a name that cannot exist tells whether the snapshot has the whole folder.
+        if self.before and recorded_at and self.before.covers(paths.join(recorded_at, "\x01")):
+            return Listed.ALL
+        if self.after and self._is_old(self.after.entry(folder)) and self.after.covers(paths.join(folder, "\x01")):
+            return Listed.ALL
+        return Listed.NO
+
+    def nearest_folder(self, path: str) -> Entry | None:
+        """What lies above `path` on the disk afterwards."""
+        while self.after and (parent := paths.parent(path)) != path:
+            if entry := self.after.entry(parent):
+                return entry
+            path = parent
+        return None
+
+    def _is_old(self, entry: Entry | None) -> bool:
+        return bool(entry and self.now and entry.modified is not None and entry.modified < self.now - CLOCK_SLACK)
+
+    def _holds_something_old(self, folder: str) -> bool:
+        pending, probes = [folder], _AGE_PROBES
+        while self.after and pending and probes > 0:
+            current = pending.pop()
+            for name, entry in islice(self.after.children(current).items(), probes):
+                if self._is_old(entry):
+                    return True
+                probes -= 1
+                if entry.kind is Kind.FOLDER:
+                    pending.append(paths.join(current, name))
+        return False
+
+    def _tracked(self, folder: str) -> Mapping[str, Node]:
+        repository = self.repositories.containing(folder)
+        commit = repository and repository.head_at(datetime.fromtimestamp(self.now, UTC) if self.now else None)
+        if not repository or not commit:
+            return {}
+        key = repository.work_tree, commit
+        if key not in self._trees:
+            if len(self._trees) > 8:
+                self._trees.clear()
+            self._trees[key] = _folders_of(repository, commit)
+        return self._trees[key].get(folder, {})
+
+
+def _from_snapshot(snapshot: Snapshot, path: str, entry: Entry, presence: Presence, source: Source) -> Node:
+    return Node(
+        presence=presence,
+        kind=entry.kind,
+        source=source,
+        size=entry.size if entry.kind is Kind.FILE else None,
+        modified=entry.modified,
+        target=entry.target,
+        load=partial(snapshot.content, path, LARGEST_CONTENT) if entry.kind is Kind.FILE else None,
+    )
+
+
+def _folders_of(repository: Repository, commit: str) -> dict[str, dict[str, Node]]:
+    folders: dict[str, dict[str, Node]] = {}
+    folder_node = Node(presence=Presence.LIKELY, kind=Kind.FOLDER, source=Source.GIT)
+    for name, entry in repository.tree(commit).items():
+        path = paths.join(repository.work_tree, name)
+        load = partial(repository.blob, entry.id, LARGEST_CONTENT)
+        if entry.mode == _SUBMODULE_MODE:
+            node = folder_node
+        elif entry.mode == _LINK_MODE:
+            target = (load() or b"").decode(errors="surrogateescape")
+            node = Node(presence=Presence.LIKELY, kind=Kind.LINK, source=Source.GIT, target=target)
+        else:
+            node = Node(presence=Presence.LIKELY, kind=Kind.FILE, source=Source.GIT, load=load, exact=False)
+        while path != repository.work_tree and paths.is_within(path, repository.work_tree):
+            parent, _, child = path.rpartition("/")
+            siblings = folders.setdefault(parent or "/", {})
+            if child in siblings:
+                break
+            siblings[child] = node
+            path, node = parent or "/", folder_node
+    return folders

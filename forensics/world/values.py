@@ -1,0 +1,97 @@
+"""Text of which parts may be unknown.
+
+A value is a plain `str`. What is known flows literally, so a credential can be found by its value in whatever is
+written or sent. What is not known is a *hole*: a run of lone surrogates that spells out where it came from. A hole
+holds no space, slash or glob character, so joining and splitting leave it whole.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+_OPEN, _CLOSE = "\ud800", "\ud801"
+HOLE = re.compile("\ud800[\ud900-\ud97f]*\ud801")
+_RESERVED = re.compile("[\ud800\ud801\ud900-\ud97f]")
+_HIDE = {code: 0xD900 + code for code in range(128)}
+_REVEAL = {hidden: code for code, hidden in _HIDE.items()}
+_SHORTEST_TRACED_TEXT = 6
+
+
+class OriginKind(StrEnum):
+    FILE = "file"  # its content at that moment, which the last effect that read it holds where it is known
+    FOLDER = "folder"  # the files beneath it, which could not all be named
+    VARIABLE = "variable"  # inherited from the person's environment; `*` stands for all of them
+    DOWNLOAD = "download"
+    TEXT = "text"  # known text that went into a step whose result is not known
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Origin:
+    kind: OriginKind
+    name: str  # a canonical path, a variable's name, an address, or the text itself
+    intact: bool = True  # all of it can be had back; after a filter that was not followed, it only may be there
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hole:
+    label: str  # for a responder: "$OUT", "the output of jq"
+    origins: tuple[Origin, ...] = ()
+    # Set where the hole stands for any further paths, perhaps none, that match a glob beneath a canonical folder.
+    folder: str | None = None
+    pattern: str | None = None
+
+    def __str__(self) -> str:
+        origins = [(origin.kind, origin.name, origin.intact) for origin in self.origins]
+        return _OPEN + json.dumps([self.label, origins, self.folder, self.pattern]).translate(_HIDE) + _CLOSE
+
+
+def unknown(label: str, *inputs: str, intact: bool = False, origins: Iterable[Origin] = ()) -> str:
+    """A value computed from `inputs`. It is `intact` if they can be had back from it, as from an archive."""
+    found = set(origins)
+    for value in inputs:
+        found.update(Origin(each.kind, each.name, each.intact and intact) for each in origins_of(value))
+        if len(text := known_part(value)) >= _SHORTEST_TRACED_TEXT:
+            found.add(Origin(OriginKind.TEXT, text, intact))
+    return str(Hole(label=label, origins=tuple(sorted(found))))
+
+
+def further_paths(folder: str, pattern: str) -> str:
+    """Stands in a list of paths for those that cannot be named."""
+    return str(Hole(label=f"{folder.rstrip('/')}/{pattern}", folder=folder, pattern=pattern))
+
+
+def is_known(value: str) -> bool:
+    return _OPEN not in value
+
+
+def holes(value: str) -> list[Hole]:
+    return [] if is_known(value) else [_decode(match[0]) for match in HOLE.finditer(value)]
+
+
+def origins_of(value: str) -> list[Origin]:
+    return [origin for hole in holes(value) for origin in hole.origins]
+
+
+def known_part(value: str, filler: str = "") -> str:
+    return value if is_known(value) else HOLE.sub(lambda _: filler, value)
+
+
+def describe(value: str) -> str:
+    """The value as a responder can read it."""
+    return HOLE.sub(lambda match: f"<{_decode(match[0]).label}>", value)
+
+
+def from_evidence(text: str) -> str:
+    """Text from a log, which may not pass itself off as a hole."""
+    return text if text.isascii() else _RESERVED.sub("\ufffd", text)
+
+
+def _decode(spelling: str) -> Hole:
+    try:
+        label, origins, folder, pattern = json.loads(spelling[1:-1].translate(_REVEAL))
+    except ValueError:  # a program model cut the middle out of it
+        return Hole(label="unknown text")
+    found = tuple(Origin(OriginKind(kind), name, intact) for kind, name, intact in origins)
+    return Hole(label=label, origins=found, folder=folder, pattern=pattern)
