@@ -1,0 +1,63 @@
+"""Finding the Codex homes on a disk."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from string import ascii_uppercase
+
+from parsers import codex, paths
+from parsers.snapshots.folder import FolderSnapshot
+from parsers.snapshots.interface import Kind
+from parsers.snapshots.traversal import resolve
+
+SEARCHED_FOLDERS = 20_000
+_SEARCHED_DEPTH = 8
+_USER_FOLDERS = ("home/*", "Users/*", "root", "var/root", "var/home/*", "mnt/?/Users/*")
+_HOME_NAME = ".codex*"  # people keep a second account in `.codex-work`, and copies in `.codex.bak`
+_NOT_SEARCHED = frozenset({".git", "node_modules", "proc", "sys", "usr", "Windows", "System", "Program Files"})
+
+
+def find_homes(disk: FolderSnapshot, mapped: Sequence[str]) -> list[str]:
+    """Canonical paths, with links resolved. The disk is searched only if none is in a usual place."""
+    roots = [root for root in ("/", *(f"{letter}:/" for letter in ascii_uppercase)) if disk.entry(root)]
+    users = [folder for root in roots for pattern in _USER_FOLDERS for folder in _matches(disk, root, pattern)]
+    usual = [*mapped, *(home for folder in (*users, *mapped) for home in _matches(disk, folder, _HOME_NAME))]
+    return [folder for folder in usual if _is_home(disk, folder)] or list(_search(disk, [*mapped, *roots]))
+
+
+def _matches(disk: FolderSnapshot, folder: str, pattern: str) -> list[str]:
+    found = [folder]
+    for part in pattern.split("/"):
+        steps = (
+            resolve(disk, paths.join(parent, name))
+            for parent in found
+            for name in sorted(disk.children(parent))
+            if fnmatchcase(name.lower(), part.lower())
+        )
+        found = [step for step in steps if step]
+    return found
+
+
+def _is_home(disk: FolderSnapshot, folder: str) -> bool:
+    entry, local = disk.entry(folder), disk.local(folder)
+    if not entry or entry.kind is not Kind.FOLDER or not local:
+        return False
+    locked = not disk.children(folder) and not disk.covers(paths.join(folder, "sessions"))
+    # One that cannot be read is passed on, to become a gap.
+    return (locked and paths.basename(folder) == ".codex") or codex.is_home(local)
+
+
+def _search(disk: FolderSnapshot, tops: Sequence[str]) -> Iterator[str]:
+    queue = deque((top, 0) for top in tops)
+    for _ in range(SEARCHED_FOLDERS):
+        if not queue:
+            return
+        folder, depth = queue.popleft()
+        if _is_home(disk, folder):
+            yield folder
+        elif depth < _SEARCHED_DEPTH:
+            queue.extend(
+                (paths.join(folder, name), depth + 1)
+                for name, entry in sorted(disk.children(folder).items())
+                if entry.kind is Kind.FOLDER and name not in _NOT_SEARCHED
+            )

@@ -1,0 +1,188 @@
+"""From a request to the rollout files and Codex homes to read, each with its original path."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from forensics.errors import ForensicsError
+from forensics.evidence.homes import find_homes
+from forensics.evidence.request import Request, own_codex_home, real
+from parsers import codex, paths
+from parsers.records import Citation, Gap, GapKind, HeldText
+from parsers.snapshots.disk import DiskStore
+from parsers.snapshots.folder import LIVE, FolderSnapshot
+from parsers.snapshots.interface import Entry, Kind
+from parsers.snapshots.traversal import resolve
+
+_SESSION_FOLDERS = frozenset({"sessions", "archived_sessions"})
+_NOT_SEARCHED = frozenset({".git", "node_modules"})
+_NOT_SEARCHED_IN_A_HOME = _NOT_SEARCHED | {".tmp", "cache", "packages", "plugins", "skills", "tmp", "worktrees"}
+_ROLLOUT_ENDINGS = (".jsonl", ".json", ".zst")
+
+
+@dataclass(frozen=True, slots=True)
+class RolloutFile:
+    local: Path
+    original: str  # native
+    size: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Located:
+    rollouts: tuple[RolloutFile, ...]
+    homes: tuple[tuple[Path, str], ...]  # each local folder with its native original path
+    gaps: tuple[Gap, ...]
+
+
+def locate(request: Request, disk: FolderSnapshot | None) -> Located:
+    finder = _Finder(disk)
+    for path in request.evidence:
+        finder.add_evidence(path)
+    if disk and not request.evidence:
+        for home in home_folders(request, disk):
+            finder.add_folder(home)
+        if not finder.homes and not finder.rollouts:
+            raise ForensicsError(_nothing_on_disk(request, finder.gaps))
+    return finder.result()
+
+
+def home_folders(request: Request, disk: FolderSnapshot) -> list[Path]:
+    """The local folders of the Codex homes to read when no evidence is named."""
+    own = [real(own_codex_home())] if request.root == LIVE or request.of_this_machine else []
+    own = [home for home in own if os.path.isdir(home)]  # noqa: PTH112 - `Path.is_dir` raises without permission
+    if request.of_this_machine:
+        return own
+    found = find_homes(disk, [original for original, _ in request.disk_maps])
+    return list(dict.fromkeys(own + [local for home in found if (local := disk.local(home))]))
+
+
+def _nothing_on_disk(request: Request, gaps: list[Gap]) -> str:
+    if gaps:
+        return _unreadable(gaps[0])
+    if request.of_this_machine:
+        return f"There are no Codex logs in {own_codex_home()}. Name a Codex home or a rollout, or set CODEX_HOME."
+    where = request.root or "the folders given with --map"
+    return f"No Codex home was found beneath {where}. Name the home or its rollouts too: forensics analyze PATH ..."
+
+
+def _unreadable(gap: Gap) -> str:
+    return f"{gap.citation.file}: {gap.message} Check its permissions, or give a readable copy."
+
+
+class _Finder:
+    def __init__(self, disk: FolderSnapshot | None) -> None:
+        self.rollouts: dict[Path, int] = {}  # with their sizes
+        self.homes: set[Path] = set()
+        self.gaps: list[Gap] = []
+        self._disk = disk
+        self._visited: set[Path] = set()
+        self._recognised = 0
+        self._on_windows: dict[Path, bool] = {}
+
+    def add_evidence(self, named: Path) -> None:
+        path = self._follow(named.absolute()) or real(named)
+        recognised, gaps = self._recognised, len(self.gaps)
+        if path.is_dir():
+            self._visited.clear()  # an earlier argument may have held this one
+            self.add_folder(path)
+            problem = "holds no Codex rollout or store. Give a Codex home, such as ~/.codex, or a folder of rollouts."
+        else:
+            self._add_file(path, path.stat().st_size, expected=_has_rollout_name(path), report=True)
+            problem = "is not a Codex rollout. Give a file from the sessions folder of a Codex home, or the home."
+        if self._recognised > recognised or (len(self.gaps) > gaps and self._recognised):
+            return
+        raise ForensicsError(_unreadable(self.gaps[gaps]) if len(self.gaps) > gaps else f"{named} {problem}")
+
+    def add_folder(self, top: Path) -> None:
+        stack: list[tuple[Path, Path | None]] = [(top, None)]  # each folder with the home that it lies in
+        while stack:
+            folder, home = stack.pop()
+            if folder in self._visited:
+                continue
+            self._visited.add(folder)
+            if (entries := DiskStore(folder).listing("")) is None:
+                self._gap(folder, "This folder cannot be read, so any sessions in it are left out.")
+                continue
+            if home is None and codex.is_home(folder):
+                home = folder
+                self.homes.add(home)
+                self._recognised += 1
+            skipped = _NOT_SEARCHED_IN_A_HOME if folder == home else _NOT_SEARCHED
+            for name in sorted(entries.keys() - skipped):
+                if subfolder := self._add_entry(folder / name, entries[name], top):
+                    stack.append((subfolder, home))
+
+    def result(self) -> Located:
+        files = (RolloutFile(local, self._original(local), size) for local, size in self.rollouts.items())
+        return Located(
+            rollouts=tuple(sorted(files, key=lambda file: file.original)),
+            homes=tuple((home, self._original(home)) for home in sorted(self.homes)),
+            gaps=tuple(dict.fromkeys(self.gaps)),
+        )
+
+    def _add_entry(self, path: Path, entry: Entry, top: Path) -> Path | None:
+        """Takes in a file, or returns a folder to look through."""
+        expected = _has_rollout_name(path)
+        matters = expected or path.name == ".codex" or not _SESSION_FOLDERS.isdisjoint(path.parts[-4:])
+        if entry.kind is Kind.LINK:
+            target = (self._follow(path) or _within(real(path), top)) if matters else None
+            found = target and DiskStore(target.parent).lookup("", target.name)
+            if not target or not found or found.kind is Kind.LINK:
+                if matters:
+                    self._gap(path, "This link leads out of the evidence, or nowhere, and was not followed.")
+                return None
+            path, entry = target, found
+        if entry.kind is Kind.FILE:
+            self._add_file(path, entry.size or 0, expected=expected, report=matters or path.suffix in _ROLLOUT_ENDINGS)
+        elif entry.kind is Kind.OTHER and matters:
+            self._gap(path, "This is a pipe, a socket or a device, and was not opened.")
+        return path if entry.kind is Kind.FOLDER else None
+
+    def _add_file(self, path: Path, size: int, *, expected: bool, report: bool) -> None:
+        """A file that is named like a rollout is read whatever it holds, so that its damage is reported."""
+        if not os.access(path, os.R_OK):
+            if report:
+                self._gap(path, "This file cannot be read, so any session in it is left out.")
+        elif expected or codex.is_rollout(path):
+            self.rollouts[path] = size
+            self._recognised += 1
+
+    def _follow(self, path: Path) -> Path | None:
+        """Where a path on the disk leads when links stay inside it. None if it is not on the disk, or leads nowhere."""
+        originals = self._disk.originals(real(path.parent) / path.name) if self._disk else []
+        target = self._disk and originals and resolve(self._disk, originals[-1])
+        return self._disk.local(target) if self._disk and target and self._disk.entry(target) else None
+
+    def _gap(self, path: Path, message: str) -> None:
+        self.gaps.append(Gap(kind=GapKind.UNREADABLE, message=message, citation=Citation(self._original(path))))
+
+    def _original(self, local: Path) -> str:
+        originals = self._disk.originals(local) if self._disk else []
+        if len(originals) > 1 and not self._is_from_windows(local, originals[-1]):
+            originals.reverse()
+        return paths.native(originals[0]) if originals else str(local)
+
+    def _is_from_windows(self, local: Path, as_posix: str) -> bool:
+        """`ROOT/Users/a` may come from macOS or from Windows. The user's own sessions tell which."""
+        beneath_user = len(paths.split(as_posix)[1]) - 2
+        user = local.parents[beneath_user - 1] if beneath_user > 0 else local
+        if user not in self._on_windows:
+            own = sorted((size, path) for path, size in self.rollouts.items() if path.is_relative_to(user))
+            folder = next((cwd for _, path in own if (cwd := _working_folder(path))), None)
+            if folder is None:
+                return os.path.lexists(user / "AppData")
+            self._on_windows[user] = paths.is_windows(folder)
+        return self._on_windows[user]
+
+
+def _working_folder(rollout: Path) -> str | None:
+    history = codex.merge([codex.read_rollout(rollout, str(rollout), HeldText)], (), HeldText)
+    return next((session.cwd for session in history.sessions if session.cwd), None)
+
+
+def _has_rollout_name(path: Path) -> bool:
+    return path.name.startswith("rollout-") and path.name.endswith(_ROLLOUT_ENDINGS)
+
+
+def _within(path: Path, folder: Path) -> Path | None:
+    return path if path.is_relative_to(folder) else None

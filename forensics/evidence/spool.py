@@ -1,0 +1,122 @@
+"""A private temporary folder, and the texts kept in it. They hold credentials, so it must never be left behind."""
+
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from forensics.errors import ForensicsError
+from parsers.records import HeldText, Text
+
+_PREFIX = "rollout-forensics-spool-"
+_LOCK = "lock"
+_HELD_CHARACTERS = 200  # a handle takes about as much memory
+_REMEMBERED_TEXTS = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class SpooledText:
+    """Equal texts have equal handles, whichever process stored them."""
+
+    digest: bytes
+    file: str = field(compare=False, repr=False)
+    offset: int = field(compare=False, repr=False)
+    size: int = field(compare=False)
+
+    def read(self) -> str:
+        with open(self.file, "rb") as file:  # noqa: PTH123 - building a Path would double the cost of a read
+            file.seek(self.offset)
+            return file.read(self.size).decode(errors="surrogatepass")
+
+    def __reduce__(self) -> tuple[type["SpooledText"], tuple[bytes, str, int, int]]:
+        # Millions cross from the workers, and the default for frozen slots is several times slower.
+        return SpooledText, (self.digest, self.file, self.offset, self.size)
+
+
+class Spool:
+    """One process's append-only file of texts."""
+
+    def __init__(self, folder: Path) -> None:
+        self._descriptor, self._file = tempfile.mkstemp(dir=folder, prefix="texts-")
+        self._size = 0
+        self._stored: dict[bytes, SpooledText] = {}
+
+    def keep(self, text: str) -> Text:
+        if len(text) <= _HELD_CHARACTERS:
+            return HeldText(text)
+        data = text.encode(errors="surrogatepass")
+        digest = hashlib.sha256(data).digest()[:16]
+        if (handle := self._stored.get(digest)) is None:
+            if len(self._stored) >= _REMEMBERED_TEXTS:
+                self._stored.clear()
+            handle = self._stored[digest] = SpooledText(digest, self._file, self._size, len(data))
+            self._append(memoryview(data))
+        return handle
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+    def _append(self, data: memoryview) -> None:
+        self._size += len(data)
+        try:
+            while data:
+                data = data[os.write(self._descriptor, data) :]
+        except OSError as error:
+            raise _no_room(error) from None
+
+
+@contextmanager
+def private_folder() -> Iterator[Path]:
+    """A folder that only this user can enter. Those that killed runs left behind are removed first."""
+    try:
+        _remove_stale(Path(tempfile.gettempdir()))
+        folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
+    except OSError as error:
+        raise _no_room(error) from None
+    try:
+        with _hold(folder):
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _no_room(error: OSError) -> ForensicsError:
+    return ForensicsError(
+        f"The temporary folder cannot be written to ({error.strerror}). Free some space, or set TMPDIR to another disk."
+    )
+
+
+def _remove_stale(temporary: Path) -> None:
+    for folder in temporary.glob(f"{_PREFIX}*"):
+        with suppress(OSError):  # in use, or someone else's
+            _claim(folder / _LOCK)
+            shutil.rmtree(folder)
+
+
+# The system releases a lock when its process dies, whereas a process id may be given out again.
+if sys.platform == "win32":
+
+    def _hold(folder: Path) -> IO[bytes]:
+        return (folder / _LOCK).open("xb")
+
+    def _claim(lock: Path) -> None:
+        lock.unlink()  # refused while it is open
+
+else:
+    import fcntl
+
+    def _hold(folder: Path) -> IO[bytes]:
+        descriptor, unlocked = tempfile.mkstemp(dir=folder)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        Path(unlocked).rename(folder / _LOCK)  # so that no other run ever finds it unlocked
+        return os.fdopen(descriptor, "wb")
+
+    def _claim(lock: Path) -> None:
+        with os.fdopen(os.open(lock, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
