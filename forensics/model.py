@@ -150,6 +150,20 @@ class Exposure:
     certainty: Certainty
     how: str  # a phrase, such as "printed by a command" or "typed in a prompt"
     evidence: tuple[Citation, ...]
+    commit: str | None = None  # that holds it, for `commit` and `remote`
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Copy:
+    """A command wrote a credential into a file that did not hold it."""
+
+    path: str
+    source: str | None  # the file that it came from, if it came from one
+    time: datetime | None
+    session: str
+    command: str
+    certainty: Certainty
+    evidence: tuple[Citation, ...]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -176,6 +190,10 @@ class CredentialRow:
     reason: str
     rotation: Rotation
     evidence: tuple[Citation, ...]
+    inherited: bool = False  # a command showed or sent it from the environment that the agent inherited
+    copies: tuple[Copy, ...] = ()
+    still_in: tuple[Citation, ...] = ()  # the files that hold this value on the examined disk, with the line
+    stored_in: tuple[str, ...] = ()  # the agent's logs and stores that hold it
 
 
 class ExternalKind(StrEnum):
