@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -24,6 +25,7 @@ _INDEX_ENTRY = re.compile(
 )
 _UNREACHABLE = re.compile(r"^unreachable (\w+) (\w+)$", re.MULTILINE)
 _ESCAPING_PATH = re.compile(r"(?:^|/)\.{0,2}(?:/|\Z)")
+_ANCHOR = b"the sealed view's own blob"
 _MAX_COMMIT_BYTES = 16 * 2**20
 _MAX_SKIPPED_BYTES = 2**20  # past this, starting git again is quicker than reading what is not wanted
 
@@ -68,7 +70,17 @@ def object_id(algorithm: str, object_type: str, content: bytes) -> str:
 class ObjectStore:
     """Where git cannot answer, the answer is empty and there is a gap."""
 
-    def __init__(self, files: GitFiles, git_dir: str, common_dir: str, algorithm: str, scratch: Path) -> None:
+    def __init__(
+        self,
+        files: GitFiles,
+        git_dir: str,
+        common_dir: str,
+        algorithm: str,
+        scratch: Path,
+        tips: Callable[[], Set[str]],
+    ) -> None:
+        """`tips` gives the ids that the refs keep alive."""
+        self._tips = tips
         self._files, self._git_dir, self._common_dir = files, git_dir, common_dir
         self._algorithm, self._scratch = algorithm, scratch
         self._batch: GitProcess | None = None
@@ -99,6 +111,9 @@ class ObjectStore:
 
     def tree(self, tree_id: str) -> Mapping[str, TreeEntry]:
         listing = self._run(f"Not all files of {tree_id} could be listed.", "ls-tree", "-rlz", tree_id)
+        if " BAD\t" in listing:  # stands where a size would
+            message = "The contents of some committed files are missing, as in a damaged or partial clone."
+            self._files.report(GapKind.UNREADABLE, self._git_dir, message)
         return {
             path: TreeEntry(mode=int(mode, 8), id=blob, size=int(size) if size.isdigit() else None)
             for mode, blob, size, path in map(re.Match.groups, _TREE_ENTRY.finditer(listing))
@@ -126,16 +141,15 @@ class ObjectStore:
         arguments = ("rev-list", "--date-order", "--ignore-missing", "--stdin")
         return tuple(self._run("Part of the history could not be read.", *arguments, lines=lines).split())
 
-    def unreachable(self, tips: Iterable[str]) -> Mapping[str, str]:
-        """What neither `tips` nor the index leads to."""
-        # With no ref at all `fsck` lists nothing, so it is given the empty tree, which every git knows.
-        empty_tree = object_id(self._algorithm, "tree", b"")
-        kept = sorted({empty_tree, *(tip for tip in tips if len(tip) == len(empty_tree))})
+    @cached_property
+    def unreachable(self) -> Mapping[str, str]:
+        """What neither the tips nor the index leads to."""
         _ = self.index  # puts the index into the view
         listing = ""
         with self._gap_on_failure():
-            refs = "".join(f"{tip} refs/kept/{tip}\n" for tip in kept)
-            (self._view / "packed-refs").write_bytes(refs.encode())
+            anchor = self._write_anchor()
+            kept = sorted({anchor, *(tip for tip in self._tips() if len(tip) == len(anchor))})
+            (self._view / "packed-refs").write_bytes("".join(f"{tip} refs/kept/{tip}\n" for tip in kept).encode())
             failure = "Some objects are missing or damaged, so the list of unreachable ones may be wrong."
             listing = self._run(failure, "fsck", "--unreachable", "--connectivity-only", "--no-progress")
         return dict(sorted((found, object_type) for object_type, found in _UNREACHABLE.findall(listing)))
@@ -149,11 +163,21 @@ class ObjectStore:
     def _view(self) -> Path:
         return seal_objects(self._files, self._common_dir, self._algorithm, self._scratch)
 
+    def _write_anchor(self) -> str:
+        """Adds a blob to the view, for a ref to point to: with no ref at all, `fsck` calls nothing unreachable."""
+        anchor = object_id(self._algorithm, "blob", _ANCHOR)
+        file = self._view / "objects" / anchor[:2] / anchor[2:]
+        file.parent.mkdir()
+        file.write_bytes(zlib.compress(b"blob %d\0%s" % (len(_ANCHOR), _ANCHOR)))
+        return anchor
+
     def _read(self, name: str, limit: int) -> StoredObject | None:
         batch = self._batch = self._batch or GitProcess(self._view, ["cat-file", "--batch"])
         batch.send(name.encode("utf-8", "surrogateescape"))
         line = batch.output.readline()
         if line.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
+            if (tip := name.removesuffix("^{tree}")) in self._tips():
+                self._damaged(f"A ref points to {tip}, which is missing or damaged.")
             return None
         if header := _HEADER.fullmatch(line):
             found, object_type, size = header[1].decode(), header[2].decode(), int(header[3])

@@ -34,7 +34,9 @@ class Repository:
         self._config = self._read_config()
         self._algorithm = "sha256" if self._config.get("extensions.objectformat") == "sha256" else "sha1"
         self._scratch = scratch
-        self._objects = objects = ObjectStore(files, git_dir, self.common_dir, self._algorithm, scratch)
+        objects = self._objects = ObjectStore(
+            files, git_dir, self.common_dir, self._algorithm, scratch, cache(self._tips)
+        )
         self._commit, self._tree, self._commits = cache(objects.commit), cache(objects.tree), cache(objects.commits)
         self._resolve = cache(self._look_up)
 
@@ -106,8 +108,8 @@ class Repository:
         return self._commits(starts, stops) if starts else ()
 
     def unreachable(self) -> Mapping[str, str]:
-        """The type of each object that no ref, worktree or index keeps. Reflogs do not count, nor so older stashes."""
-        return self._unreachable
+        """The type of each object that no ref, worktree or index keeps. Reflogs, and so older stashes, do not count."""
+        return self._objects.unreachable
 
     def close(self) -> None:
         self._objects.close()
@@ -153,10 +155,9 @@ class Repository:
     def _reflogs(self) -> tuple[ReflogEntry, ...]:
         return tuple(entry for ref in sorted(self._reflog_of) for entry in self._reflog_of[ref])
 
-    @cached_property
-    def _unreachable(self) -> Mapping[str, str]:
-        tips = (tip for name, tip in self._refs.items() if "refs/" in name or paths.basename(name) == "HEAD")
-        return self._objects.unreachable(tips)
+    def _tips(self) -> set[str]:
+        """`ORIG_HEAD` and its like do not save an object from `git gc`."""
+        return {tip for name, tip in self._refs.items() if "refs/" in name or paths.basename(name) == "HEAD"}
 
     def _id(self, revision: str) -> str | None:
         """Like `resolve`, but a full id is taken on trust."""
@@ -170,10 +171,11 @@ class Repository:
         if not parts:
             return None
         name = "HEAD" if parts["name"] == "@" else parts["name"]
-        start = self._refs.get(self._full_name(name)) if parts["selector"] is None else self._select(name, parts[2])
+        selector = parts["selector"]
+        start = self._refs.get(self._full_name(name)) if selector is None else self._select(name, selector)
         if start and not parts["steps"]:
             return start
-        if not start and parts["selector"] is None and _SHORT_ID.fullmatch(name):
+        if not start and selector is None and _SHORT_ID.fullmatch(name):
             start = name
         stored = self._objects.read(start + parts["steps"], 0) if start else None
         return stored.id if stored else None

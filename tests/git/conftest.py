@@ -1,0 +1,3 @@
+from tests.git.machine import machine
+
+__all__ = ["machine"]
