@@ -1,0 +1,73 @@
+"""What each kind of credential is, and how to rotate it. The steps are data, in the TOML files beside this one."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from forensics.model import Rotation
+
+__all__ = ["Provider", "describe"]
+
+_GENERAL = "general"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Provider:
+    title: str  # "Stripe live secret key"
+    rotation: Rotation
+    power: int  # 0: nothing real; 1: one narrow thing; 2: an account's data or bill; 3: money, code or infrastructure
+    live: bool  # False for a test-mode key
+
+
+@cache
+def _entries() -> dict[str, dict[str, Any]]:
+    entries: dict[str, dict[str, Any]] = {}
+    for path in sorted(Path(__file__).parent.glob("*.toml")):
+        entries |= tomllib.loads(path.read_text(encoding="utf-8"))
+    return entries
+
+
+def describe(kind: str, name: str | None = None, host: str | None = None) -> Provider:
+    """The title and rotation steps for a kind. For a kind of no one provider, `name` and `host` may tell whose it is."""
+    entries = _entries()
+    general = entries[_GENERAL]
+    entry = next((entry for entry in entries.values() if kind in entry.get("kinds", ())), general)
+    details = entry["kinds"].get(kind, {"title": kind.replace("-", " ").capitalize()})
+    if entry is general and (guess := _guess(kind, name, host)):
+        noun = details.get("noun", "credential")
+        entry, details = guess, {"title": guess.get("title") or f"{guess['provider']} {noun}"}
+    facts = general | entry | details
+    return Provider(
+        title=facts["title"],
+        rotation=Rotation(
+            revoke=facts["revoke"],
+            url=facts.get("url") or None,
+            look_for_misuse=facts["misuse"],
+            done_when=facts["done"],
+        ),
+        power=facts["power"],
+        live=facts.get("live", True),
+    )
+
+
+def _guess(kind: str, name: str | None, host: str | None) -> dict[str, Any] | None:
+    """The entry that the host belongs to, or else the one that the name speaks of. A provider beats a mere purpose."""
+    entries = [entry for entry in _entries().values() if kind in entry.get("only", (kind,))]
+    dotted_host = f".{host or ''}".lower()
+    for entry in entries:
+        if any(dotted_host.endswith(f".{domain}") for domain in entry.get("hosts", ())):
+            return entry
+    for text in (name or "", host or ""):
+        words = "_".join(re.findall(r"[A-Z]?[a-z0-9]+|[A-Z0-9]+(?![a-z])", text)).lower()
+        matches = [
+            (("provider" in entry, len(word)), entry)
+            for entry in entries
+            for word in entry.get("names", ())
+            if f"_{word}_" in f"_{words}_" and (text is name or "provider" not in entry)
+        ]
+        if matches:
+            return max(matches, key=lambda match: match[0])[1]
+    return None

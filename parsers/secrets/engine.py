@@ -1,0 +1,88 @@
+"""The regular expression engines: one pass picks the rules worth running, and RE2 runs them in linear time."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, Self
+
+import re2
+
+# Hyperscan takes about as long to compile the triggers as RE2 takes to search this many bytes.
+HYPERSCAN_PAYS_AFTER = 32_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """A text beside a copy with one byte for each character, so that the engines' offsets hold for both."""
+
+    text: str
+    data: bytes
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        return cls(text, text.encode("latin-1", "replace"))
+
+    def group(self, match: Any, name: str) -> str:
+        start, end = span_of(match, name)
+        return self.text[start:end]
+
+
+def span_of(match: Any, name: str) -> tuple[int, int]:
+    """The span of a named group, or (-1, -1) if it took no part."""
+    start, end = match.span(_group_numbers(match.re)[name.encode()])
+    return start, end
+
+
+@cache
+def _group_numbers(pattern: Any) -> dict[bytes, int]:
+    return dict(pattern.groupindex)
+
+
+def _options() -> Any:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.log_errors = False
+    options.max_mem = 32 << 20
+    return options
+
+
+@cache
+def compiled(pattern: str) -> Any:
+    """An RE2 pattern for `Subject.data`."""
+    return re2.compile(pattern.encode("latin-1"), _options())
+
+
+class Picker:
+    """Says which triggers occur in a text. It starts on RE2, and moves to Hyperscan once that is worth compiling."""
+
+    def __init__(self, triggers: Sequence[str]) -> None:
+        self._triggers = [trigger.encode("latin-1") for trigger in triggers]
+        self._bytes_seen = 0
+
+    def pick(self, data: bytes) -> list[int]:
+        self._bytes_seen += len(data)
+        if self._bytes_seen < HYPERSCAN_PAYS_AFTER or self._hyperscan is None:
+            return sorted(self._re2.Match(data) or ())
+        hits: list[int] = []
+        self._hyperscan.scan(data, match_event_handler=lambda index, *_: hits.append(index))
+        return sorted(hits)
+
+    @cached_property
+    def _re2(self) -> Any:
+        triggers = re2.Set.SearchSet(_options())
+        for trigger in self._triggers:
+            triggers.Add(trigger)
+        triggers.Compile()
+        return triggers
+
+    @cached_property
+    def _hyperscan(self) -> Any:
+        with suppress(ImportError):  # there is no wheel for Windows on ARM
+            import hyperscan
+
+            database = hyperscan.Database()
+            ids = list(range(len(self._triggers)))
+            database.compile(expressions=self._triggers, ids=ids, flags=hyperscan.HS_FLAG_SINGLEMATCH)
+            return database
+        return None

@@ -1,0 +1,127 @@
+"""What a name says about its value, and which name holds the value at a place in a text."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from parsers.secrets.engine import Subject, compiled, span_of
+from parsers.secrets.placeholders import word_set, words_of
+
+
+class Telling(Enum):
+    PASSWORD = auto()  # a person may have chosen the value
+    SECRET = auto()  # API_KEY, client_secret, GITHUB_TOKEN
+    FAINT = auto()  # token, MAPS_KEY: only a random value counts
+    BARE_KEY = auto()  # key, mapsKey: only a random value in a credential file counts
+
+
+_PASSWORD_WORD = re.compile(r"\w*(?:password|passwd|passphrase)|(?:db|ssh|smtp|admin)?(?:pass|pwd)|requirepass")
+_SECRET_WORD = re.compile(r"\w*(?:secret|apikey|secretkey|accesskey|privatekey|authtoken|accesstoken|apitoken)")
+_FAINT_WORDS = word_set("token key auth authorization credential credentials creds pat bearer pepper salt")
+_SECRET_QUALIFIERS = word_set(
+    """api secret private access auth master signing encryption license admin service account subscription app
+    application client session refresh bearer bot oauth personal deploy shared jwt hmac storage preshared"""
+)
+_HARMLESS_QUALIFIERS = word_set(
+    """public pub publishable anon site cache sort partition foreign idempotency host gpg routing object next page
+    pagination continuation sync resume csrf xsrf cancel cancellation lock request hashed encrypted example dummy fake
+    mock sample invalid wrong expected max min has is use show require skip design search instrumentation"""
+)
+_HARMLESS_ENDINGS = word_set(
+    """id ids name names file path dir url uri endpoint header prefix suffix type kind length len size count min max
+    limit ttl timeout expiry expires expiration lifetime hash digest fingerprint sha checksum field param label
+    pattern regex re format policy arn ref env var command cmd helper mode method provider source algorithm alg version
+    enabled required prompt message error hint placeholder address user username email domain host port region issuer
+    audience scope scopes usage chars stdin backend store manager location at in pub public reset class"""
+)
+_NEUTRAL_ENDINGS = word_set("prod production staging dev live test old new value base b v data string plain text")
+
+# The patterns below are for RE2.
+NAME_TAIL = r"[\w.-]*"
+KEYWORD = r"(?i:pass|pwd|secret|token|key|auth|cred|bearer|pepper|salt|_pat)"
+_QUOTE = r"""\\?["']"""
+_LINE_PREFIX = r"(?:\S*\d[:\t-]|\+)?"
+SEPARATOR = "(?:{})".format(
+    "|".join(
+        (
+            # A name and a value as a pair of fields: Format-List, Kubernetes, the AWS CLI, web.config.
+            rf"(?:{_QUOTE})?,?(?:\s|\\[rn])+{_LINE_PREFIX}[ \t]*(?:{_QUOTE})?[Vv]alue(?:{_QUOTE})?[ \t]*[:=][ \t]*",
+            r"[ \t]*:[ \t]*&?(?:str|string|String)[ \t]*=[ \t]*",
+            rf"(?:{_QUOTE}\]?)?[ \t]*(?::=|=>|\?=|=)[ \t]*",
+            rf"{_QUOTE}[ \t]*:[ \t]*",
+            r"[ \t]*:[ \t]+",
+            rf"{_QUOTE},[ \t]*",
+            r"[ \t]+(?:\|[ \t]+)?",
+            ">",
+        )
+    )
+)
+_HELD = rf"(?P<name>[\w.-]+)(?P<separator>{SEPARATOR})(?:[bru@]?{_QUOTE}|`)?(?:(?:Bearer|Basic|[Tt]oken) )?$"
+_LOOK_BACK = 200
+_LABELS = word_set("authorization output stdout stderr value text error url")  # these say nothing of what they hold
+_NOT_OF_THE_NAME = re.compile(r"^(?:.*-\d+-|.*[a-z]-(?=[A-Z]+_)|self\.|this\.|process\.env\.|-D|[.-]+)")
+
+
+@lru_cache(maxsize=4096)
+def telling(name: str) -> Telling | None:
+    """How much `name` suggests a credential."""
+    words = words_of(name)
+    if name in ("PWD", "OLDPWD", "PASS") or "public" in words:
+        return None
+    for at in reversed(range(len(words))):
+        if words[at] in _HARMLESS_ENDINGS:
+            return None
+        if level := _level(words[at], words[:at], name):
+            plain_ending = _NEUTRAL_ENDINGS.issuperset(words[at + 1 :])
+            if not _HARMLESS_QUALIFIERS.isdisjoint(words[max(at - 1, 0) : at]):
+                return None
+            return level if plain_ending else Telling.FAINT if name.isupper() else Telling.BARE_KEY
+    return None
+
+
+def _level(word: str, before: list[str], name: str) -> Telling | None:
+    if _PASSWORD_WORD.fullmatch(word) and (word != "pass" or not before or name.isupper() or before[-1] == "db"):
+        return Telling.PASSWORD
+    if _SECRET_WORD.fullmatch(word):
+        return Telling.SECRET
+    if word not in _FAINT_WORDS:
+        return None
+    qualified = bool(before) and before[-1] in _SECRET_QUALIFIERS
+    if word == "token":
+        return Telling.SECRET if qualified or name.isupper() else Telling.FAINT
+    if word == "key":
+        return Telling.SECRET if qualified else Telling.FAINT if before and name.isupper() else Telling.BARE_KEY
+    return Telling.FAINT
+
+
+def name_at(text: str, start: int, end: int) -> str:
+    """The name within a run of name characters, less what grep, diff, a flag or an escaped newline put before it."""
+    if text[start - 1 : start] == "\\" and text[start] in "nrt":
+        start += 1
+    return _NOT_OF_THE_NAME.sub("", text[max(start, end - _LOOK_BACK) : end])
+
+
+def is_variable(name: str) -> bool:
+    """Whether it is spelled like an environment variable."""
+    return name.isupper() and name.isidentifier()
+
+
+def binds(name: str, separator: str) -> bool:
+    """Whether `separator` gives `name` a value. A space or a comma does so only after a name that is no mere word."""
+    if separator.strip(" \t|\\\"',"):
+        return separator != ">" or telling(name) is not None
+    if is_variable(name) and ("_" in name or telling(name) is not None):
+        return True
+    return "," not in separator and "_" in name and telling(name) in (Telling.PASSWORD, Telling.SECRET)
+
+
+def holder(subject: Subject, start: int) -> str | None:
+    """The variable or key whose value begins at `start`."""
+    offset = max(start - _LOOK_BACK, 0)
+    match = compiled(_HELD).search(subject.data[offset:start])
+    if match is None:
+        return None
+    name_start, name_end = span_of(match, "name")
+    name = name_at(subject.text, offset + name_start, offset + name_end)
+    separator = subject.text[offset + name_end : offset + span_of(match, "separator")[1]]
+    return name if re.match("[A-Za-z_]", name) and name.lower() not in _LABELS and binds(name, separator) else None

@@ -1,0 +1,72 @@
+"""Finds credentials in text by what they look like and where they stand."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+from parsers.secrets import assignments, key_blocks, tokens
+from parsers.secrets.catalogue import catalogue
+from parsers.secrets.contexts import CONTEXTS, placed
+from parsers.secrets.engine import Picker, Subject
+from parsers.secrets.found import PRIVATE_KEY, Found
+from parsers.secrets.placeholders import is_placeholder
+from parsers.secrets.values import Setting, by_name
+
+__all__ = ["Found", "find_secrets", "hint", "is_placeholder", "judge"]
+
+_SHORTEST_HINTED = 20
+_LEFT_UNSHOWN = 12  # characters that a hint must leave out
+
+
+@dataclass(frozen=True, slots=True)
+class _Rule:
+    rank: int  # where finds overlap, the lowest rank wins, and then the longest find
+    trigger: str
+    find: Callable[[Subject], Iterable[Found]]
+
+
+@cache
+def _rules() -> tuple[list[_Rule], Picker]:
+    rules = [
+        _Rule(0, key_blocks.TRIGGER, key_blocks.find_key_blocks),
+        *(_Rule(1, shape.trigger, partial(tokens.find_tokens, shape)) for shape in catalogue() if not shape.names),
+        _Rule(2, tokens.AWS_KEY_ID, tokens.find_aws_secrets),
+        *(_Rule(3, context.trigger, context.find) for context in CONTEXTS),
+        _Rule(4, assignments.TRIGGER, assignments.find_assignments),
+    ]
+    return rules, Picker([rule.trigger for rule in rules])
+
+
+def find_secrets(text: str) -> list[Found]:
+    """The credentials in `text`, in order and without overlap."""
+    subject = Subject.of(text)
+    rules, picker = _rules()
+    ranked = [(rules[index].rank, found) for index in picker.pick(subject.data) for found in rules[index].find(subject)]
+    if not ranked:
+        return []
+    ranked.sort(key=lambda each: (each[0], -len(each[1].value)))
+    taken = bytearray(len(text))
+    finds = []
+    for _, found in ranked:
+        start, end = found.span
+        if taken.find(1, start, end) < 0:
+            taken[start:end] = b"\1" * (end - start)
+            finds.append(placed(subject, found))
+    return tokens.with_aws_key_ids(subject, sorted(finds, key=lambda found: found.span))
+
+
+def judge(name: str, value: str) -> Found | None:
+    """The credential in one entry of a credential file, where a weak value under a telling name counts too."""
+    if finds := find_secrets(value):
+        return replace(max(finds, key=lambda found: found.strong), name=name)
+    bare = re.sub(r"^(?:Bearer|Basic|Token) +", "", value.lstrip())
+    return by_name(name, bare.rstrip(), len(value) - len(bare), Setting.FILE)
+
+
+def hint(kind: str, value: str) -> str | None:
+    """A token's public prefix and last four characters, by which to know it in the provider's console."""
+    if kind.endswith("password") or kind == PRIVATE_KEY or len(value) < _SHORTEST_HINTED:
+        return None
+    prefix = max((shape.prefix_of(value) for shape in catalogue() if shape.kind == kind), key=len, default="")
+    return f"{prefix}…{value[-4:]}" if len(value) - len(prefix) - 4 >= _LEFT_UNSHOWN else None
