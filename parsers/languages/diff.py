@@ -23,7 +23,7 @@ _GIT_FIELD = re.compile(
 )
 _IDS = re.compile(r"([0-9a-f]+)\.\.([0-9a-f]+)")
 _EMPTY_BLOBS = ("e69de29", "473a0f4")  # under SHA-1 and SHA-256
-_BINARY = re.compile(r"Binary files (.{1,4096}?) and (.{1,4096}) differ$|GIT binary patch")
+_BINARY = re.compile(r"Binary files (?=.* differ$)(.+?) and (.+) differ$|GIT binary patch")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"')
 _GIT_PREFIX = re.compile(r"^[abciow12]/")  # the other letters come from `diff.mnemonicPrefix`
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")

@@ -15,7 +15,6 @@ from parsers.languages.errors import LimitError, ParseError
 
 MAX_TOKENS = 10_000
 MAX_DEPTH = 64
-UNKNOWN = "\udfff"  # what a variable is set to when its new value is not known
 
 _WORD_SIZE = 1 << 64
 _DIGITS = string.digits + string.ascii_lowercase + string.ascii_uppercase + "@_"
@@ -73,9 +72,14 @@ class _Variable:
 _Operand = int | _Variable | None
 
 
-def evaluate(expression: str, read: Callable[[str], str | None], write: Callable[[str, str], None]) -> int | None:
-    """`read` gives "" for an unset variable and None for an unknown one. An element is named as in `items[3]`."""
-    result = _Evaluator(read, write).evaluate(expression)
+def evaluate(
+    expression: str, read: Callable[[str], str | None], write: Callable[[str, str], None], *, unknown: str = "\udfff"
+) -> int | None:
+    """`read` gives "" for an unset variable and None for an unknown one. An element is named as in `items[3]`.
+
+    A variable whose new value is not known is set to the text `unknown`.
+    """
+    result = _Evaluator(read, write, unknown).evaluate(expression)
     return None if _SURROGATE.search(expression) else result
 
 
@@ -84,8 +88,8 @@ def _wrapped(value: int) -> int:
 
 
 class _Evaluator:
-    def __init__(self, read: Callable[[str], str | None], write: Callable[[str, str], None]) -> None:
-        self._read, self._write = read, write
+    def __init__(self, read: Callable[[str], str | None], write: Callable[[str, str], None], unknown: str) -> None:
+        self._read, self._write, self._unknown = read, write, unknown
         self._source = self._token = ""
         self._end = self._tokens = self._depth = 0
         self._reached = _Reached.YES
@@ -254,7 +258,7 @@ class _Evaluator:
             return None
         if self._reached is not _Reached.NO:
             known = value is not None and self._reached is _Reached.YES
-            self._write(variable.name, str(value) if known else UNKNOWN)
+            self._write(variable.name, str(value) if known else self._unknown)
         return value
 
     def _apply(self, symbol: str, left: int | None, right: int | None) -> int | None:

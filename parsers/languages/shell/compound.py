@@ -22,11 +22,12 @@ from parsers.languages.shell.scanner import NAME, WORD_END
 from parsers.languages.shell.words import ARITHMETIC, Context
 
 _VARIABLE = re.compile(rf"(?:{NAME}|[0-9]+){WORD_END}")
-_FURTHER_VARIABLE = re.compile(rf"(?!(?:in|do){WORD_END}){NAME}{WORD_END}")
+_FURTHER_VARIABLE = re.compile(rf"(?!(?:in|do){WORD_END}){_VARIABLE.pattern}")
 _ALWAYS = re.compile(r"always[ \t]*(?=\{)")
 _SHORT_BRANCH = re.compile(rf"(?:elif|else){WORD_END}")
 _CASE_TERMINATOR = re.compile(r";;&|;;|;&|;\|")
-_ZSH_LEADING_GROUP = re.compile(r"\([^()\n]*+\)(?:[ \t]*+[|)]|[^\s;()]++\))")
+_GROUP = r"\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*+\))*+\))*+\)"
+_ZSH_LEADING_GROUP = re.compile(rf"{_GROUP}(?:[^\s;()|]|{_GROUP})*+[ \t]*+[|)]")  # `(a|b)c)`, unlike `(a|b) c`
 _LOOP_CLAUSE = Context(";)", "()", ARITHMETIC.quotes, ARITHMETIC.escapable)
 
 
@@ -177,12 +178,13 @@ class CompoundParser(ConditionParser):
     def _case(self, start: int) -> Case:
         self.expect("case")
         subject = self.required_word("a word")
-        self.skip_lines()
+        skip = self._skip_separator if self.zsh else self.skip_lines
+        skip()
         closing = "}" if self.zsh and self.take("{") else "esac"
         if closing == "esac":
             self.expect_keyword("in")
         items = []
-        self.skip_lines()
+        skip()
         while not self.take_keyword(closing):
             patterns = self._patterns()
             body = self.commands(optional=True)

@@ -9,7 +9,7 @@ from parsers.languages.shell.simple import SimpleParser
 from parsers.languages.shell.words import Context
 
 _UNARY = re.compile(r"-[a-hknoprstuvwxzGLNORS](?=[ \t])")
-_ZSH_UNARY = re.compile(r"-[a-hknoprstuvwxzGLNORS](?=[ \t]++(?!\]\]|&&|\|\||[=!]?= ))")
+_ZSH_UNARY = re.compile(r"-[A-Za-z]++(?=[ \t]++(?!\]\]|&&|\|\||[=!]?= |=~ ))")
 _BINARY = re.compile(rf"(?:==?|!=|=~|-(?:eq|ne|lt|le|gt|ge|nt|ot|ef)){WORD_END}|[<>]")
 _REGULAR_EXPRESSION = Context(" \t\n;&<>)", "()")
 

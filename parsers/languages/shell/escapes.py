@@ -23,7 +23,7 @@ _ESCAPES = {
 
 
 def unescape(text: str, style: Style) -> str:
-    """Bytes are read as UTF-8. The text ends at `\\c` for `echo`, and at a NUL for `ansi-c`."""
+    """Bytes are decoded as file names are. The text ends at `\\c` for `echo`, and at a NUL for `ansi-c`."""
     result = _ESCAPES[style].sub(lambda escape: _meaning(escape, style), text)
     return result.partition("\0")[0] if style == "ansi-c" else result
 
@@ -32,7 +32,7 @@ def _meaning(escape: re.Match[str], style: Style) -> str:
     if escape["bytes"]:
         codes = escape["bytes"].split("\\")[1:]
         values = (int(code[1:], 16) if code[0] == "x" else int(code, 8) % 256 for code in codes)
-        return bytes(values).decode(errors="replace")
+        return bytes(values).decode(errors="surrogateescape")
     letter, rest = escape[0][1], escape[0][2:]
     if letter in "uU":
         code = int(rest, 16)

@@ -64,7 +64,7 @@ class Parser(CompoundParser):
 
     def _line(self) -> list[Command]:
         """What a shell reads before it runs any of it."""
-        commands = []
+        commands: list[Command] = []
         separated = True
         while True:
             self.skip_blanks()
@@ -163,7 +163,7 @@ class Parser(CompoundParser):
         start = self.position
         if not (command := self.compound()):
             return None
-        redirects = []
+        redirects: list[Redirect] = []
         while True:
             end = self.position
             self.skip_blanks()
