@@ -51,6 +51,7 @@ def unpack_reftable(files: GitFiles, folder: str, algorithm: str, scratch: Path)
     """The files that would hold the same refs and reflogs, by name. Git converts a copy of the tables."""
     view = _empty_git_dir(scratch, _CONFIG.format(algorithm=algorithm) + "refStorage = reftable\n")
     (view / "reftable").mkdir()
+    (view / "refs/heads").touch()  # the stub that every reftable repository has, and the conversion removes
     tables = decode_name(files.read(paths.join(folder, "tables.list")) or b"").split()
     for name in tables:
         content = files.read(paths.join(folder, name)) if _TABLE.fullmatch(name) else None
