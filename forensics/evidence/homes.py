@@ -3,14 +3,19 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import islice
+from pathlib import Path
 from string import ascii_uppercase
 
 from parsers import codex, paths
 from parsers.snapshots.folder import FolderSnapshot
 from parsers.snapshots.interface import Kind
-from parsers.snapshots.traversal import resolve
+from parsers.snapshots.traversal import resolve, walk
 
-SEARCHED_FOLDERS = 20_000
+SESSION_FOLDERS = frozenset({"sessions", "archived_sessions"})
+ROLLOUT_ENDINGS = (".jsonl", ".json", ".zst")
+_SAMPLED_NAMES = 1000
+_SEARCHED_FOLDERS = 20_000
 _SEARCHED_DEPTH = 8
 _USER_FOLDERS = ("home/*", "Users/*", "root", "var/root", "var/home/*", "mnt/?/Users/*")
 _HOME_NAME = ".codex*"  # people keep a second account in `.codex-work`, and copies in `.codex.bak`
@@ -23,6 +28,19 @@ def find_homes(disk: FolderSnapshot, mapped: Sequence[str]) -> list[str]:
     users = [folder for root in roots for pattern in _USER_FOLDERS for folder in _matches(disk, root, pattern)]
     usual = [*mapped, *(home for folder in (*users, *mapped) for home in _matches(disk, folder, _HOME_NAME))]
     return [folder for folder in usual if _is_home(disk, folder)] or list(_search(disk, [*mapped, *roots]))
+
+
+def is_codex_home(local: Path) -> bool:
+    """Other programs keep a `sessions` folder or a `history.jsonl` too, so a name or a rollout must bear it out."""
+    if not codex.is_home(local):
+        return False
+    copy = FolderSnapshot(None, [("/", local)])
+    stored = (path for name in SESSION_FOLDERS for path, _ in islice(walk(copy, f"/{name}"), _SAMPLED_NAMES))
+    return "codex" in local.name.lower() or any(has_rollout_name(paths.basename(path)) for path in stored)
+
+
+def has_rollout_name(name: str) -> bool:
+    return name.startswith("rollout-") and name.endswith(ROLLOUT_ENDINGS)
 
 
 def _matches(disk: FolderSnapshot, folder: str, pattern: str) -> list[str]:
@@ -44,12 +62,12 @@ def _is_home(disk: FolderSnapshot, folder: str) -> bool:
         return False
     locked = not disk.children(folder) and not disk.covers(paths.join(folder, "sessions"))
     # One that cannot be read is passed on, to become a gap.
-    return (locked and paths.basename(folder) == ".codex") or codex.is_home(local)
+    return (locked and paths.basename(folder) == ".codex") or is_codex_home(local)
 
 
 def _search(disk: FolderSnapshot, tops: Sequence[str]) -> Iterator[str]:
     queue = deque((top, 0) for top in tops)
-    for _ in range(SEARCHED_FOLDERS):
+    for _ in range(_SEARCHED_FOLDERS):
         if not queue:
             return
         folder, depth = queue.popleft()

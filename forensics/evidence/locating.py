@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from forensics.errors import ForensicsError
-from forensics.evidence.homes import find_homes
+from forensics.evidence.homes import ROLLOUT_ENDINGS, SESSION_FOLDERS, find_homes, has_rollout_name, is_codex_home
 from forensics.evidence.request import Request, own_codex_home, real
 from parsers import codex, paths
 from parsers.records import Citation, Gap, GapKind, HeldText
@@ -14,10 +14,8 @@ from parsers.snapshots.folder import LIVE, FolderSnapshot
 from parsers.snapshots.interface import Entry, Kind
 from parsers.snapshots.traversal import resolve
 
-_SESSION_FOLDERS = frozenset({"sessions", "archived_sessions"})
 _NOT_SEARCHED = frozenset({".git", "node_modules"})
 _NOT_SEARCHED_IN_A_HOME = _NOT_SEARCHED | {".tmp", "cache", "packages", "plugins", "skills", "tmp", "worktrees"}
-_ROLLOUT_ENDINGS = (".jsonl", ".json", ".zst")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,14 +37,14 @@ def locate(request: Request, disk: FolderSnapshot | None) -> Located:
     for path in request.evidence:
         finder.add_evidence(path)
     if disk and not request.evidence:
-        for home in home_folders(request, disk):
+        for home in _home_folders(request, disk):
             finder.add_folder(home)
         if not finder.homes and not finder.rollouts:
             raise ForensicsError(_nothing_on_disk(request, finder.gaps))
     return finder.result()
 
 
-def home_folders(request: Request, disk: FolderSnapshot) -> list[Path]:
+def _home_folders(request: Request, disk: FolderSnapshot) -> list[Path]:
     """The local folders of the Codex homes to read when no evidence is named."""
     own = [real(own_codex_home())] if request.root == LIVE or request.of_this_machine else []
     own = [home for home in own if os.path.isdir(home)]  # noqa: PTH112 - `Path.is_dir` raises without permission
@@ -87,30 +85,29 @@ class _Finder:
             self.add_folder(path)
             problem = "holds no Codex rollout or store. Give a Codex home, such as ~/.codex, or a folder of rollouts."
         else:
-            self._add_file(path, path.stat().st_size, expected=_has_rollout_name(path), report=True)
+            self._add_file(path, path.stat().st_size, expected=has_rollout_name(path.name), report=True)
             problem = "is not a Codex rollout. Give a file from the sessions folder of a Codex home, or the home."
         if self._recognised > recognised or (len(self.gaps) > gaps and self._recognised):
             return
         raise ForensicsError(_unreadable(self.gaps[gaps]) if len(self.gaps) > gaps else f"{named} {problem}")
 
     def add_folder(self, top: Path) -> None:
-        stack: list[tuple[Path, Path | None]] = [(top, None)]  # each folder with the home that it lies in
+        stack = [top]
         while stack:
-            folder, home = stack.pop()
+            folder = stack.pop()
             if folder in self._visited:
                 continue
             self._visited.add(folder)
             if (entries := DiskStore(folder).listing("")) is None:
                 self._gap(folder, "This folder cannot be read, so any sessions in it are left out.")
                 continue
-            if home is None and codex.is_home(folder):
-                home = folder
-                self.homes.add(home)
+            if codex.is_home(folder) if folder == top else is_codex_home(folder):
+                self.homes.add(folder)
                 self._recognised += 1
-            skipped = _NOT_SEARCHED_IN_A_HOME if folder == home else _NOT_SEARCHED
+            skipped = _NOT_SEARCHED_IN_A_HOME if folder in self.homes else _NOT_SEARCHED
             for name in sorted(entries.keys() - skipped):
                 if subfolder := self._add_entry(folder / name, entries[name], top):
-                    stack.append((subfolder, home))
+                    stack.append(subfolder)
 
     def result(self) -> Located:
         files = (RolloutFile(local, self._original(local), size) for local, size in self.rollouts.items())
@@ -122,8 +119,8 @@ class _Finder:
 
     def _add_entry(self, path: Path, entry: Entry, top: Path) -> Path | None:
         """Takes in a file, or returns a folder to look through."""
-        expected = _has_rollout_name(path)
-        matters = expected or path.name == ".codex" or not _SESSION_FOLDERS.isdisjoint(path.parts[-4:])
+        expected = has_rollout_name(path.name)
+        matters = expected or path.name == ".codex" or not SESSION_FOLDERS.isdisjoint(path.parts[-4:])
         if entry.kind is Kind.LINK:
             target = (self._follow(path) or _within(real(path), top)) if matters else None
             found = target and DiskStore(target.parent).lookup("", target.name)
@@ -133,7 +130,7 @@ class _Finder:
                 return None
             path, entry = target, found
         if entry.kind is Kind.FILE:
-            self._add_file(path, entry.size or 0, expected=expected, report=matters or path.suffix in _ROLLOUT_ENDINGS)
+            self._add_file(path, entry.size or 0, expected=expected, report=matters or path.suffix in ROLLOUT_ENDINGS)
         elif entry.kind is Kind.OTHER and matters:
             self._gap(path, "This is a pipe, a socket or a device, and was not opened.")
         return path if entry.kind is Kind.FOLDER else None
@@ -178,10 +175,6 @@ class _Finder:
 def _working_folder(rollout: Path) -> str | None:
     history = codex.merge([codex.read_rollout(rollout, str(rollout), HeldText)], (), HeldText)
     return next((session.cwd for session in history.sessions if session.cwd), None)
-
-
-def _has_rollout_name(path: Path) -> bool:
-    return path.name.startswith("rollout-") and path.name.endswith(_ROLLOUT_ENDINGS)
 
 
 def _within(path: Path, folder: Path) -> Path | None:

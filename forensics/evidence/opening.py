@@ -13,7 +13,7 @@ from forensics.evidence.request import OnProgress, Request, checked
 from forensics.evidence.spool import Spool, private_folder
 from forensics.model import Inputs
 from parsers import paths
-from parsers.records import Gap, GapKind, History
+from parsers.records import Gap, GapKind, History, Session, Turn
 from parsers.snapshots.folder import LIVE, FolderSnapshot
 from parsers.snapshots.interface import Snapshot
 from parsers.snapshots.store import SnapshotError
@@ -139,5 +139,6 @@ def _out_of_reach(history: History, snapshot: Snapshot, workspaces: Sequence[str
         f"{name} holds none of the sessions' working folders, so changes there cannot be checked against it. "
         f"If {folder} was copied, add --map {folder}={local}."
     )
-    citation = next(record.citation for record in (*history.sessions, *history.turns) if record.cwd)
+    records: tuple[Session | Turn, ...] = (*history.sessions, *history.turns)
+    citation = next(record.citation for record in records if record.cwd)
     return [Gap(kind=GapKind.UNREADABLE, message=message, citation=citation)]

@@ -55,16 +55,16 @@ def checked(request: Request) -> Request:
     if request.since and request.until and request.since > request.until:
         raise ForensicsError("--since is later than --until. Swap them, or leave one out.")
     for path in request.evidence:
-        _require(path, "The evidence", "Give a rollout file, a folder of them or a Codex home.")
+        require(path, "The evidence", "Give a rollout file, a folder of them or a Codex home.")
     if request.root:
-        _require(request.root, "--root", "Give the folder that holds the copy of the disk.", folder=True)
+        require(request.root, "--root", "Give the folder that holds the copy of the disk.", folder=True)
     if request.before:
-        _require(request.before, "--before", "Give a folder, a tar or zip archive, or a listing.")
+        require(request.before, "--before", "Give a folder, a tar or zip archive, or a listing.")
     for original, local in request.maps:
         if not original.startswith("/") and not paths.is_windows(original):
             raise ForensicsError(f"--map {original} is not absolute. Give the folder's full original path.")
         if (original, local) in request.disk_maps:
-            _require(local, f"--map {original}:", "Give the folder that holds its copy.", folder=True)
+            require(local, f"--map {original}:", "Give the folder that holds its copy.", folder=True)
     return replace(
         request,
         root=request.root and (LIVE if request.root == LIVE else real(request.root)),
@@ -73,7 +73,7 @@ def checked(request: Request) -> Request:
     )
 
 
-def _require(path: Path, role: str, next_step: str, *, folder: bool = False) -> None:
+def require(path: Path, role: str, next_step: str, *, folder: bool = False) -> None:
     try:
         path.stat()
         if path.is_dir():

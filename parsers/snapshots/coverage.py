@@ -27,7 +27,7 @@ def is_skeleton(folder: str, entries: Mapping[str, Entry]) -> bool:
     if folder == "/" or _HOLDS_HOMES_OR_VOLUMES.fullmatch(folder):
         return True
     if not entries:  # emptied, unless it is only where another volume would be mounted
-        return len(paths.split(folder)[1]) == 0 or paths.parent(folder) in ("/", "/mnt", "/media", "/Volumes")
+        return paths.parent(folder) in (folder, "/", "/mnt", "/media", "/Volumes")
     own = [entry for name, entry in entries.items() if name not in _COLLECTED_APART]
     if ".git" in entries or any(entry.kind is not Kind.FOLDER for entry in own):
         return False

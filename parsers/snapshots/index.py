@@ -43,6 +43,7 @@ class Index:
         self._digests: dict[str, dict[str, bytes]] = {}
         self._readers: dict[str, Callable[[], bytes | None]] = {}
         self._unreadable: set[str] = set()
+        self._top_walked = False
         self._size = 0
 
     def add(self, member: Member, line: int | None = None) -> None:
@@ -54,6 +55,8 @@ class Index:
             self.absolute = member.name.startswith("/") or bool(_DRIVE.match(member.name))
         if member.unreadable:
             self._unreadable.add(key)
+        # `tar c *` and `sha256sum *.csv` pick from the top. Only a walk yields the top itself, or hidden names in it.
+        self._top_walked = self._top_walked or key[:1] in ("", ".")
         if not key:
             return
         folder, _, name = key.rpartition("/")
@@ -87,7 +90,7 @@ class Index:
         return self._folders.get(folder, {})
 
     def is_complete(self, folder: str) -> bool:
-        return self.complete and folder not in self._unreadable
+        return self.complete and folder not in self._unreadable and (bool(folder) or self._top_walked)
 
     def content(self, key: str, limit: int) -> bytes | None:
         read, entry = self._readers.get(key), self._entry(key)

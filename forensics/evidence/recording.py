@@ -1,0 +1,48 @@
+"""Making the earlier snapshot for next time."""
+
+import json
+import os
+import tempfile
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from forensics.errors import ForensicsError
+from forensics.evidence.request import real, require
+from parsers import paths
+from parsers.snapshots.folder import LIVE, FolderSnapshot
+from parsers.snapshots.manifest import manifest_rows
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Recorded:
+    file: Path
+    entries: int
+    unreadable: int
+    inside: bool  # the file lies in the folder that it records
+
+
+def record_folder(folder: Path, out: Path | None) -> Recorded:
+    """Writes a manifest, whole or not at all. It is private, since a short secret can be guessed from its hash."""
+    require(folder, "The folder", "Give the folder to record.", folder=True)
+    taken = datetime.now(UTC).replace(microsecond=0)
+    out = out or Path(f"snapshot-{taken:%Y%m%dT%H%M%SZ}.jsonl")
+    if os.path.lexists(out):
+        raise ForensicsError(f"{out} already exists. Give --out the name of a new file.")
+    folder = real(folder)
+    original = paths.canonical(str(folder))
+    disk = FolderSnapshot(LIVE) if original == "/" else FolderSnapshot(None, [(original, folder)])
+    unreadable = 0
+    try:
+        descriptor, partial = tempfile.mkstemp(dir=real(out.parent), prefix=f".{out.name}.")
+        try:
+            with os.fdopen(descriptor, "w", encoding="ascii", newline="\n") as file:
+                for row in manifest_rows(disk, original, taken, leave_out=[paths.canonical(partial)]):
+                    unreadable += "unreadable" in row
+                    file.write(json.dumps(row) + "\n")
+            Path(partial).rename(out)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+    except OSError as error:
+        raise ForensicsError(f"{out} cannot be written ({error.strerror}). Give --out another place.") from None
+    return Recorded(file=out, entries=row["entries"], unreadable=unreadable, inside=real(out).is_relative_to(folder))
