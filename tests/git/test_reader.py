@@ -164,6 +164,21 @@ def test_shallow_clone(machine):
     assert (clone.commits(["HEAD"], []), clone.unreachable(), machine.gaps()) == ((last,), {}, [])
 
 
+def test_a_sparse_index_lists_files_not_folders(machine):
+    machine.git("init")
+    machine.commit({"in/a": "1", "out/b": "2"})
+    machine.git("sparse-checkout", "set", "--cone", "--sparse-index", "in")
+    assert (list(machine.open().index()), machine.gaps()) == (["in/a", "out/b"], [])
+
+
+def test_a_conflict_is_given_as_our_side(machine):
+    machine.git("init")
+    ids = [machine.git("hash-object", "-w", "--stdin", stdin=side) for side in (b"base", b"ours", b"theirs")]
+    stages = "".join(f"100644 {blob} {stage}\ta\n" for stage, blob in enumerate(ids, 1))
+    machine.git("update-index", "--index-info", stdin=stages.encode())
+    assert machine.open().index() == {"a": IndexEntry(mode=0o100644, id=ids[1], size=0, mtime=0)}
+
+
 def test_a_blob_that_was_only_ever_staged_is_unreachable(machine):
     machine.git("init")
     for content in ("draft", "final"):
