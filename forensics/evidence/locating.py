@@ -6,7 +6,7 @@ from pathlib import Path
 
 from forensics.errors import ForensicsError
 from forensics.evidence.homes import ROLLOUT_ENDINGS, SESSION_FOLDERS, find_homes, has_rollout_name, is_codex_home
-from forensics.evidence.request import Request, own_codex_home, real
+from forensics.evidence.request import Request, own_codex_home, real, require
 from parsers import codex, paths
 from parsers.records import Citation, Gap, GapKind, HeldText
 from parsers.snapshots.disk import DiskStore
@@ -78,7 +78,11 @@ class _Finder:
         self._on_windows: dict[Path, bool] = {}
 
     def add_evidence(self, named: Path) -> None:
-        path = self._follow(named.absolute()) or real(named)
+        path = self._follow(Path(os.path.abspath(named)))  # noqa: PTH100 - `resolve` would follow links out
+        next_step = "Give a rollout file, a folder of them or a Codex home."
+        if path is None:
+            raise ForensicsError(f"The evidence {named} does not exist, or is a link that leads out. {next_step}")
+        require(path, "The evidence", next_step)
         recognised, gaps = self._recognised, len(self.gaps)
         if path.is_dir():
             self._visited.clear()  # an earlier argument may have held this one
@@ -122,7 +126,7 @@ class _Finder:
         expected = has_rollout_name(path.name)
         matters = expected or path.name == ".codex" or not SESSION_FOLDERS.isdisjoint(path.parts[-4:])
         if entry.kind is Kind.LINK:
-            target = (self._follow(path) or _within(real(path), top)) if matters else None
+            target = self._follow(path, top) if matters else None
             found = target and DiskStore(target.parent).lookup("", target.name)
             if not target or not found or found.kind is Kind.LINK:
                 if matters:
@@ -144,11 +148,13 @@ class _Finder:
             self.rollouts[path] = size
             self._recognised += 1
 
-    def _follow(self, path: Path) -> Path | None:
-        """Where a path on the disk leads when links stay inside it. None if it is not on the disk, or leads nowhere."""
-        originals = self._disk.originals(real(path.parent) / path.name) if self._disk else []
-        target = self._disk and originals and resolve(self._disk, originals[-1])
-        return self._disk.local(target) if self._disk and target and self._disk.entry(target) else None
+    def _follow(self, path: Path, bounds: Path | None = None) -> Path | None:
+        """Where a path leads. Links stay on the disk that it lies on, or failing that, within `bounds`."""
+        for base in reversed(path.parents):
+            if self._disk and (originals := self._disk.originals(real(base))):
+                target = resolve(self._disk, paths.join(originals[-1], path.relative_to(base).as_posix()))
+                return self._disk.local(target) if target and self._disk.entry(target) else None
+        return real(path) if bounds is None or real(path).is_relative_to(bounds) else None
 
     def _gap(self, path: Path, message: str) -> None:
         self.gaps.append(Gap(kind=GapKind.UNREADABLE, message=message, citation=Citation(self._original(path))))
@@ -175,7 +181,3 @@ class _Finder:
 def _working_folder(rollout: Path) -> str | None:
     history = codex.merge([codex.read_rollout(rollout, str(rollout), HeldText)], (), HeldText)
     return next((session.cwd for session in history.sessions if session.cwd), None)
-
-
-def _within(path: Path, folder: Path) -> Path | None:
-    return path if path.is_relative_to(folder) else None

@@ -54,8 +54,6 @@ def checked(request: Request) -> Request:
         raise ForensicsError(f"--jobs is {request.jobs}. Give 1 or more, or leave it out.")
     if request.since and request.until and request.since > request.until:
         raise ForensicsError("--since is later than --until. Swap them, or leave one out.")
-    for path in request.evidence:
-        require(path, "The evidence", "Give a rollout file, a folder of them or a Codex home.")
     if request.root:
         require(request.root, "--root", "Give the folder that holds the copy of the disk.", folder=True)
     if request.before:

@@ -51,9 +51,12 @@ def wrapped_folders(store: Store) -> Iterator[str]:
 def _holds_workspace(store: Store, key: str, workspaces: Sequence[str]) -> bool:
     """Whether, taken as a root, it has the first two folders on the way to a workspace. One could be chance."""
     as_root = MountedSnapshot(root_mounts(store, key, workspaces))
-    has_files = any(entry.kind is Kind.FILE for entry in (store.listing(key) or {}).values())
+    top = store.listing(key) or {}
+    has_files = any(name != ".DS_Store" and entry.kind is Kind.FILE for name, entry in top.items())
     for root, names in map(paths.split, workspaces):
-        entry = as_root.entry(root + "/".join(names[:2])) if len(names) > has_files else None
+        # A project at `/src/site` may well hold a `src/site` of its own, but then it has files at its top.
+        telling = not has_files or root[0] in top or (len(names) > 1 and names[0] in _TOP_LEVEL_FOLDERS)
+        entry = as_root.entry(root + "/".join(names[:2])) if names and telling else None
         if entry and entry.kind is not Kind.FILE:
             return True
     return False
