@@ -1,0 +1,89 @@
+"""The scripts of one session."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from parsers.codex.code_mode.printed import Mismatch
+from parsers.codex.code_mode.records import Evaluation, Evidence, RecordedResult
+from parsers.codex.code_mode.search import explanations, run
+from parsers.codex.code_mode.sites import call_sites
+from parsers.codex.code_mode.trial import Restart, Trial
+from parsers.codex.code_mode.verdict import conclude
+from parsers.languages.javascript import NotUnderstood, Unknown, Value, parse
+from parsers.records import Progress
+
+_CATCHES = re.compile(r"\bcatch\s*[({]|\.(?:allSettled|any|race|then)\s*\(|\bfinally\s*\{")
+
+
+class CodeMode:
+    """Evaluates the scripts of one session, in order, and keeps the values that they `store`."""
+
+    def __init__(self) -> None:
+        self._stored: dict[str, Value] = {}
+
+    def evaluate(
+        self,
+        script: str,
+        printed: Sequence[str] | None,
+        error: str | None,
+        finished: bool,
+        recorded: Sequence[RecordedResult] = (),
+    ) -> Evaluation:
+        """`printed` holds the script's text items, or None if it has no result; `error` is what ended it."""
+        never_compiled = _is_compile_error(error) and not printed and not recorded
+        progress = Progress.NOT_STARTED if never_compiled else Progress.MAY_HAVE_STARTED
+        try:
+            program = parse(script)
+        except NotUnderstood as problem:
+            self._forget()
+            return Evaluation(tuple(call_sites(script, None, progress)), f"The script {problem}.")
+        if never_compiled:
+            return Evaluation(tuple(call_sites(script, program, progress)))
+        evidence = Evidence(
+            script=script,
+            program=program,
+            printed=printed,
+            error=error,
+            finished=printed is not None and (finished or error is not None),
+            recorded=recorded,
+            stored=self._stored,
+            catches=bool(_CATCHES.search(script)),
+        )
+        trials = explanations(evidence)
+        first = trials[0]
+        calls = conclude(trials, _survey(first))
+        self._keep_stored(trials)
+        if first.result.stopped:
+            self._forget()
+            calls += call_sites(script, program, progress, {a.chain[-1][0] for a in first.attempts if a.chain})
+        problems = dict.fromkeys(problem for trial in trials for problem in trial.result.problems)
+        if not first.plan.reads_prints:
+            problems["printed something that its text does not explain"] = None
+        if not problems and not all(call.arguments_known for call in calls):
+            problems["computes an argument from a value that the log does not hold"] = None
+        return Evaluation(tuple(calls), f"The script {'; it '.join(list(problems)[-3:])}." if problems else None)
+
+    def _keep_stored(self, trials: list[Trial]) -> None:
+        sure = trials[0].evidence.finished and (trials[0].plan.guesses or trials[0].evidence.error is None)
+        for key in {key for trial in trials for key in trial.stored}:
+            values = [trial.stored.get(key, Unknown()) for trial in trials]
+            self._stored[key] = values[0] if sure and all(value == values[0] for value in values[1:]) else Unknown()
+
+    def _forget(self) -> None:
+        """After a script that may have stored anything."""
+        self._stored.clear()
+
+
+def _is_compile_error(error: str | None) -> bool:
+    return error is not None and error.startswith("SyntaxError") and "JSON" not in error and "\n    at " not in error
+
+
+def _survey(trial: Trial) -> Trial:
+    """The same run, with a visit to the code that it passed over."""
+    if trial.result.skipped and not trial.result.stopped:
+        with suppress(Mismatch, Restart):
+            plan = replace(trial.plan, choices=trial.choices)
+            return run(Trial(trial.evidence, plan, visits_unreached=True))
+    return trial
