@@ -9,7 +9,7 @@
     *** Delete File: notes.txt
     *** End Patch
 
-Releases differ in how much stray white space they forgive. What any of them accepts is accepted here.
+This follows Codex 0.177. Earlier releases wrote a hunk's context as the patch spelled it, and always with LF.
 """
 
 import re
@@ -18,12 +18,16 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from itertools import accumulate
+from itertools import accumulate, islice
 
-from parsers.languages.errors import ParseError
+from parsers.languages.errors import LimitError, ParseError
+
+MAX_HUNKS = 2_000  # for one file, all of which each hunk may have to search
 
 _HEADER = re.compile(r"\*\*\* (Add|Delete|Update) File: (.+)")
 _MOVE = "*** Move to: "
+_HUNK_MARKS = ("", " ", "-", "+")
+_LINE = re.compile(r"(?!\Z)([^\r\n]*)(\r\n?|\n|)")
 _HEREDOC_OPENERS = ("<<EOF", "<<'EOF'", '<<"EOF"')
 _ASCII_PUNCTUATION = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
@@ -71,7 +75,7 @@ class FilePatch:
 
 
 def parse_patch(text: str) -> tuple[FilePatch, ...]:
-    """Raises ParseError where Codex would refuse the patch, and so change nothing."""
+    """Any ParseError but a LimitError means that Codex would refuse the patch, and so change nothing."""
     lines = deque(line.removesuffix("\r") for line in text.strip().split("\n"))
     if len(lines) >= 4 and lines[0] in _HEREDOC_OPENERS and lines[-1].endswith("EOF"):
         lines.popleft()
@@ -99,7 +103,9 @@ def _file_patch(action: Action, path: str, lines: deque[str]) -> FilePatch:
         content = "".join(f"{line[1:]}\n" for line in _take_while(lines, ("+",)))
         return FilePatch(action=action, path=path, content=content)
     moved_to = lines.popleft().removeprefix(_MOVE).rstrip() if lines and lines[0].startswith(_MOVE) else None
-    hunks = tuple(_hunks(lines))
+    hunks = tuple(islice(_hunks(lines), MAX_HUNKS + 1))
+    if len(hunks) > MAX_HUNKS:
+        raise LimitError(f"the patch has more than {MAX_HUNKS:,} hunks for {path}")
     if not hunks or not all(hunk.lines for hunk in hunks):
         raise ParseError(f"the patch has an empty hunk for {path}")
     return FilePatch(action=action, path=path, moved_to=moved_to, hunks=hunks)
@@ -109,17 +115,17 @@ def _hunks(lines: deque[str]) -> Iterator[Hunk]:
     first = True
     while lines:
         marker = lines[0].rstrip()
-        if not marker:
+        if not marker and not first:
             lines.popleft()
             continue
         if marker == "@@" or marker.startswith("@@ "):
             lines.popleft()
             anchor = marker[3:] or None
-        elif first and marker.startswith((" ", "-", "+")):
+        elif first and lines[0][:1] in _HUNK_MARKS:
             anchor = None
         else:
             return
-        body = tuple(line or " " for line in _take_while(lines, ("", " ", "-", "+")))
+        body = tuple(line or " " for line in _take_while(lines, _HUNK_MARKS))
         at_end = bool(lines) and lines[0].rstrip() == "*** End of File"
         if at_end:
             lines.popleft()
@@ -170,7 +176,10 @@ class _File:
     """Lines are searched as one string, which keeps the search linear however much they repeat."""
 
     def __init__(self, text: str) -> None:
-        self._lines = text.removesuffix("\n").split("\n") if text else []
+        lines = _LINE.findall(text)
+        self._line_end = (lines and lines[0][1]) or "\n"
+        self._lines = [line for line, _ in lines]
+        self._ended_lines = [line + (end or self._line_end) for line, end in lines]
         self._texts: dict[Callable[[str], str], tuple[str, list[int]]] = {}
 
     def places(self, hunks: Sequence[Hunk]) -> list[_Place] | None:
@@ -208,9 +217,16 @@ class _File:
         result: list[str] = []
         cursor = 0
         for start, hunk in places:
-            result += self._lines[cursor:start] + hunk.new_lines
-            cursor = start + len(hunk.old_lines)
-        return "".join(f"{line}\n" for line in result + self._lines[cursor:])
+            result += self._ended_lines[cursor:start]
+            cursor = start
+            for line in hunk.lines:
+                if line[0] == "+":
+                    result.append(line[1:] + self._line_end)
+                    continue
+                if line[0] == " ":
+                    result.append(self._ended_lines[cursor])
+                cursor += 1
+        return "".join(result + self._ended_lines[cursor:])
 
     def _find(self, wanted: list[str], start: int, *, at_end: bool = False) -> int | None:
         if not wanted:
@@ -236,6 +252,9 @@ def _joined(lines: list[str], loosen: Callable[[str], str]) -> str:
 
 def _without_last_blank(hunk: Hunk) -> Hunk:
     """A blank line at the end of a hunk may stand for the file's last line end."""
-    old, new = hunk.old_lines[:-1], hunk.new_lines
-    new = new[:-1] if new[-1:] == [""] else new
-    return replace(hunk, lines=(*(f"-{line}" for line in old), *(f"+{line}" for line in new)))
+    lines = list(hunk.lines)
+    for other_side in "+-":
+        last = max((index for index, line in enumerate(lines) if line[0] != other_side), default=None)
+        if last is not None and not lines[last][1:]:
+            lines[last : last + 1] = [other_side] if lines[last] == " " else []
+    return replace(hunk, lines=tuple(lines))

@@ -15,7 +15,7 @@ from parsers.languages.errors import LimitError, ParseError
 from parsers.languages.shell.nodes import Span
 
 MAX_LENGTH = 4_000_000
-MAX_NODES = 300_000
+MAX_NODES = 200_000
 MAX_DEPTH = 32  # a level takes up to 15 of Python's 1,000 frames
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
@@ -60,11 +60,16 @@ class Scanner:
         inner.original = lambda offset: self.original(offset + shifts[bisect_left(cuts, offset)])
         return inner
 
-    def span(self, start: int) -> Span:
-        """From `start` to here. Nearly every node has a span, so this is also where nodes are counted."""
+    def count_node(self) -> None:
         self.work.nodes += 1
         if self.work.nodes > MAX_NODES:
-            raise LimitError(f"more than {MAX_NODES:,} words and commands", self.original(start))
+            raise LimitError(
+                f"more than {MAX_NODES:,} commands, words and parts of words", self.original(self.position)
+            )
+
+    def span(self, start: int) -> Span:
+        """From `start` to here, for a new node."""
+        self.count_node()
         return self.original(start), self.original(self.position)
 
     @contextmanager

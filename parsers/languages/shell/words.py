@@ -120,6 +120,7 @@ class WordParser(Scanner, ABC):
             char = self.peek()
             if not char or (char in context.stops and not depth):
                 return
+            self.count_node()
             if char == "\\":
                 if not self.take("\\\n"):
                     yield self._escape(context)
