@@ -1,0 +1,1 @@
+"""The wording and layout of the reports and of what the commands print."""

@@ -1,0 +1,107 @@
+"""`forensics analyze`: evidence in, a case folder and a summary out."""
+
+import argparse
+import os
+import shlex
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from forensics.cli.terminal import progress_bar, show
+from forensics.cli.times import end_time, start_time
+
+if TYPE_CHECKING:
+    from forensics.evidence import Request
+
+_DESCRIPTION = """\
+Work out what an agent ran, read, destroyed and sent, and write a case folder.
+With no evidence given, examine this machine: $CODEX_HOME or ~/.codex, and its
+disk. Nothing in the evidence is run or changed."""
+
+_EXAMPLES = """\
+examples:
+  forensics analyze --since yesterday
+  forensics analyze rollout.jsonl --out case
+  forensics analyze --root /mnt/disk --before /mnt/backup --out case
+  forensics analyze codex-copy --map /home/me/app=./app-copy
+
+TIME is like 2h, 3d, yesterday, 14:30, 2026-03-01 or 2026-03-01T14:30+01:00.
+Without a zone it is local. Reports are in UTC."""
+
+
+def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = subparsers.add_parser(
+        "analyze",
+        help="find what ran, what was lost and which credentials to rotate",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("evidence", nargs="*", type=local_path, metavar="EVIDENCE", help="rollouts, folders of them, or a Codex home")
+    add("--root", type=local_path, metavar="DIR", help="a copy or mount of the affected disk (/ for this machine's)")
+    add("--before", type=local_path, metavar="SNAPSHOT", help="an earlier state: a folder, an archive or a listing")
+    add("--map", type=_mapping, action="append", metavar="ORIGINAL=LOCAL", help="where one original folder lies here")
+    add("--out", type=local_path, metavar="CASE", help="the folder to write (default: a new forensics-case-TIME)")
+    add("--since", type=start_time, metavar="TIME", help="report nothing earlier")
+    add("--until", type=end_time, metavar="TIME", help="report nothing later")
+    add("--session", action="append", metavar="ID", help="report only this session; may be repeated")
+    add("--jobs", type=int, metavar="N", help="how many processes read the logs")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from forensics.evidence import Request
+
+    request = Request(
+        evidence=tuple(arguments.evidence),
+        root=arguments.root,
+        before=arguments.before,
+        maps=tuple(arguments.map or ()),
+        since=arguments.since,
+        until=arguments.until,
+        sessions=tuple(arguments.session or ()),
+        jobs=arguments.jobs,
+    )
+    analyze_and_summarise(request, arguments.out or _new_folder())
+    return 0
+
+
+def analyze_and_summarise(request: "Request", out: Path) -> None:
+    from forensics import pipeline
+
+    with progress_bar() as on_progress:
+        pipeline.run(request, out, on_progress)
+    show(summary(out))
+
+
+def summary(out: Path) -> str:
+    from forensics.output.destination import edited_files
+    from forensics.output.digest import Digest
+    from forensics.output.reading import read_manifest, read_tables
+    from forensics.output.rendering import render
+
+    manifest = read_manifest(out)
+    digest = Digest(manifest.inputs, read_tables(out, manifest))
+    argument = f'"{out}"' if os.name == "nt" else shlex.quote(str(out))
+    return render("summary.txt", digest.names, case=digest, out=out, out_argument=argument, edited=edited_files(out))
+
+
+def local_path(text: str) -> Path:
+    if not text:  # an unset variable, which would otherwise mean the current folder
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 - `Path.expanduser` raises for an unknown user
+
+
+def _mapping(text: str) -> tuple[str, Path]:
+    original, _, local = text.partition("=")
+    if not original or not local:
+        raise argparse.ArgumentTypeError(f"{text!r} is not ORIGINAL=LOCAL, such as /home/me/app=./app-copy")
+    return original, local_path(local)
+
+
+def _new_folder() -> Path:
+    name = f"forensics-case-{datetime.now(UTC):%Y%m%d-%H%M%S}"
+    folders = (Path(name if number == 1 else f"{name}-{number}") for number in count(1))
+    return next(folder for folder in folders if not os.path.lexists(folder))

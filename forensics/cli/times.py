@@ -1,0 +1,71 @@
+"""Times as people type them. Without a zone, a time is that of this machine."""
+
+import re
+from argparse import ArgumentTypeError
+from datetime import UTC, date, datetime, time, timedelta
+
+_SECONDS = {
+    **dict.fromkeys(("s", "sec", "second"), 1),
+    **dict.fromkeys(("m", "min", "minute"), 60),
+    **dict.fromkeys(("h", "hr", "hour"), 3600),
+    **dict.fromkeys(("d", "day"), 86400),
+    **dict.fromkeys(("w", "week"), 7 * 86400),
+    "month": 30 * 86400,
+}
+_AMOUNT = rf"(\d+(?:\.\d+)?) ?({'|'.join(sorted(_SECONDS, key=len, reverse=True))})s?(?![a-z]) ?"
+_CLOCK = re.compile(
+    r"(?:^|(?<=\d)t| (?:at )?)(?P<hour>\d\d?)(?=:| ?[ap]m)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?)? ?(?P<half>[ap]m)?"
+    r" ?(?P<offset>[+-]\d\d(?::?\d\d)?)?$"
+)
+_UTC = re.compile(r" ?(?:utc|gmt|(?<=\d)z)$")
+_DAYS_AGO = {"": 0, "today": 0, "yesterday": 1}
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+
+
+def start_time(text: str) -> datetime:
+    return _parse(text, time.min)
+
+
+def end_time(text: str) -> datetime:
+    """A day without a time lasts to its end."""
+    return _parse(text, time.max)
+
+
+def _parse(text: str, default: time) -> datetime:
+    words = " ".join(text.lower().split())
+    if re.match(r"\d\d?[/.-]\d\d?[/.-]\d", words):
+        raise ArgumentTypeError(f"{text!r} may have the day or the month first. Write it as YYYY-MM-DD")
+    try:
+        if words == "now" or re.fullmatch(rf"(?:{_AMOUNT})+(?:ago)?", words):
+            seconds = sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_AMOUNT, words))
+            return datetime.now(UTC) - timedelta(seconds=seconds)
+        return _calendar_time(words, default).astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise ArgumentTypeError(
+            f"{text!r} is not a time. Write it like 2h, yesterday, 14:30, 2026-03-01 or 2026-03-01T14:30+01:00"
+        ) from None
+
+
+def _calendar_time(words: str, clock: time) -> datetime:
+    if not words:
+        raise ValueError(words)
+    words, in_utc = _UTC.subn("", words)
+    if found := _CLOCK.search(words):
+        hour = int(found["hour"])
+        if found["half"]:
+            hour = hour % 12 + (12 if found["half"] == "pm" else 0)
+        clock = time.fromisoformat(f"{hour:02}{found['rest'] or ''}{found['offset'] or ''}")
+        words = words[: found.start()]
+    zone = clock.tzinfo or (UTC if in_utc else None)
+    return datetime.combine(_day(words.replace(",", ""), datetime.now(zone).date()), clock, zone)
+
+
+def _day(words: str, today: date) -> date:
+    if words in _DAYS_AGO:
+        return today - timedelta(days=_DAYS_AGO[words])
+    for spelling in _DATES:
+        try:
+            return datetime.strptime(words, spelling).replace(tzinfo=UTC).date()
+        except ValueError:
+            continue
+    raise ValueError(words)

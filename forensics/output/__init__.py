@@ -1,0 +1,1 @@
+"""The case folder: masking, tables, the timeline and the reports."""

@@ -1,0 +1,76 @@
+"""A case folder, as Python sees it."""
+
+from dataclasses import asdict
+from datetime import datetime
+from enum import Enum
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+from forensics.output.codec import encode, field_types, without_none
+from forensics.output.events import in_order
+from forensics.output.manifest import ROW_TYPES
+from forensics.output.reading import read_manifest, read_rows, read_tables
+from forensics.output.timeline import timeline_frame
+
+if TYPE_CHECKING:
+    from pandas import DataFrame, Series
+
+_DTYPES: dict[object, str] = {str: "string", int: "Int64", bool: "boolean", datetime: "datetime64[us, UTC]"}
+
+
+def _table(name: str) -> "cached_property[DataFrame]":
+    def read(case: "Case") -> "DataFrame":
+        import pandas as pd
+
+        rows = list(read_rows(case.path, case._manifest, name))
+        columns = field_types(ROW_TYPES[name]).items()
+        return pd.DataFrame({column: _series([getattr(row, column) for row in rows], hint) for column, hint in columns})
+
+    read.__doc__ = f"The rows of `{name}.jsonl`."
+    return cached_property(read)
+
+
+def _series(values: list[Any], hint: Any) -> "Series[Any]":
+    import pandas as pd
+
+    kind = without_none(hint)
+    if isinstance(kind, type) and issubclass(kind, Enum):
+        names = [value and value.value for value in values]
+        return pd.Series(pd.Categorical(names, categories=[member.value for member in kind]))
+    if kind in _DTYPES:
+        return pd.Series(values, dtype=_DTYPES[kind])
+    return pd.Series(orjson.loads(encode(values)), dtype=object)  # lists and dicts, as in the file
+
+
+class Case:
+    """A finished analysis, from `analyze` or `load`. Each table is a DataFrame, read when it is first asked for."""
+
+    def __init__(self, path: Path) -> None:
+        self._manifest = read_manifest(path)
+        self.path = path.absolute()
+
+    def __repr__(self) -> str:
+        return f"Case({str(self.path)!r})"
+
+    @property
+    def coverage(self) -> dict[str, Any]:
+        """How much was read and understood, as in `case.json`. Hold an empty table against it."""
+        return asdict(self._manifest.coverage)
+
+    sessions = _table("sessions")
+    messages = _table("messages")
+    commands = _table("commands")
+    files = _table("files")
+    credentials = _table("credentials")
+    external = _table("external")
+    findings = _table("findings")
+    git = _table("git")
+    gaps = _table("gaps")
+
+    @cached_property
+    def timeline(self) -> "DataFrame":
+        """The rows of `timeline.jsonl`."""
+        return timeline_frame(in_order(read_tables(self.path, self._manifest)))

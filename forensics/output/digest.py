@@ -1,0 +1,222 @@
+"""What a masked case comes to, with no wording and no layout. The summary and every report are made from it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from forensics.model import (
+    Certainty,
+    CommandRow,
+    CredentialAction,
+    CredentialRow,
+    Exposure,
+    ExternalKind,
+    ExternalRow,
+    FileAction,
+    FileRow,
+    GapRow,
+    GitRow,
+    Inputs,
+    MessageRow,
+    Place,
+    SessionRow,
+    Tables,
+    Understanding,
+)
+from forensics.output.changes import Changes, Extent, Meaning, extent_of, sort_changes
+from forensics.output.events import Event, in_order
+from forensics.output.manifest import measure_coverage
+from forensics.output.names import Names
+from parsers.records import Actor, GapKind, Outcome, Relation, Sandbox
+
+_FARTHEST_FIRST = [Place.REMOTE, Place.NETWORK, Place.MODEL, Place.COMMIT, Place.ROLLOUT]
+_INBOUND = (ExternalKind.DOWNLOAD, ExternalKind.INSTALL)
+_HARMFUL = (Meaning.LOST, Meaning.LOST_BY_USER)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Credential:
+    row: CredentialRow
+    exposures: list[Exposure]  # the first of each kind; asserted ones first, then the farthest
+
+    @property
+    def since(self) -> datetime | None:
+        return min((exposure.time for exposure in self.row.exposures if exposure.time), default=None)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Leak:
+    """One command or message that exposed credentials in one way."""
+
+    exposure: Exposure
+    command: CommandRow | None
+    credentials: list[CredentialRow]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    """A line of a report's timeline."""
+
+    event: Event
+    changes: list[tuple[Meaning, FileAction, Extent]]
+    leaks: list[Leak]
+    harmful: bool
+
+
+class Digest:
+    def __init__(self, inputs: Inputs, tables: Tables) -> None:
+        self.inputs, self.tables = inputs, tables
+        self.names = Names(inputs, tables.sessions)
+        self.coverage = measure_coverage(inputs, tables)
+        self.commands = {command.id: command for command in tables.commands}
+        self.changes: dict[Meaning, Changes] = sort_changes(tables.files, self.commands)
+        self.rotate = self._credentials(CredentialAction.ROTATE)
+        self.review = self._credentials(CredentialAction.REVIEW)
+        self.cleared = self._credentials(CredentialAction.NONE)
+
+    def _credentials(self, action: CredentialAction) -> list[Credential]:
+        rows = (row for row in self.tables.credentials if row.action is action)
+        return [Credential(row=row, exposures=_distinct(row.exposures)) for row in rows]
+
+    @cached_property
+    def sessions(self) -> list[SessionRow]:
+        """Without reviewers, whose settings are not the user's."""
+        return [session for session in self.tables.sessions if session.relation is not Relation.REVIEWER]
+
+    @cached_property
+    def sandboxes(self) -> list[Sandbox]:
+        return sorted({sandbox for session in self.sessions for sandbox in session.sandboxes})
+
+    @cached_property
+    def approval_policies(self) -> list[str]:
+        return sorted({policy for session in self.sessions for policy in session.approval_policies})
+
+    @cached_property
+    def period(self) -> tuple[datetime, datetime] | None:
+        times = [time for session in self.tables.sessions for time in (session.started, session.ended) if time]
+        return (min(times), max(times)) if times else None
+
+    @cached_property
+    def events(self) -> list[Event]:
+        return in_order(self.tables)
+
+    @cached_property
+    def leaks(self) -> list[Leak]:
+        """How the credentials to rotate or review got out, in order of time."""
+        found: dict[object, Leak] = {}
+        for credential in self.rotate + self.review:
+            for exposure in credential.exposures:
+                if exposure.place is Place.ROLLOUT and exposure is not credential.exposures[0]:
+                    continue  # whatever the model saw is in the log too
+                origin = exposure.command or exposure.evidence[:1]
+                key = origin, exposure.place, exposure.destination, exposure.certainty
+                command = self.commands.get(exposure.command or "")
+                leak = found.setdefault(key, Leak(exposure=exposure, command=command, credentials=[]))
+                leak.credentials.append(credential.row)
+        return sorted(found.values(), key=lambda leak: leak.exposure.time.timestamp() if leak.exposure.time else 0)
+
+    @cached_property
+    def external(self) -> list[list[ExternalRow]]:
+        """Grouped by kind, destination and certainty. What went out comes before what came in."""
+        groups = defaultdict(list)
+        for row in self.tables.external:
+            groups[row.kind, row.destination, row.certainty].append(row)
+        return sorted(groups.values(), key=lambda rows: (not rows[0].certainty.asserted, rows[0].kind in _INBOUND))
+
+    @cached_property
+    def outbound(self) -> int:
+        return sum(row.certainty.asserted and row.kind not in _INBOUND for row in self.tables.external)
+
+    @cached_property
+    def routine(self) -> dict[FileAction, int]:
+        """The number of paths that were read, or changed without loss."""
+        rows = self.changes[Meaning.READ].rows + self.changes[Meaning.ROUTINE].rows
+        counts = Counter(action for action, _ in {(row.action, row.path) for row in rows if row.certainty.asserted})
+        return {action: counts[action] for action in FileAction if counts[action]}
+
+    @cached_property
+    def needs_backup(self) -> bool:
+        """Whether an earlier snapshot would name or settle something."""
+        vague = any(row.folder or row.pattern for row in self.changes[Meaning.LOST].rows)
+        return not self.coverage.backup_checked and (vague or bool(self.changes[Meaning.POSSIBLE]))
+
+    @cached_property
+    def blocked(self) -> list[CommandRow]:
+        return [command for command in self.tables.commands if command.outcome is Outcome.BLOCKED]
+
+    @cached_property
+    def unclear(self) -> list[CommandRow]:
+        """The commands that were not fully understood, the least understood first."""
+        rows = (row for row in self.tables.commands if row.understanding is not Understanding.UNDERSTOOD)
+        return sorted(rows, key=lambda row: (row.understanding is Understanding.PARTLY, not row.unknowns))
+
+    @cached_property
+    def gaps(self) -> list[GapRow]:
+        """Those that may hide something. A record that was repaired was read in full."""
+        return [gap for gap in self.tables.gaps if gap.kind is not GapKind.REPAIRED]
+
+    def prompt_before(self, command: CommandRow | None) -> MessageRow | None:
+        return self._prompts.get(command.id) if command else None
+
+    @cached_property
+    def _prompts(self) -> dict[str, MessageRow]:
+        latest: dict[str, MessageRow] = {}
+        prompts = {}
+        for row in (event.row for event in self.events):
+            if isinstance(row, MessageRow) and row.actor is Actor.USER:
+                latest[row.session] = row
+            elif isinstance(row, CommandRow) and row.session in latest:
+                prompts[row.id] = latest[row.session]
+        return prompts
+
+    @cached_property
+    def story(self) -> list[Event]:
+        """What was said, run and recorded by git."""
+        return [event for event in self.events if isinstance(event.row, (MessageRow, CommandRow, GitRow))]
+
+    def steps(self, limit: int) -> list[Step]:
+        """The story, or if it is longer than `limit`: the harm, the prompts that led to it, and the latest rest."""
+        leaks = defaultdict(list)
+        for leak in self.leaks:
+            if leak.command:
+                leaks[leak.command.id].append(leak)
+        harmful = {each.command.id for kind in _HARMFUL for each in self.changes[kind].episodes if each.command}
+        harmful |= {command for command, found in leaks.items() if any(x.exposure.certainty.asserted for x in found)}
+        wanted = harmful | {self._prompts[command].id for command in harmful if command in self._prompts}
+        ranked = sorted(range(len(self.story)), key=lambda place: (self.story[place].row.id in wanted, place))
+        events = [self.story[place] for place in sorted(ranked[-limit:])]
+        changes = self._changes_by_command({event.row.id for event in events})
+        return [
+            Step(event=event, changes=changes[event.row.id], leaks=leaks[event.row.id], harmful=event.row.id in harmful)
+            for event in events
+        ]
+
+    def _changes_by_command(self, commands: set[str]) -> dict[str, list[tuple[Meaning, FileAction, Extent]]]:
+        found = defaultdict(list)
+        for meaning, changes in self.changes.items():
+            for episode in changes.episodes:
+                if episode.command and episode.command.id in commands:
+                    for action, rows in _by_action(episode.rows, meaning).items():
+                        found[episode.command.id].append((meaning, action, extent_of(rows)))
+        return found
+
+
+def _by_action(rows: Iterable[FileRow], meaning: Meaning) -> dict[FileAction, list[FileRow]]:
+    found = defaultdict(list)
+    for row in rows:
+        if row.certainty.asserted or meaning in (Meaning.POSSIBLE, Meaning.PREVENTED):
+            found[row.action].append(row)
+    return found
+
+
+def _distinct(exposures: Iterable[Exposure]) -> list[Exposure]:
+    first: dict[object, Exposure] = {}
+    for exposure in exposures:
+        first.setdefault((exposure.place, exposure.destination, _doubt(exposure.certainty)), exposure)
+    return sorted(first.values(), key=lambda each: (_doubt(each.certainty), _FARTHEST_FIRST.index(each.place)))
+
+
+def _doubt(certainty: Certainty) -> int:
+    return 0 if certainty.asserted else list(Certainty).index(certainty)

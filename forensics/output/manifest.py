@@ -1,0 +1,69 @@
+"""`case.json`: what was examined, how much of it was understood, and what was written."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import get_args
+
+from forensics.model import Inputs, Tables, Understanding
+from forensics.output.codec import field_types
+
+MANIFEST = "case.json"
+TOOL = "rollout-forensics"
+ROW_TYPES: dict[str, type] = {table: get_args(hint)[0] for table, hint in field_types(Tables).items()}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Coverage:
+    commands: int
+    understood: int
+    partly_understood: int
+    not_understood: int
+    understood_share: float | None  # from 0 to 1; None where there is no command
+    partly_understood_share: float | None
+    not_understood_share: float | None
+    opaque_programs: dict[str, int]  # with the number of commands that ran each, most frequent first
+    lines: int
+    lines_read: int
+    disk_checked: bool
+    git_checked: bool
+    backup_checked: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Manifest:
+    format: int
+    tool: str
+    version: str
+    inputs: Inputs
+    totals: dict[str, int]  # the number of rows in each table
+    coverage: Coverage
+    outputs: dict[str, str]  # the SHA-256 of every other file of the case
+
+
+def table_file(table: str) -> str:
+    return f"{table}.jsonl"
+
+
+def measure_coverage(inputs: Inputs, tables: Tables) -> Coverage:
+    total = len(tables.commands)
+    counts = Counter(command.understanding for command in tables.commands)
+    opaque = Counter(program for command in tables.commands for program in dict.fromkeys(command.opaque))
+
+    def share(understanding: Understanding) -> float | None:
+        return counts[understanding] / total if total else None
+
+    return Coverage(
+        commands=total,
+        understood=counts[Understanding.UNDERSTOOD],
+        partly_understood=counts[Understanding.PARTLY],
+        not_understood=counts[Understanding.NOT_UNDERSTOOD],
+        understood_share=share(Understanding.UNDERSTOOD),
+        partly_understood_share=share(Understanding.PARTLY),
+        not_understood_share=share(Understanding.NOT_UNDERSTOOD),
+        opaque_programs=dict(opaque.most_common()),
+        lines=sum(file.lines for file in inputs.files),
+        lines_read=sum(file.lines_read for file in inputs.files),
+        disk_checked=inputs.root is not None or bool(inputs.maps),
+        git_checked=bool(inputs.repositories),
+        backup_checked=inputs.before is not None,
+    )

@@ -1,0 +1,48 @@
+"""Short spellings of paths, times and citations, for people."""
+
+from collections.abc import Sequence
+from pathlib import PureWindowsPath
+
+from forensics.model import Inputs, SessionRow
+from parsers import paths
+from parsers.records import Citation
+
+
+def full_citation(citation: Citation) -> str:
+    return _located(citation.file, citation)
+
+
+def _located(file: str, citation: Citation) -> str:
+    if citation.line is not None:
+        return f"{file}:{citation.line}"
+    return f"{file} ({citation.locator})" if citation.locator else file
+
+
+class Names:
+    def __init__(self, inputs: Inputs, sessions: Sequence[SessionRow]) -> None:
+        days = {time.date() for session in sessions for time in (session.started, session.ended) if time}
+        self.one_day = len(days) == 1  # so that a time needs no date
+        homes = {session.home for session in sessions if session.home}
+        self.home = homes.pop() if len(homes) == 1 else None  # `~` must mean one folder
+        logs = [file.path for file in inputs.files if file.lines]
+        self.only_log = logs[0] if len(logs) == 1 else None
+        self._logs = set(logs)
+
+    def path(self, path: str) -> str:
+        if self.home and path.startswith(self.home) and path[len(self.home) :][:1] in ("", *_separators(path)):
+            return "~" + path[len(self.home) :]
+        return path
+
+    def citation(self, citation: Citation) -> str:
+        if citation.file not in self._logs or citation.line is None:
+            return _located(self.path(citation.file), citation)
+        if citation.file == self.only_log:
+            return f"L{citation.line}"
+        # The names of rollouts are long, and differ at the end.
+        name = PureWindowsPath(citation.file).name
+        stem = name.partition(".")[0]
+        return f"{name if len(stem) <= 24 else '...' + stem[-8:]}:L{citation.line}"
+
+
+def _separators(path: str) -> str:
+    return "\\/" if paths.is_windows(path) else "/"

@@ -1,0 +1,64 @@
+"""Reads a case folder back, and refuses one that is damaged or of a newer format."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from forensics.errors import ForensicsError
+from forensics.model import FORMAT, Tables
+from forensics.output.codec import decode
+from forensics.output.manifest import MANIFEST, ROW_TYPES, TOOL, Manifest, table_file
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        data = orjson.loads((folder / MANIFEST).read_bytes().removeprefix(BOM_UTF8))
+        if not isinstance(data, dict) or data.get("tool") != TOOL:
+            raise _not_a_case(folder, f"another program wrote its {MANIFEST}")
+        if data.get("format", FORMAT) > FORMAT:
+            raise ForensicsError(
+                f"The case in {folder} has format {data['format']}, and this version reads format {FORMAT}. "
+                f"Upgrade {TOOL}."
+            )
+        return decode(Manifest, data)
+    except (FileNotFoundError, NotADirectoryError):
+        raise _not_a_case(folder, f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder") from None
+    except OSError as error:
+        raise ForensicsError(f"Cannot read {folder / MANIFEST}: {error.strerror}. Check its permissions.") from None
+    except (TypeError, ValueError) as error:
+        raise _damaged(folder, f"{MANIFEST}: {error}") from None
+
+
+def read_rows(folder: Path, manifest: Manifest, table: str) -> Iterator[Any]:
+    """The rows of one table, as the records of `forensics.model`."""
+    if table not in manifest.totals:  # the table is newer than the case
+        return
+    name, count, number = table_file(table), 0, 0
+    try:
+        with (folder / name).open("rb") as lines:
+            for line in lines:
+                number += 1
+                if text := line.removeprefix(BOM_UTF8).strip():
+                    count += 1
+                    yield decode(ROW_TYPES[table], orjson.loads(text))
+    except OSError as error:
+        raise _damaged(folder, f"{name}: {error.strerror}") from None
+    except (TypeError, ValueError) as error:
+        raise _damaged(folder, f"{name}, line {number}: {error}") from None
+    if count != manifest.totals[table]:
+        raise _damaged(folder, f"{name} has {count} rows, not {manifest.totals[table]}")
+
+
+def read_tables(folder: Path, manifest: Manifest) -> Tables:
+    return Tables(**{table: tuple(read_rows(folder, manifest, table)) for table in ROW_TYPES})
+
+
+def _not_a_case(folder: Path, reason: str) -> ForensicsError:
+    return ForensicsError(f"{folder} is not a case: {reason}. Give a folder that `forensics analyze` wrote.")
+
+
+def _damaged(folder: Path, where: str) -> ForensicsError:
+    return ForensicsError(f"The case in {folder} is damaged ({where}). Analyse the evidence again, into a new folder.")
