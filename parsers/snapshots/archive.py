@@ -118,7 +118,9 @@ def _read_tar(stream: _Bounded, index: Index, shelf: _Shelf, plain: IO[bytes] | 
     try:
         with tarfile.TarFile(fileobj=cast(IO[bytes], stream), encoding="utf-8") as archive:
             for header in _tar_headers(archive, stream, index):
-                if not _is_finder_metadata(header.name):
+                if _is_finder_metadata(header.name):
+                    index.skip()
+                else:
                     index.add(_tar_member(archive, header, stream, shelf, plain))
             while plain is None and stream.read(_BLOCK):  # a compressor's checksum comes last
                 pass

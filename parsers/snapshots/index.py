@@ -11,6 +11,7 @@ from parsers.snapshots.store import SnapshotError, child_key
 
 MAX_ENTRIES = 5_000_000
 MAX_NAME = 4096  # characters in a whole path, as in Linux
+MAX_REPEATS = 50_000  # beyond two for each distinct name
 _MAX_GAPS = 20
 _DRIVE = re.compile(r"([A-Za-z]):(?:[\\/]|$)")
 _IMPLIED_FOLDER = Entry(Kind.FOLDER)
@@ -45,33 +46,45 @@ class Index:
         self._unreadable: set[str] = set()
         self._top_walked = False
         self._size = 0
+        self._repeats = 0
 
     def add(self, member: Member, line: int | None = None) -> None:
         key = key_of(member.name)
         if key is None:
             self.note(GapKind.DAMAGED, "A name that is too long, or leads out through `..`, was left out.", line)
+            self.skip()
             return
-        if not self._size:
+        if not self._size and key:
             self.absolute = member.name.startswith("/") or bool(_DRIVE.match(member.name))
         if member.unreadable:
             self._unreadable.add(key)
         # `tar c *` and `sha256sum *.csv` pick from the top. Only a walk yields the top itself, or hidden names in it.
         self._top_walked = self._top_walked or key[:1] in ("", ".")
         if not key:
+            self.skip()
             return
         folder, _, name = key.rpartition("/")
         siblings = self._folders.get(folder) or self._imply(folder)
-        if name in siblings and member.read:
-            for digests in self._digests.values():  # a later copy replaces an earlier one
-                digests.pop(key, None)
+        if name not in siblings:
+            self._grow()
+        else:  # a later copy replaces an earlier one
+            self.skip()
+            if self._readers.pop(key, None) or member.read:
+                for digests in self._digests.values():
+                    digests.pop(key, None)
         siblings[name] = member.entry
-        self._grow()
         if member.read:
             self._readers[key] = member.read
         for algorithm, digest in (member.digests or {}).items():
             self._digests.setdefault(algorithm, {})[key] = bytes.fromhex(digest)
         if member.same_as and (source := key_of(member.same_as)):
             self._share(source, key)
+
+    def skip(self) -> None:
+        """Counts a member that adds no name. A bomb can hold millions of them in a few kilobytes."""
+        self._repeats += 1
+        if self._repeats > MAX_REPEATS + 2 * self._size:
+            raise SnapshotError(f"{self.file} repeats the same names endlessly. Give another snapshot.")
 
     def note(self, kind: GapKind, message: str, line: int | None = None) -> None:
         if len(self.gaps) < _MAX_GAPS:

@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 from parsers.records import GapKind
-from parsers.snapshots import archive, compression
+from parsers.snapshots import archive, compression, index
 from parsers.snapshots.folder import FolderSnapshot
 from parsers.snapshots.interface import Kind
 from parsers.snapshots.store import SnapshotError
@@ -114,6 +114,12 @@ def test_a_bomb_is_not_unpacked(tmp_path, opened, monkeypatch, pack):
     snapshot = opened(saved(tmp_path, pack([(f"{SITE}/a", b"x"), (f"{SITE}/bomb", bytes(4 << 20))])))
     assert [gap.kind for gap in snapshot.gaps] == [GapKind.LIMIT]
     assert (snapshot.content(f"/{SITE}/a", 9), snapshot.digest(f"/{SITE}/bomb")) == (b"x", None)
+
+
+def test_endless_repeats_are_refused(tmp_path, opened, monkeypatch):
+    monkeypatch.setattr(index, "MAX_REPEATS", 10)
+    with pytest.raises(SnapshotError, match="repeats the same names"):
+        opened(saved(tmp_path, tar_bytes([(f"{SITE}/a", b"")] * 50)))
 
 
 def test_of_a_large_file_only_the_hash_is_kept(tmp_path, opened, monkeypatch):
