@@ -1,0 +1,126 @@
+"""The records of one thread, grouped so that a copy of any of them can be recognised in another file."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from parsers.records import Call, Checkpoint, Citation, Gap, GapKind, KeepText, Passage, Role, Text, Turn
+
+Record = Turn | Call | Passage | Checkpoint | Gap
+Span = tuple[int, int]
+
+
+@dataclass(slots=True)
+class Entry:
+    """All that came of one message, call or turn. Its `mark` is the same in every copy."""
+
+    mark: str
+    citation: Citation
+    time: datetime | None
+    is_call: bool = False
+    records: list[Record] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class JoinedText:
+    parts: tuple[Text, ...]
+
+    def read(self) -> str:
+        return "".join(part.read() for part in self.parts)
+
+
+class Journal:
+    def __init__(self, session: str, strand: str, keep: KeepText) -> None:
+        self.session = session
+        self.strand = strand  # the session, or one of the files of a reverted session
+        self._keep = keep
+        self._entries: list[Entry] = []
+        self._marks: Counter[str] = Counter()
+        self._kept: dict[tuple[int, int], Text] = {}
+        self._sent: set[int] = set()
+
+    def entry(self, identity: str, citation: Citation, time: datetime | None, *, is_call: bool = False) -> Entry:
+        digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
+        self._marks[digest] += 1
+        entry = Entry(f"{digest}.{self._marks[digest]}", citation, time, is_call)
+        self._entries.append(entry)
+        return entry
+
+    def key(self, entry: Entry) -> str:
+        return f"{self.strand}:{entry.mark}"
+
+    def was_sent(self, text: str) -> bool:
+        return id(self._kept.get((len(text), hash(text)))) in self._sent
+
+    def keep(self, text: str) -> Text:
+        """Stores each text once."""
+        identity = (len(text), hash(text))
+        if (kept := self._kept.get(identity)) is None:
+            kept = self._kept[identity] = self._keep(text)
+        return kept
+
+    def passage(
+        self,
+        entry: Entry,
+        role: Role,
+        text: str,
+        citation: Citation,
+        time: datetime | None,
+        *,
+        call: str | None = None,
+        sent: bool = True,
+        unsent_span: Span | None = None,
+    ) -> None:
+        if not text:
+            return
+        if unsent_span == (0, len(text)):
+            sent, unsent_span = False, None
+        kept = self.keep(text)
+        if sent:
+            self._sent.add(id(kept))
+        entry.records.append(
+            Passage(
+                session=self.session,
+                role=role,
+                text=kept,
+                citation=citation,
+                time=time,
+                call=call,
+                sent=sent,
+                unsent_span=unsent_span,
+            )
+        )
+
+    def gap(self, entry: Entry, kind: GapKind, message: str) -> None:
+        entry.records.append(Gap(kind=kind, message=message, citation=entry.citation, session=self.session))
+
+    def entries(self) -> tuple[Entry, ...]:
+        """Without the stored copies of texts that were also sent, which would only say less."""
+        for entry in self._entries:
+            entry.records = [
+                record
+                for record in entry.records
+                if not isinstance(record, Passage) or record.sent or id(record.text) not in self._sent
+            ]
+        return tuple(self._entries)
+
+
+def unsent_spans(parts: list[str], budget: int | None) -> list[Span | None]:
+    """What Codex cuts out of an output on its way to the model, given a budget in bytes.
+
+    Parts pass whole while they fit. The first that does not loses its middle, and the rest are dropped.
+    """
+    spans: list[Span | None] = []
+    for part in parts:
+        if budget is None:
+            spans.append(None)
+            continue
+        data = part.encode(errors="replace")
+        if len(data) <= budget:
+            spans.append(None)
+        else:
+            head, tail = data[: budget // 2], data[len(data) - budget // 2 :]
+            spans.append((len(head.decode(errors="ignore")), len(part) - len(tail.decode(errors="ignore"))))
+        budget = max(0, budget - len(data))
+    return spans

@@ -1,0 +1,239 @@
+"""The records of a JSON Lines file, plain or compressed. This is the one place that repairs damage."""
+
+import codecs
+import hashlib
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import orjson
+
+from parsers.codex.fields import Json
+from parsers.records import Citation, Gap, GapKind, SourceFile
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MAX_LINE_BYTES = 256 << 20
+MAX_EXPANSION = 500  # times the compressed size, once past FREE_EXPANSION_BYTES
+FREE_EXPANSION_BYTES = 128 << 20
+MAX_LINES_WITHOUT_RECORD = 100_000
+_MAX_TEARS_IN_LINE = 64
+_CHUNK_BYTES = 1 << 20
+_ZSTD_START = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or a skippable one
+_DOCUMENT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"session"\s*:\s*\{')
+_RECORD_START = re.compile(r'\{"(?:timestamp|record_type)": ?"|\{"type": ?"(?:message|reasoning|function_call)')
+_LINE_TIME = re.compile(r'\{"timestamp": ?"[^"]*"?')
+_PADDING = re.compile(r"[\s\0\ufeff]*")
+_SEPARATOR = re.compile(r"[\s,]*")
+_LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+@dataclass(frozen=True, slots=True)
+class Fragment:
+    """What is left of a record that cannot be parsed. It may still hold a credential."""
+
+    text: str
+
+
+class _PastLimitError(Exception):
+    pass
+
+
+class LogFile:
+    """One pass over a file, to the length that it had when the pass began."""
+
+    def __init__(self, path: Path, original: str, chunk_bytes: int = _CHUNK_BYTES) -> None:
+        self.gaps: list[Gap] = []
+        self._path, self._original, self._chunk_bytes = path, original, chunk_bytes
+        self._digest = hashlib.sha256()
+        self._size = self._lines = self._lines_lost = 0
+
+    def records(self) -> Iterator[tuple[Citation, Json | Fragment]]:
+        try:
+            stored = self._stored()
+            try:
+                first, chunks = _peek(self._decoded(stored))
+                yield from self._document(chunks) if _DOCUMENT_START.match(first) else self._line_records(chunks)
+            except _PastLimitError as error:
+                self._gap(GapKind.LIMIT, f"The rest of the file was not read: {error}.", self._lines + 1)
+            for _ in stored:  # the hash covers what was not parsed too
+                pass
+        except OSError as error:
+            self._gap(GapKind.UNREADABLE, f"The file could not be read: {error.strerror or error}.", None)
+
+    def head(self) -> bytes:
+        """The first stretch of the content, in UTF-8."""
+        return next(self._decoded(self._stored()), b"")
+
+    def source(self) -> SourceFile:
+        return SourceFile(
+            path=self._original,
+            local_path=str(self._path),
+            sha256=self._digest.hexdigest(),
+            size=self._size,
+            lines=self._lines,
+            lines_read=self._lines - self._lines_lost,
+        )
+
+    def _gap(self, kind: GapKind, message: str, line: int | None) -> None:
+        self.gaps.append(Gap(kind=kind, message=message, citation=Citation(self._original, line)))
+
+    def _stored(self) -> Iterator[bytes]:
+        if not self._path.is_file():  # opening a pipe would block
+            raise OSError("it is not a regular file")
+        length = self._path.stat().st_size
+        with self._path.open("rb") as file:
+            while chunk := file.read(min(self._chunk_bytes, length - self._size)):
+                self._size += len(chunk)
+                self._digest.update(chunk)
+                yield chunk
+
+    def _decoded(self, stored: Iterator[bytes]) -> Iterator[bytes]:
+        first, chunks = _peek(stored)
+        if _ZSTD_START.match(first):
+            first, chunks = _peek(self._expanded(chunks))
+        if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as Windows PowerShell's `>` saves it
+            return (text.encode() for text in codecs.iterdecode(chunks, "utf-16", "replace"))
+        return chunks
+
+    def _expanded(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        frame, total = zstd.ZstdDecompressor(), 0
+        try:
+            for data in chunks:
+                while data or not (frame.eof or frame.needs_input):
+                    if frame.eof:
+                        frame = zstd.ZstdDecompressor()
+                    expanded = frame.decompress(data, self._chunk_bytes)
+                    data = frame.unused_data if frame.eof else b""
+                    total += len(expanded)
+                    if total > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * self._size):
+                        raise _PastLimitError(f"it expands to more than {MAX_EXPANSION} times its size")
+                    if expanded:
+                        yield expanded
+        except zstd.ZstdError:
+            self._gap(GapKind.DAMAGED, "The compressed data is corrupt from here on.", self._lines + 1)
+        else:
+            if not frame.eof:
+                self._gap(GapKind.DAMAGED, "The compressed data is cut short.", self._lines + 1)
+
+    def _line_records(self, chunks: Iterable[bytes]) -> Iterator[tuple[Citation, Json | Fragment]]:
+        last_record = 0
+        for line in _split(chunks):
+            self._lines += 1
+            try:
+                record = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                record = None
+            if isinstance(record, dict):
+                last_record = self._lines
+                yield Citation(self._original, self._lines), record
+                continue
+            for piece in self._repair(line):
+                last_record = self._lines if isinstance(piece, dict) else last_record
+                yield Citation(self._original, self._lines), piece
+            if self._lines - last_record > MAX_LINES_WITHOUT_RECORD:
+                raise _PastLimitError(f"{MAX_LINES_WITHOUT_RECORD:,} lines in a row hold no record")
+
+    def _repair(self, line: bytes) -> list[Json | Fragment]:
+        text = line.decode(errors="replace")
+        pieces, rewritten = _salvage(text)
+        if any(isinstance(piece, Fragment) for piece in pieces):
+            self._lines_lost += 1
+            self._gap(GapKind.DAMAGED, "A record is cut short or is not valid JSON.", self._lines)
+        elif text.startswith("\0") or text.rstrip().endswith("\0"):
+            self._gap(GapKind.DAMAGED, "Zero bytes stand where records should be, as after a crash.", self._lines)
+        elif text.count("\ufffd") > line.count("\ufffd".encode()):
+            self._gap(GapKind.DAMAGED, "Bytes that are not UTF-8 were replaced.", self._lines)
+        elif rewritten:
+            self._gap(GapKind.REPAIRED, "A torn record is followed by its whole copy, which was read.", self._lines)
+        elif pieces and not line.startswith(codecs.BOM_UTF8):
+            self._gap(GapKind.REPAIRED, "The line is not strict JSON, but all of it was read.", self._lines)
+        return pieces
+
+    def _document(self, chunks: Iterable[bytes]) -> Iterator[tuple[Citation, Json | Fragment]]:
+        """The TypeScript CLI's `{"session": {...}, "items": [...]}`, item by item so that a cut loses only the end."""
+        content = bytearray()
+        for chunk in chunks:
+            content += chunk
+            if len(content) > MAX_LINE_BYTES:
+                raise _PastLimitError(f"the document is larger than {MAX_LINE_BYTES >> 20} MiB")
+        text = content.decode(errors="replace")
+        self._lines = text.rstrip().count("\n") + 1
+        header, position = _value_at(text, text.index("{", text.index("{") + 1))
+        if header is not None and (items := re.compile(r'"items"\s*:\s*\[').search(text, position)):
+            yield Citation(self._original, locator="session"), header
+            position, index = _skip(_SEPARATOR, text, items.end()), 0
+            while (found := _value_at(text, position))[0] is not None:
+                yield Citation(self._original, locator=f"items[{index}]"), found[0]
+                position, index = _skip(_SEPARATOR, text, found[1]), index + 1
+            if text.startswith("]", position):
+                return
+        line = text.count("\n", 0, position) + 1
+        self._lines_lost = max(0, self._lines - line + 1)
+        self._gap(GapKind.DAMAGED, "The document is cut short or is not valid JSON from here on.", line)
+        yield Citation(self._original, line), Fragment(text[position:])
+
+
+def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    first = next(chunks, b"")
+    return first, chain([first], chunks)
+
+
+def _split(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    begun: list[bytes] = []
+    length = 0
+    for chunk in chunks:
+        *lines, rest = chunk.split(b"\n")
+        if lines:
+            lines[0] = b"".join([*begun, lines[0]])
+            begun, length = [], 0
+            yield from lines
+        begun.append(rest)
+        length += len(rest)
+        if length > MAX_LINE_BYTES:
+            raise _PastLimitError(f"a line is longer than {MAX_LINE_BYTES >> 20} MiB")
+    if length:
+        yield b"".join(begun)
+
+
+def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.match(text, position)
+    return match.end() if match else position
+
+
+def _value_at(text: str, position: int) -> tuple[Json | None, int]:
+    """The object that starts here, and its end. Half of a surrogate pair, which no output could hold, becomes `?`."""
+    try:
+        value, end = _LENIENT.raw_decode(text, position)
+        value = orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None, position
+    return (value, end) if isinstance(value, dict) else (None, position)
+
+
+def _salvage(text: str) -> tuple[list[Json | Fragment], bool]:
+    """The records and fragments of a line, and whether a fragment was dropped because its whole copy follows."""
+    pieces: list[Json | Fragment] = []
+    position, tears, rewritten = 0, 0, False
+    while (position := _skip(_PADDING, text, position)) < len(text):
+        record, end = _value_at(text, position)
+        if record is not None:
+            pieces.append(record)
+        else:
+            tears += 1
+            following = _RECORD_START.search(text, position + 1) if tears < _MAX_TEARS_IN_LINE else None
+            end = following.start() if following else len(text)
+            untimed = text[_skip(_LINE_TIME, text, position) : end]
+            if following and text.startswith(untimed, _skip(_LINE_TIME, text, end)):
+                rewritten = True
+            else:
+                pieces.append(Fragment(text[position:end].rstrip("\0")))
+        position = end
+    return pieces, rewritten

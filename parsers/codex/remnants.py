@@ -1,0 +1,163 @@
+"""What a home's stores still hold of rollouts that were deleted or shortened."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+
+from parsers.codex.fields import Json, from_json, id_time, integer, mapping, string, text_parts, unix_time
+from parsers.codex.headers import Header, header_of
+from parsers.codex.items import execution_of
+from parsers.codex.stores import Row, Stores
+from parsers.codex.threads import Thread, ThreadReader
+from parsers.records import Citation, Gap, GapKind, KeepText
+
+_LOGGED_CALL = re.compile(r"(?:^|: )ToolCall: (\S+) ?(.*?)(?: ?thread_id=\S+)?\s*\Z", re.DOTALL)
+_PROFILES = ("disabled", "managed", "external")
+_LOG_SLACK = timedelta(seconds=0.25)
+_PROMPT_SLACK = timedelta(seconds=2)
+
+
+@dataclass(slots=True)
+class _Traces:
+    """Of one session, all that lies beyond its rollouts."""
+
+    state: Row | None = None
+    longer: Citation | None = None  # a store that has seen more records than the rollout has
+    calls: list[Row] = field(default_factory=list)
+    prompts: list[Row] = field(default_factory=list)
+
+
+def remnants(
+    stores: Stores, known: Mapping[str, Sequence[Thread]], damaged: set[str | None], keep: KeepText
+) -> Iterator[Thread | Gap]:
+    """`known` has the threads that were read from rollouts, by session."""
+    traces = _traces(stores, known)
+    for session, trace in sorted(traces.items()):
+        threads = known.get(session, ())
+        rows = [*filter(None, [trace.state]), *trace.calls, *trace.prompts]
+        short = trace.longer or next((citation for citation, _ in (*trace.calls, *trace.prompts)), None)
+        if threads and not short and session not in damaged:
+            continue
+        citation = short if threads else rows[0][0] if rows else short
+        header = _header(session, trace, citation or threads[0].session.citation)
+        thread = _rebuild(stores, header, trace, threads, keep)
+        if thread.records or not threads:
+            yield thread
+        if citation:
+            lost = "is shorter than it was" if threads else "is missing"
+            found = "Part of it was rebuilt from" if thread.records else "Nothing more of it is in"
+            message = f"The rollout of session {session} {lost}. {found} Codex's other stores."
+            yield Gap(kind=GapKind.MISSING, message=message, citation=citation, session=session)
+
+
+def _traces(stores: Stores, known: Mapping[str, Sequence[Thread]]) -> dict[str, _Traces]:
+    traces: defaultdict[str, _Traces] = defaultdict(_Traces)
+    ends = {
+        session: max((thread.session.ended for thread in threads if thread.session.ended), default=None)
+        for session, threads in known.items()
+    }
+
+    def beyond(session: str, time: datetime | None, slack: timedelta) -> bool:
+        end = ends.get(session)
+        return bool(session) and (session not in known or bool(time and end and time > end + slack))
+
+    for citation, row in stores.rows("state", "threads"):
+        session = string(row.get("id"))
+        if session and (
+            session in known or row.get("first_user_message") or row.get("title") or row.get("tokens_used")
+        ):
+            traces[session].state = citation, row
+    for citation, row in stores.rows("thread_history", "thread_history_projection_state"):
+        session, expected = string(row.get("thread_id")), integer(row.get("next_rollout_ordinal")) or 0
+        if session and expected > max((_next_ordinal(thread) for thread in known.get(session, ())), default=0):
+            traces[session].longer = citation
+    for citation, row in stores.rows("logs", "logs", "WHERE thread_id IS NOT NULL ORDER BY rowid"):
+        session = string(row.get("thread_id"))
+        if "ToolCall: " in _log_body(row) and beyond(session, _log_time(row), _LOG_SLACK):
+            traces[session].calls.append((citation, row))
+    for citation, row in stores.prompts():
+        session = string(row.get("session_id"))
+        if not string(row.get("text")).startswith("/") and beyond(session, unix_time(row.get("ts")), _PROMPT_SLACK):
+            traces[session].prompts.append((citation, row))
+    return traces
+
+
+def _next_ordinal(thread: Thread) -> int:
+    return 0 if thread.last_ordinal is None else thread.last_ordinal + 1
+
+
+def _log_body(row: Json) -> str:
+    return string(row.get("feedback_log_body") or row.get("message"))
+
+
+def _log_time(row: Json) -> datetime | None:
+    return unix_time((integer(row.get("ts")) or 0) + (integer(row.get("ts_nanos")) or 0) / 1e9)
+
+
+def _header(session: str, trace: _Traces, citation: Citation) -> Header:
+    citation, state = trace.state or (citation, {})
+    git = {
+        "commit_hash": state.get("git_sha"),
+        "branch": state.get("git_branch"),
+        "repository_url": state.get("git_origin_url"),
+    }
+    created = unix_time(state.get("created_at_ms"), 1000) or unix_time(state.get("created_at")) or id_time(session)
+    return header_of({**state, "git": git}, citation, created, session)
+
+
+def _rebuild(stores: Stores, header: Header, trace: _Traces, threads: Sequence[Thread], keep: KeepText) -> Thread:
+    session = header.session.id
+    reader = ThreadReader(header, keep, suffix="+stores")
+    if trace.state:
+        citation, state = trace.state
+        policy = from_json(state.get("sandbox_policy")) or state.get("sandbox_policy")
+        name = "permission_profile" if mapping(policy).get("type") in _PROFILES else "sandbox_policy"
+        reader.apply_settings({name: policy, "approval_policy": state.get("approval_mode")})
+        if not threads:
+            reader.begin_turn("", citation, header.session.started)
+
+    items = list(stores.rows("thread_history", "thread_items", "WHERE thread_id = ? ORDER BY rollout_ordinal", session))
+    recorded = {id_ for thread in threads for id_ in thread.recorded_ids}
+    unread_from = max(map(_next_ordinal, threads), default=0)
+    times: list[datetime | None] = []
+    for citation, row in items:
+        item = mapping(from_json(row.get("item_json")))
+        time = unix_time(row.get("started_at_ms") or row.get("created_at_ms"), 1000)
+        ended = unix_time(row.get("completed_at_ms"), 1000) or time
+        if execution := execution_of(item, reader.setting, citation, time, ended):
+            if execution.id not in recorded:
+                reader.calls.adopt(execution, reader.setting)
+                times.append(ended)
+        elif (integer(row.get("rollout_ordinal")) or 0) >= unread_from and item.get("type") in (
+            "userMessage",
+            "agentMessage",
+        ):
+            role = "user" if item["type"] == "userMessage" else "assistant"
+            reader.message(role, "\n".join(text_parts(item.get("content", item.get("text")))), citation, time)
+            times.append(time)
+    if not items:
+        times += _read_logged(reader, trace)
+    for citation, row in trace.prompts:
+        if not reader.journal.was_sent(text := string(row.get("text"))):
+            times.append(unix_time(row.get("ts")))
+            reader.message("user", text, citation, times[-1])
+    if trace.state and not threads:
+        citation, state = trace.state
+        if (text := string(state.get("first_user_message"))) and not reader.journal.was_sent(text):
+            times.append(header.session.started)
+            reader.message("user", text, citation, times[-1])
+
+    thread = reader.finish()
+    entries = sorted(thread.entries, key=lambda entry: entry.time.timestamp() if entry.time else 0)
+    last = max(filter(None, times), default=None)
+    return replace(thread, session=replace(thread.session, ended=last), entries=tuple(entries), records=len(times))
+
+
+def _read_logged(reader: ThreadReader, trace: _Traces) -> Iterator[datetime | None]:
+    """The diagnostic log has what was asked for, and nothing of how it ended."""
+    for citation, row in trace.calls:
+        if (match := _LOGGED_CALL.search(_log_body(row))) and match[2]:
+            reader.calls.ask(match[1], match[2], "", reader.setting, citation, _log_time(row))
+            yield _log_time(row)

@@ -1,0 +1,99 @@
+"""The SQLite stores and the prompt history of a Codex home. Opening a store changes it, so only copies are opened."""
+
+import hashlib
+import re
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from parsers import paths
+from parsers.codex.detect import STORE_NAME
+from parsers.codex.fields import Json
+from parsers.codex.lines import LogFile
+from parsers.records import Citation, Gap, GapKind, SourceFile
+
+Row = tuple[Citation, Json]
+
+
+class Stores:
+    def __init__(self, home: Path, original: str, scratch: Path, stack: ExitStack) -> None:
+        self.gaps: list[Gap] = []
+        self.sources: list[SourceFile] = []
+        self._home, self._original, self._scratch, self._stack = home, original, scratch, stack
+        self._connections: dict[str, sqlite3.Connection | None] = {}
+        try:
+            found = filter(None, (STORE_NAME.fullmatch(entry.name) for entry in home.iterdir()))
+            self._names = {match[1]: match[0] for match in sorted(found, key=lambda match: (int(match[2]), match[0]))}
+        except OSError as error:
+            self._names = {}
+            self._unreadable(original, error)
+
+    def rows(self, store: str, table: str, clause: str = "", *values: object) -> Iterator[Row]:
+        """From the newest version of a store. Columns vary by release, and a table that it lacks has no rows."""
+        name = self._names.get(store)
+        if name is None or (connection := self._connect(name)) is None:
+            return
+        cited = self._cite(name)
+        try:
+            if connection.execute("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", [table]).fetchone():
+                cursor = connection.execute(f"SELECT rowid, * FROM {table} {clause}", values)
+                columns = [column[0] for column in cursor.description[1:]]
+                for number, *row in cursor:
+                    yield Citation(cited, locator=f"{table} row {number}"), dict(zip(columns, row, strict=True))
+        except sqlite3.Error as error:
+            self._unreadable(cited, error)
+
+    def prompts(self) -> Iterator[Row]:
+        if self._is_plain_file("history.jsonl"):
+            file = LogFile(self._home / "history.jsonl", self._cite("history.jsonl"))
+            yield from ((citation, record) for citation, record in file.records() if isinstance(record, dict))
+            self.gaps += file.gaps
+            self.sources.append(file.source())
+
+    def _cite(self, name: str) -> str:
+        separator = "\\" if paths.is_windows(self._original) else "/"
+        return re.sub(r"[\\/]$", "", self._original) + separator + name
+
+    def _is_plain_file(self, name: str) -> bool:
+        path = self._home / name
+        if path.is_symlink():  # it could lead out of the evidence
+            self._unreadable(self._cite(name), "it is a link")
+            return False
+        return path.is_file()
+
+    def _connect(self, name: str) -> sqlite3.Connection | None:
+        if name not in self._connections:
+            self._connections[name] = None
+            try:
+                if self._is_plain_file(name):
+                    for part in filter(self._is_plain_file, (name, f"{name}-wal")):
+                        self._copy(part)
+                    connection = self._stack.enter_context(closing(sqlite3.connect(self._scratch / name)))
+                    connection.text_factory = lambda data: data.decode(errors="replace")
+                    self._connections[name] = connection
+            except (OSError, sqlite3.Error) as error:
+                self._unreadable(self._cite(name), error)
+        return self._connections[name]
+
+    def _copy(self, name: str) -> None:
+        local = self._home / name
+        with shutil.copyfile(local, self._scratch / name).open("rb") as copy:
+            digest = hashlib.file_digest(copy, "sha256").hexdigest()
+            self.sources.append(
+                SourceFile(path=self._cite(name), local_path=str(local), sha256=digest, size=copy.tell())
+            )
+
+    def _unreadable(self, file: str, cause: object) -> None:
+        message = (
+            f"It could not be read, so deleted sessions may go unnoticed: {getattr(cause, 'strerror', None) or cause}."
+        )
+        self.gaps.append(Gap(kind=GapKind.UNREADABLE, message=message, citation=Citation(file)))
+
+
+@contextmanager
+def open_stores(home: Path, original: str) -> Iterator[Stores]:
+    with tempfile.TemporaryDirectory(prefix="forensics-") as scratch, ExitStack() as stack:
+        yield Stores(home, original, Path(scratch), stack)
