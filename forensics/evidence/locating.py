@@ -16,6 +16,7 @@ from parsers.snapshots.traversal import resolve
 
 _NOT_SEARCHED = frozenset({".git", "node_modules"})
 _NOT_SEARCHED_IN_A_HOME = _NOT_SEARCHED | {".tmp", "cache", "packages", "plugins", "skills", "tmp", "worktrees"}
+_SAMPLED_ROLLOUT_BYTES = 64 << 20  # a sample is held in memory
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ def locate(request: Request, disk: FolderSnapshot | None) -> Located:
         for home in _home_folders(request, disk):
             finder.add_folder(home)
         if not finder.homes and not finder.rollouts:
-            raise ForensicsError(_nothing_on_disk(request, finder.gaps))
+            raise ForensicsError(_refusal(*finder.unreadable[0]) if finder.unreadable else _nothing_on_disk(request))
     return finder.result()
 
 
@@ -54,24 +55,22 @@ def _home_folders(request: Request, disk: FolderSnapshot) -> list[Path]:
     return list(dict.fromkeys(own + [local for home in found if (local := disk.local(home))]))
 
 
-def _nothing_on_disk(request: Request, gaps: list[Gap]) -> str:
-    if gaps:
-        return _unreadable(gaps[0])
+def _nothing_on_disk(request: Request) -> str:
     if request.of_this_machine:
         return f"There are no Codex logs in {own_codex_home()}. Name a Codex home or a rollout, or set CODEX_HOME."
     where = request.root or "the folders given with --map"
     return f"No Codex home was found beneath {where}. Name the home or its rollouts too: forensics analyze PATH ..."
 
 
-def _unreadable(gap: Gap) -> str:
-    return f"{gap.citation.file}: {gap.message} Check its permissions, or give a readable copy."
+def _refusal(path: Path, why: str) -> str:
+    return f"{path}: {why} Check its permissions, or give a readable copy."
 
 
 class _Finder:
     def __init__(self, disk: FolderSnapshot | None) -> None:
         self.rollouts: dict[Path, int] = {}  # with their sizes
         self.homes: set[Path] = set()
-        self.gaps: list[Gap] = []
+        self.unreadable: list[tuple[Path, str]] = []  # each with a sentence that says why
         self._disk = disk
         self._visited: set[Path] = set()
         self._recognised = 0
@@ -83,7 +82,7 @@ class _Finder:
         if path is None:
             raise ForensicsError(f"The evidence {named} does not exist, or is a link that leads out. {next_step}")
         require(path, "The evidence", next_step)
-        recognised, gaps = self._recognised, len(self.gaps)
+        recognised, gaps = self._recognised, len(self.unreadable)
         if path.is_dir():
             self._visited.clear()  # an earlier argument may have held this one
             self.add_folder(path)
@@ -91,9 +90,9 @@ class _Finder:
         else:
             self._add_file(path, path.stat().st_size, expected=has_rollout_name(path.name), report=True)
             problem = "is not a Codex rollout. Give a file from the sessions folder of a Codex home, or the home."
-        if self._recognised > recognised or (len(self.gaps) > gaps and self._recognised):
+        if self._recognised > recognised or (len(self.unreadable) > gaps and self._recognised):
             return
-        raise ForensicsError(_unreadable(self.gaps[gaps]) if len(self.gaps) > gaps else f"{named} {problem}")
+        raise ForensicsError(_refusal(*self.unreadable[gaps]) if len(self.unreadable) > gaps else f"{named} {problem}")
 
     def add_folder(self, top: Path) -> None:
         stack = [top]
@@ -118,7 +117,10 @@ class _Finder:
         return Located(
             rollouts=tuple(sorted(files, key=lambda file: file.original)),
             homes=tuple((home, self._original(home)) for home in sorted(self.homes)),
-            gaps=tuple(dict.fromkeys(self.gaps)),
+            gaps=tuple(
+                Gap(kind=GapKind.UNREADABLE, message=message, citation=Citation(self._original(path)))
+                for path, message in dict.fromkeys(self.unreadable)
+            ),
         )
 
     def _add_entry(self, path: Path, entry: Entry, top: Path) -> Path | None:
@@ -157,7 +159,7 @@ class _Finder:
         return real(path) if bounds is None or real(path).is_relative_to(bounds) else None
 
     def _gap(self, path: Path, message: str) -> None:
-        self.gaps.append(Gap(kind=GapKind.UNREADABLE, message=message, citation=Citation(self._original(path))))
+        self.unreadable.append((path, message))
 
     def _original(self, local: Path) -> str:
         originals = self._disk.originals(local) if self._disk else []
@@ -171,10 +173,9 @@ class _Finder:
         user = local.parents[beneath_user - 1] if beneath_user > 0 else local
         if user not in self._on_windows:
             own = sorted((size, path) for path, size in self.rollouts.items() if path.is_relative_to(user))
+            own = [(size, path) for size, path in own if size <= _SAMPLED_ROLLOUT_BYTES]
             folder = next((cwd for _, path in own if (cwd := _working_folder(path))), None)
-            if folder is None:
-                return os.path.lexists(user / "AppData")
-            self._on_windows[user] = paths.is_windows(folder)
+            self._on_windows[user] = paths.is_windows(folder) if folder else os.path.lexists(user / "AppData")
         return self._on_windows[user]
 
 

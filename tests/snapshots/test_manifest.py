@@ -1,11 +1,9 @@
-import argparse
 import os
 import sys
 
 import pytest
 
-from forensics.cli import snapshot as command
-from forensics.errors import ForensicsError
+from forensics.cli import main
 from parsers import paths
 from parsers.records import GapKind
 from parsers.snapshots.folder import LIVE, FolderSnapshot
@@ -23,10 +21,7 @@ FORMAT_1 = """\
 
 
 def snapshot(*arguments):
-    parser = argparse.ArgumentParser()
-    command.add_parser(parser.add_subparsers())
-    parsed = parser.parse_args(["snapshot", *map(str, arguments)])
-    return parsed.run(parsed)
+    return main(["snapshot", *map(str, arguments)])
 
 
 def state(disk, folder):
@@ -63,10 +58,10 @@ def test_by_default_it_is_written_here_and_does_not_list_itself(tmp_path, opened
     ("folder", "out", "message"),
     [("no", "x", "does not exist"), ("a", "x", "not a folder"), (".", "a", "exists"), (".", "no/x", "be written")],
 )
-def test_bad_arguments_change_nothing(tmp_path, folder, out, message):
+def test_bad_arguments_change_nothing(tmp_path, capsys, folder, out, message):
     plant(tmp_path, {"a": "kept"})
-    with pytest.raises(ForensicsError, match=message):
-        snapshot(tmp_path / folder, "--out", tmp_path / out)
+    assert snapshot(tmp_path / folder, "--out", tmp_path / out) == 2
+    assert message in capsys.readouterr().err
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "kept"}
 
 
