@@ -118,6 +118,12 @@ class World:
             self.learn(paths.parent(path), Kind.FOLDER)
         self._store(path, node)
 
+    def restore(self, path: str, node: Node) -> None:
+        """Take back a removal that may not have happened, without claiming that the folders above it exist."""
+        if self.node(parent := paths.parent(path)).absent:
+            self.restore(parent, Node(presence=Presence.LIKELY, kind=Kind.FOLDER, source=node.source))
+        self._store(path, node)
+
     def remove(self, path: str) -> None:
         for folder in self._overlaid_folders(path):
             self._assign(self._overlay, folder, {})

@@ -1,0 +1,77 @@
+"""Holds what a script was expected to print against what the call really printed."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from forensics.replay.streams import Piece
+from forensics.world.values import HOLE, is_known
+
+_SHORTEST_ANCHOR = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    """The part of the real output that holds what one command printed."""
+
+    text: str
+    alone: bool  # no line of it is another command's
+    whole: bool  # none of the command's lines was cut or filtered out
+
+    @property
+    def exact(self) -> bool:
+        return self.alone and self.whole
+
+
+def fit(pieces: Sequence[Piece], output: str) -> tuple[int, int]:
+    """How many of the texts that the script spells out are in the output, and how many are not."""
+    found = missing = 0
+    for piece in pieces:
+        if piece.firm and (chunks := [each for part in HOLE.split(piece.text) if _is_anchor(each := part.strip())]):
+            there = all(chunk in output for chunk in chunks)
+            found, missing = found + there, missing + (not there)
+    return found, missing
+
+
+def attribute(pieces: Sequence[Piece], output: str, *, whole: bool) -> dict[Hashable, Seen]:
+    """Each author's share of the output. The pieces that are known, and found, mark off the others."""
+    shares: list[tuple[Piece, Seen]] = []
+    waiting: list[Piece] = []
+    cursor = 0
+
+    def settle(gap: str) -> None:
+        if gap and shares and not shares[-1][0].firm:
+            # The piece before the gap may have gone on for longer than expected.
+            piece, seen = shares[-1]
+            shares[-1] = piece, Seen(seen.text if waiting else seen.text + gap, True, whole and not waiting)
+        speakers = sum(bool(piece.text) for piece in waiting)
+        shares.extend((piece, Seen(gap, speakers - bool(piece.text) == 0, whole)) for piece in waiting)
+        waiting.clear()
+
+    for index, piece in enumerate(pieces):
+        start = _position(piece, output, cursor, search=bool(waiting) or piece.firm)
+        if start < 0:
+            waiting.append(piece)
+            continue
+        if waiting and output.count(piece.text, cursor) > sum(each.text.count(piece.text) for each in pieces[index:]):
+            whole = False  # the marker is also within what it should mark off
+        settle(output[cursor:start])
+        shares.append((piece, Seen(piece.text, True, whole)))
+        cursor = start + len(piece.text)
+    settle(output[cursor:])
+    return {
+        author: Seen(seen.text, seen.alone and (every or len(piece.authors) < 3), seen.whole and every)
+        for piece, seen in shares
+        for author, every in piece.authors
+    }
+
+
+def _position(piece: Piece, output: str, cursor: int, *, search: bool) -> int:
+    if not piece.text or not is_known(piece.text):
+        return -1
+    if search and _is_anchor(piece.text.strip()):
+        return output.find(piece.text, cursor)
+    return cursor if not search and output.startswith(piece.text, cursor) else -1
+
+
+def _is_anchor(text: str) -> bool:
+    return len(text) >= _SHORTEST_ANCHOR

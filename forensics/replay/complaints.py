@@ -1,0 +1,77 @@
+"""The error messages in a call's real output: which program failed, on which operand, and why."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Reason(Enum):
+    MISSING = auto()
+    DENIED = auto()
+    IS_FOLDER = auto()
+    NOT_A_FOLDER = auto()
+    NOT_EMPTY = auto()
+    EXISTS = auto()
+    NO_COMMAND = auto()
+    NO_MATCH = auto()  # zsh, for a glob
+    USAGE = auto()
+    OTHER = auto()  # also any message in another language
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Complaint:
+    program: str  # empty for the shell itself
+    operands: tuple[str, ...]  # the words that it may be about
+    reason: Reason
+    line: str
+
+
+_REASONS = {
+    Reason.NO_COMMAND: r"command not found|: not found$",
+    Reason.NO_MATCH: r"no matches found|no match:",
+    Reason.MISSING: r"no such file|can't cd to|directory nonexistent",
+    Reason.DENIED: r"permission denied|not permitted|read-only file system|resource busy|access is denied",
+    Reason.IS_FOLDER: r"is a directory|omitting directory",
+    Reason.NOT_A_FOLDER: r"not a directory",
+    Reason.NOT_EMPTY: r"not empty",
+    Reason.EXISTS: r"file exists|cannot overwrite existing",
+    Reason.USAGE: r"(?:invalid|illegal|unrecognized|unknown) (?:option|predicate|primary)|missing (?:\w+ )*operand",
+}
+_REASON = re.compile("|".join(f"(?P<{reason.name}>{words})" for reason, words in _REASONS.items()), re.I)
+_MESSAGE = re.compile(r"^(?:[^\s:]{0,200}/)?-?([\w.+\[-]{1,40}):(?: |(?=\w+:))([^\r\n]{1,4500})", re.M)
+_SHELL = re.compile(r"(?:ba|z|da|k)?sh|.*\.sh|environment")
+_SHELL_PLACE = re.compile(r"(?:(?:-c|eval): )?(?:line \d+: |\d+: )|(?:(\w+):)?\d+: ")
+_BUILTINS = ("cd", "pushd", "source", ".", "read", "export", "exec")
+_QUOTED = re.compile(r"""(?<![\w'])(?:(?:'[^']*'|\$'(?:\\.|[^'\\])*'|\\'|"[^"]*")+|‘[^’]*’|`[^']*')""")
+_QUOTED_PART = re.compile(r"""'([^']*)'|\$'((?:\\.|[^'\\])*)'|\\(')|"([^"]*)"|[‘`](.*)[’']""")
+_OCTAL = re.compile(rb"\\([0-3][0-7]{2})")
+_VERB = re.compile(r"(?:can't|cannot|could not|failed to|unable to) (?:\w+(?: to| file)?) | \(os error \d+\)$", re.I)
+
+
+def parse_complaints(output: str) -> list[Complaint]:
+    """Lines such as `rm: cannot remove 'x': Permission denied`, in the spellings of GNU, BSD and the shells."""
+    found = []
+    for match in _MESSAGE.finditer(output):
+        program, message = match[1], match[2]
+        if (place := _SHELL_PLACE.match(message)) or _SHELL.fullmatch(program):
+            message = message[place.end() :] if place else message
+            builtin, _, rest = message.partition(": ")
+            program, message = (builtin, rest) if builtin in _BUILTINS else ((place and place[1]) or "", message)
+        named = _REASON.search(message)
+        reason = Reason[named.lastgroup] if named and named.lastgroup else Reason.OTHER
+        if program or reason is not Reason.OTHER or _SHELL.fullmatch(match[1]):
+            found.append(Complaint(program=program, operands=_operands(message), reason=reason, line=match[0]))
+    return found
+
+
+def _operands(message: str) -> tuple[str, ...]:
+    quoted = [_unquoted(match[0]) for match in _QUOTED.finditer(message)]
+    bare = [_VERB.sub("", part) for part in message.split(": ") if not _REASON.fullmatch(part)]
+    return tuple(word for word in (*quoted, *bare) if word)
+
+
+def _unquoted(spelling: str) -> str:
+    text = "".join(next(filter(None, part.groups()), "") for part in _QUOTED_PART.finditer(spelling))
+    # Outside a UTF-8 locale, GNU tools print the bytes of a name in octal.
+    raw = _OCTAL.sub(lambda code: bytes([int(code[1], 8)]), text.encode(errors="replace"))
+    return raw.decode(errors="surrogateescape")

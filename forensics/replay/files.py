@@ -1,0 +1,294 @@
+"""What programs do to files. Each operation takes words as the program got them, holds the world against the
+program's complaints, records the effects, and fails the process where the program would fail."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+
+from forensics.model import FileAction
+from forensics.replay import removal
+from forensics.replay.complaints import Reason
+from forensics.replay.effects import Assurance, FileEffect, Ran, Shown
+from forensics.replay.operands import Operand, Operands
+from forensics.replay.run import Run
+from forensics.replay.status import Odds
+from forensics.replay.streams import Errors
+from forensics.world.nodes import Listed, Node, Presence, Source
+from forensics.world.values import Origin, OriginKind, describe, from_evidence, holes, is_known, unknown
+from parsers import paths
+from parsers.snapshots.interface import Kind
+
+_STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
+_DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/zero", "/dev/urandom", "/dev/random")
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    text: str
+    exact: bool  # False where the file has changed since, and this is the nearest version
+    run: Run
+
+    def running(self) -> AbstractContextManager[None]:
+        return nullcontext() if self.exact else self.run.perhaps()
+
+
+class Files(Operands):
+    def read(self, word: str, *, swept: bool = False) -> str | None:
+        """The content as a value, or None if the program could not read it. `-` is standard input."""
+        process = self.process
+        if word in _STANDARD_INPUT:
+            return process.read_stdin()
+        if word in _DEVICES:
+            return "" if word == "/dev/null" else unknown(word)
+        if (piped := process.run.memory.get(("pipe", word))) is not None:
+            return str(piped)
+        source = self.operand(word)
+        if source is None:
+            self.unknown_operand(FileAction.READ, word)
+            origins = [Origin(OriginKind.FOLDER, each.folder, intact=False) for each in holes(word) if each.folder]
+            return unknown(f"the content of {describe(word)}", origins=origins)
+        if not word or source.node.is_folder or not self._is_there(source):
+            if source.refusal is Reason.DENIED:
+                process.emit(FileEffect(action=FileAction.READ, path=source.path, assurance=Assurance.PREVENTED))
+            process.fail(Odds.SURE if source.refusal else Odds.LIKELY)
+            return None
+        node, content = self.world.node(source.path), self.content(source.path)
+        effect = FileEffect(action=FileAction.READ, path=source.path, node=node, content=content, swept=swept)
+        if node.exists or (process.context.errors is not Errors.HIDDEN and not swept):
+            process.emit(effect)
+        else:
+            process.hinge(effect)
+        return content
+
+    def content(self, path: str) -> str:
+        """What a canonical path holds, as a value, without any effect."""
+        text = self.world.text(path)
+        if text is None:
+            return unknown(f"the content of {paths.native(path)}", origins=[Origin(OriginKind.FILE, path)])
+        return text
+
+    def sweep(self, word: str, wanted: Callable[[str, Node], bool] | None = None) -> Iterator[tuple[str, str]]:
+        """Read the files beneath a folder: each one's path, spelled from `word`, and its content.
+
+        `wanted` sees the canonical path of each file and folder. Where there may be files that cannot be named,
+        a last pair has a hole for each half.
+        """
+        top = self.path(word)
+        if top is None or self.world.node(top).kind is Kind.FILE or self.world.node(top).absent:
+            if (content := self.read(word)) is not None:
+                yield word, content
+            return
+        complete = True
+        for folder, listing in self.world.walk(top, wanted and (lambda path: wanted(path, self.world.node(path)))):
+            complete = complete and listing.complete
+            self.process.run.step()
+            for name, node in listing.nodes.items():
+                path = paths.join(folder, name)
+                if node.kind in (Kind.FILE, None) and (not wanted or wanted(path, node)) and path not in self.refusals:
+                    sure = Assurance.FOLLOWS if node.exists else Assurance.POSSIBLE
+                    content = self.content(path)
+                    self.process.emit(
+                        FileEffect(
+                            action=FileAction.READ, path=path, node=node, content=content, swept=True, assurance=sure
+                        )
+                    )
+                    yield paths.join(word, paths.relative(path, top)), content
+        if not complete:
+            rest = unknown(f"other files in {paths.native(top)}", origins=[Origin(OriginKind.FOLDER, top)])
+            yield rest, rest
+
+    def script(self, word: str) -> Script | None:
+        """Read a file in order to run it. None where its text is not known, or it could not be read."""
+        content = self.read(word)
+        path = self.path(word)
+        if content is None or path is None or word in _STANDARD_INPUT or word.startswith("/dev/fd/"):
+            return None if content is None or path is None else Script(content, True, self.process.run)
+        ran = Ran(path=path, written_by=self.world.node(path).written_by)
+        if ran.written_by:
+            self.process.emit(ran)
+        self.process.run.note_downloads(content)
+        if self.world.text(path) is not None:
+            return Script(content, True, self.process.run)
+        nearest = self.world.text(path, guess=True)
+        return None if nearest is None else Script(nearest, False, self.process.run)
+
+    def shown(self, word: str, text: str, first_line: int = 1, *, reaches_end: bool = True) -> None:
+        """The real output holds these lines of the file."""
+        if path := self.path(word):
+            whole = first_line == 1 and reaches_end
+            self.world.learn(path, Kind.FILE, text=from_evidence(text) if whole else None)
+            self.process.emit(Shown(path=path, text=text, first_line=first_line, reaches_end=reaches_end))
+
+    def write(
+        self,
+        word: str,
+        content: str,
+        *,
+        append: bool = False,
+        edit: bool = False,
+        keeps_time: bool = False,
+        assurance: Assurance = Assurance.FOLLOWS,
+    ) -> bool:
+        """Replace a file's content. An `edit` derives it from the old content, so that little or nothing is lost."""
+        if word in _DEVICES or word.startswith("/dev/fd/"):
+            if word in ("/dev/stdout", "/dev/fd/1"):
+                self.process.print(content)
+            return True
+        target = self.operand(word)
+        if target is None:
+            self.unknown_operand(FileAction.CREATED if append else FileAction.MODIFIED, word, Assurance.POSSIBLE)
+            return True
+        node = target.node
+        if target.refusal is Reason.DENIED:
+            assurance = Assurance.PREVENTED
+        elif not word or target.refusal or node.is_folder or self._lacks_folder(target.path):
+            self.process.fail(Odds.SURE if target.refusal else Odds.LIKELY)
+            return False
+        elif assurance is not Assurance.SHOWN:
+            assurance = min(assurance, self.may_change(target.path))
+        old = "" if node.absent else self.content(target.path)
+        text = self.process.run.bounded(old + content if append else content)
+        destroys = not append and not edit and not (old == "" or (is_known(old) and old in text))
+        self.process.emit(
+            FileEffect(
+                action=FileAction.CREATED if node.absent else FileAction.MODIFIED,
+                path=target.path,
+                node=node,
+                content=text,
+                destroys=destroys,
+                keeps_time=keeps_time,
+                assurance=assurance,
+                causes=target.causes,
+            )
+        )
+        if assurance is Assurance.PREVENTED:
+            self.process.fail()
+            return False
+        self._put_file(target.path, text, own=node.absent or node.made_by_agent or (destroys and not keeps_time))
+        return True
+
+    def remove(
+        self, word: str, *, recursive: bool = False, force: bool = False, assurance: Assurance = Assurance.FOLLOWS
+    ) -> bool:
+        """With `force`, the program says nothing of a path that does not exist."""
+        return removal.remove(self, word, recursive=recursive, force=force, assurance=assurance)
+
+    def move(self, word: str, to: str, assurance: Assurance = Assurance.FOLLOWS) -> bool:
+        """Rename a file or folder to exactly `to`, replacing a file there."""
+        source, target = self.operand(word.rstrip("/") or word, follow=False), self.operand(to, follow=False)
+        if source is None:
+            self.unknown_operand(FileAction.MOVED, word, assurance)
+            return True
+        refusal = source.refusal or (target and target.refusal)
+        if refusal or not self._is_there(source) or (target and self._lacks_folder(target.path)):
+            if refusal is Reason.DENIED:
+                self.process.emit(FileEffect(action=FileAction.MOVED, path=source.path, assurance=Assurance.PREVENTED))
+            self.process.fail(Odds.SURE if refusal else Odds.LIKELY)
+            return False
+        if target and paths.is_within(target.path, source.path) and target.path.startswith(source.path):
+            self.process.fail(Odds.LIKELY)
+            return False
+        node = self.world.node(source.path)
+        sure = node.exists or self.process.context.errors is not Errors.HIDDEN
+        assurance = min(assurance if sure else Assurance.POSSIBLE, self.may_change(source.path))
+        moved = FileEffect(action=FileAction.MOVED, path=source.path, assurance=assurance, causes=source.causes)
+        if target and target.node.witnessed and not target.node.is_folder:
+            replaced = replace(moved, action=FileAction.MODIFIED, path=target.path, node=target.node, destroys=True)
+            causes = target.causes
+            self.process.emit(replace(replaced, content=self.content(source.path), keeps_time=True, causes=causes))
+        for folder, listing in self.world.walk(source.path, lambda path: paths.basename(path) != ".git"):
+            for name, child in listing.nodes.items():
+                if child.exists and not child.is_folder:
+                    path = paths.join(folder, name)
+                    there = target and target.path + path[len(source.path) :]
+                    self.process.emit(replace(moved, path=path, to=there, node=child))
+        self.process.emit(replace(moved, to=target and target.path, node=node, folder=node.is_folder))
+        if target:
+            self.world.move(source.path, target.path)
+        else:
+            self.unknown_operand(FileAction.CREATED, to)
+            self.world.remove(source.path)
+        return True
+
+    def copy(self, word: str, to: str, *, recursive: bool = False, keeps_time: bool = False) -> bool:
+        """Copy a file, or a folder's contents, to exactly `to`."""
+        node = self.node(word)
+        if not recursive or node.kind is Kind.FILE:
+            content = self.read(word)
+            return content is not None and self.write(to, content, keeps_time=keeps_time)
+        source = self.operand(word)
+        if source and not self._is_there(source):
+            self.process.fail(Odds.SURE if source.refusal else Odds.LIKELY)
+            return False
+        if not self.make_folder(to, exist_ok=True):
+            return False
+        for name, content in list(self.sweep(word)):
+            if is_known(name):
+                there = paths.join(to, name[len(word) :].lstrip("/")) if name != word else to
+                self.make_folder(there.rpartition("/")[0], parents=True, exist_ok=True)
+                self.write(there, content, keeps_time=keeps_time)
+            elif path := self.path(to):
+                self.world.put(path, replace(self.world.node(path), listed=Listed.NO))
+                self.process.emit(FileEffect(action=FileAction.CREATED, path=path, folder=True, content=content))
+        return True
+
+    def link(self, target: str, word: str) -> bool:
+        """Make a symbolic link, replacing a file at `word`."""
+        place = self.operand(word, follow=False)
+        if place is None:
+            self.unknown_operand(FileAction.CREATED, word)
+        elif place.refusal:
+            self.process.fail()
+            return False
+        else:
+            replaces = place.node.witnessed
+            action = FileAction.MODIFIED if replaces else FileAction.CREATED
+            destroys = replaces and place.node.kind is not Kind.LINK
+            self.process.emit(FileEffect(action=action, path=place.path, node=place.node, destroys=destroys))
+            made = Node(presence=Presence.PRESENT, kind=Kind.LINK, source=Source.AGENT, made_by_agent=True)
+            self.world.put(place.path, replace(made, target=target))
+        return True
+
+    def make_folder(self, word: str, *, parents: bool = False, exist_ok: bool = False) -> bool:
+        place = self.operand(word)
+        if place is None:
+            return True
+        refusal = place.refusal or next(
+            (why for at, why in self.refusals.items() if paths.is_within(place.path, at)), None
+        )
+        exists = place.node.witnessed and not (exist_ok and place.node.kind is not Kind.FILE)
+        if refusal or (exists and not self.process.witnessed) or (not parents and self._lacks_folder(place.path)):
+            self.process.fail(Odds.SURE if refusal else Odds.LIKELY)
+            return False
+        missing = [place.path]
+        while self.world.node(parent := paths.parent(missing[-1])).absent:
+            missing.append(parent)
+        if not exist_ok and self.process.witnessed:
+            self.world.remove(place.path)
+        for path in reversed(missing):
+            self.world.make_folder(path)
+        return True
+
+    def _is_there(self, source: Operand) -> bool:
+        """Whether the program found it. The output has the last word, and the world learns from it."""
+        if source.refusal is Reason.MISSING:
+            self.world.remove(source.path)
+        elif source.refusal is None and self.process.witnessed and source.node.presence < Presence.PRESENT:
+            self.world.learn(source.path)
+        return source.refusal is None and not self.world.node(source.path).absent
+
+    def _lacks_folder(self, path: str) -> bool:
+        return not self.process.witnessed and self.world.node(paths.parent(path)).absent
+
+    def _put_file(self, path: str, text: str, *, own: bool) -> None:
+        node = Node(
+            presence=Presence.PRESENT,
+            kind=Kind.FILE,
+            source=Source.AGENT,
+            text=text,
+            size=len(text.encode(errors="replace")) if is_known(text) else None,
+            modified=self.process.run.scene.end,
+            made_by_agent=own,
+            written_by=self.process.run.call.key,
+        )
+        self.world.put(path, node)

@@ -1,0 +1,121 @@
+"""From a word on a command line to a place in the world, and to what the program said of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from forensics.model import Cause, FileAction
+from forensics.replay.complaints import Reason
+from forensics.replay.effects import Assurance, FileEffect
+from forensics.replay.streams import Errors
+from forensics.world import globs
+from forensics.world.nodes import UNKNOWN, Node
+from forensics.world.values import HOLE, describe, holes, is_known
+from parsers import paths
+from parsers.records import Sandbox
+
+if TYPE_CHECKING:
+    from forensics.replay.process import Process
+
+_LONGEST_PATH = 4096
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Operand:
+    path: str
+    node: Node
+    causes: tuple[Cause, ...]
+    refusal: Reason | None  # what the program said of it
+
+
+class Operands:
+    def __init__(self, process: "Process") -> None:
+        self.process, self.world = process, process.world
+
+    def path(self, word: str, *, follow: bool = True) -> str | None:
+        """The real path that a word names; None where that is not known."""
+        spelled = self._absolute(word)
+        return None if spelled is None else self.world.resolve(spelled, follow=follow)
+
+    def node(self, word: str, *, follow: bool = True) -> Node:
+        path = self.path(word, follow=follow)
+        return UNKNOWN if path is None else self.world.node(path)
+
+    def operand(self, word: str, *, follow: bool = True) -> Operand | None:
+        spelled = self._absolute(word)
+        if spelled is None:
+            return None
+        path = self.world.resolve(spelled, follow=follow)
+        causes = self.causes(word)
+        if path.lower() != (plain := paths.canonical(spelled)).lower() and not path.startswith("/private/"):
+            causes += (Cause(code="link", text=f"`{word}` leads through a link to `{paths.native(path)}`."),)
+        refusal = self.refusals.get(path) or self.refusals.get(plain)
+        return Operand(path=path, node=self.world.node(path), causes=causes, refusal=refusal)
+
+    def causes(self, word: str) -> tuple[Cause, ...]:
+        relative = not word.startswith("/") and not paths.is_windows(word)
+        return self.process.run.causes.get(word, ()) + (self.process.context.cwd_causes if relative else ())
+
+    @cached_property
+    def refusals(self) -> dict[str, Reason]:
+        """By path, why the program failed on it."""
+        found = {}
+        for complaint in self.process.complaints:
+            for word in complaint.operands:
+                if (spelled := self._absolute(word)) is not None:
+                    found[self.world.resolve(spelled.rstrip("/") or "/", follow=False)] = complaint.reason
+                    if spelled.endswith("/") or complaint.reason is Reason.DENIED:
+                        found.setdefault(self.world.resolve(spelled), complaint.reason)
+        return found
+
+    def may_change(self, path: str) -> Assurance:
+        """A sandbox forbids writing outside its folders, and a hidden error would not tell."""
+        call = self.process.run.call
+        confined = call.posture.sandbox in (Sandbox.READ_ONLY, Sandbox.WORKSPACE_WRITE) and not call.asked_to_escalate
+        if not confined or (self.process.context.errors is Errors.SHOWN and call.output is not None):
+            return Assurance.FOLLOWS
+        allowed = any(paths.is_within(path, paths.canonical(folder)) for folder in call.posture.writable)
+        return Assurance.FOLLOWS if allowed else Assurance.POSSIBLE
+
+    def unnamed(
+        self,
+        action: FileAction,
+        folder: str,
+        pattern: str,
+        assurance: Assurance = Assurance.FOLLOWS,
+        causes: tuple[Cause, ...] = (),
+    ) -> None:
+        """An effect on whatever else in a canonical folder matches a pattern."""
+        destroys = action in (FileAction.REMOVED, FileAction.MODIFIED)
+        assurance = min(assurance, self.may_change(folder)) if destroys else assurance
+        self.process.emit(
+            FileEffect(
+                action=action, path=folder, pattern=pattern, assurance=assurance, destroys=destroys, causes=causes
+            )
+        )
+
+    def unknown_operand(self, action: FileAction, word: str, assurance: Assurance = Assurance.FOLLOWS) -> None:
+        """An effect on a word with a hole: on the rest of a glob, or somewhere that cannot be told."""
+        first = next(iter(holes(word)), None)
+        if first and first.folder and first.pattern:
+            rest = HOLE.sub("", word, count=1)
+            whole_word = not rest.strip("/")
+            sure = assurance if whole_word else Assurance.POSSIBLE
+            self.unnamed(action, first.folder, first.pattern, sure, self.causes(word))
+            return
+        start = HOLE.split(word)[0]
+        folder = self.path(start.rpartition("/")[0] + "/") if "/" in start else None
+        scope = folder or self.process.cwd
+        verb = "read" if action is FileAction.READ else "changed"
+        what = f"a path {verb} by {self.process.name or 'a redirect'}: {describe(word)}"
+        self.process.run.unresolved(what, *[scope] * (action is not FileAction.READ and is_known(scope)))
+        if folder and action is not FileAction.CREATED and paths.parent(folder) != folder:
+            pattern = "*".join(map(globs.escape, HOLE.split(word[start.rfind("/") + 1 :]))).rstrip("/")
+            self.unnamed(action, folder, pattern, Assurance.POSSIBLE, self.causes(word))
+
+    def _absolute(self, word: str) -> str | None:
+        if not is_known(word) or len(word) > _LONGEST_PATH:
+            return None
+        if is_known(self.process.cwd):
+            return paths.absolute(word, self.process.cwd)
+        return paths.absolute(word) if word.startswith("/") or paths.is_windows(word) else None

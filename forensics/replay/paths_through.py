@@ -1,0 +1,155 @@
+"""Finds the paths through a call that fit its exit code and output, and what happened on all of them."""
+
+import heapq
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+
+from forensics.model import FileAction
+from forensics.replay import alignment
+from forensics.replay.complaints import Reason
+from forensics.replay.effects import Assurance, Effect, FileEffect, Unresolved
+from forensics.replay.run import MOST_STEPS, OverLimitError, Run, Scene, Stopped
+from forensics.replay.status import Odds, Status
+from forensics.world.nodes import Presence
+from forensics.world.values import is_known
+from parsers.records import Outcome
+
+MOST_PATHS = 32
+_WRONG_ENDING = 2  # counts for as much as two missing lines
+
+Perform = Callable[[Run], Status]
+
+
+@dataclass(frozen=True, slots=True)
+class _Path:
+    run: Run
+    misfit: int
+    anchors: int
+    cost: int
+    unexplained: bool  # the call printed more than this path accounts for
+
+    @property
+    def rank(self) -> tuple[int, int, int]:
+        return self.misfit, -self.anchors, self.cost
+
+
+def replay_call(scene: Scene, perform: Perform) -> Run:
+    """The likeliest path, with the world as it leaves it. What the other fitting paths lack is only possible."""
+    paths, exhausted, last = _search(scene, perform)
+    if seen := _shares(paths[0].run):
+        scene.seen, scene.steps = seen, 0
+        paths, exhausted, last = _search(scene, perform)
+    run = paths[0].run
+    if run is not last:
+        scene.steps = 0
+        run = _follow(scene, perform, tuple(decision.taken for decision in run.decisions)).run
+    _merge(run, [path.run for path in paths[1:]], exhausted)
+    _keep_what_may_have_survived(run)
+    return run
+
+
+def _search(scene: Scene, perform: Perform) -> tuple[list[_Path], bool, Run]:
+    """The best paths, whether no other could be as good, and the run that the world now shows."""
+    queue: list[tuple[int, int, int, tuple[bool, ...]]] = [(0, 0, 0, ())]
+    followed: list[_Path] = []
+    best: _Path | None = None
+    while queue and len(followed) < MOST_PATHS and scene.steps <= MOST_STEPS // 2:
+        cost, turns, _, forced = queue[0]
+        if best and cost > best.cost and not best.misfit and not (best.unexplained and cost <= Odds.LIKELY):
+            queue.clear()
+            break
+        heapq.heappop(queue)
+        path = _follow(scene, perform, forced)
+        followed.append(path)
+        best = path if best is None or path.rank < best.rank else best
+        taken = tuple(decision.taken for decision in path.run.decisions)
+        for index in range(len(forced), min(len(taken), len(forced) + 4 * MOST_PATHS)):
+            other = (*taken[:index], not taken[index])
+            heapq.heappush(queue, (cost + path.run.decisions[index].odds, turns + 1, -index, other))
+    rank = min(path.rank for path in followed)
+    exhausted = all(entry[0] > rank[2] for entry in queue)
+    return [path for path in followed if path.rank == rank], exhausted, followed[-1].run
+
+
+def _follow(scene: Scene, perform: Perform, forced: tuple[bool, ...]) -> _Path:
+    scene.world.undo()
+    run, misfit, code = Run(scene, forced), 0, scene.call.exit_code
+    try:
+        status = perform(run)
+        if scene.cut_short:
+            misfit = _WRONG_ENDING * (scene.call.outcome is Outcome.FAILED)
+        elif code is not None:
+            misfit = _WRONG_ENDING * (run.decide(status) != (code == 0))
+    except Stopped:
+        pass
+    except (OverLimitError, RecursionError) as error:
+        reason = error if isinstance(error, OverLimitError) else "it nests too deeply"
+        scope = (run.memory["cwd"],) if is_known(run.memory["cwd"]) else ()
+        run.emit(Unresolved(what=f"the rest of the command, since {reason}", scope=scope, parsed=False))
+    anchors, missing = alignment.fit(run.terminal.pieces, scene.output)
+    expected = run.terminal.text
+    return _Path(
+        run=run,
+        misfit=misfit + missing * scene.output_whole,
+        anchors=anchors,
+        cost=sum(decision.odds for decision in run.decisions if decision.taken != decision.expected),
+        unexplained=is_known(expected) and len(scene.output.strip()) > len(expected.strip()),
+    )
+
+
+def _shares(run: Run) -> dict[Hashable, alignment.Seen]:
+    scene = run.scene
+    if not run.curious or scene.call.output is None:
+        return {}
+    errors = {
+        complaint.line
+        for complaint in scene.complaints
+        if complaint.program in ("", "cd", *run.launched) and complaint.reason is not Reason.OTHER
+    }
+    output = scene.output
+    if errors:
+        output = "".join(line for line in output.splitlines(keepends=True) if line.rstrip("\r\n") not in errors)
+    shares = alignment.attribute(run.terminal.pieces, output, whole=scene.output_whole)
+    if scene.call.follows:  # a terminal echoes prompts and what was typed
+        shares = {key: replace(seen, alone=False, whole=False) for key, seen in shares.items()}
+    return {key: seen for key, seen in shares.items() if key in run.curious}
+
+
+def _merge(run: Run, others: list[Run], exhausted: bool) -> None:
+    if not others:
+        return
+    views = [{effect.identity(): effect for effect in _weakest_first(other.effects)} for other in others]
+    own = {effect.identity() for effect in run.effects}
+
+    def in_doubt(effect: Effect) -> bool:
+        return any(
+            (there := view.get(effect.identity())) is None or there.assurance < Assurance.FOLLOWS for view in views
+        )
+
+    # Where not every path was followed, a place that is in doubt for one file of a loop is so for the rest.
+    doubtful_sites = set() if exhausted else {effect.site for effect in run.effects if in_doubt(effect)}
+    run.effects = [
+        replace(effect, assurance=Assurance.POSSIBLE)
+        if effect.assurance is Assurance.FOLLOWS and (in_doubt(effect) or effect.site in doubtful_sites)
+        else effect
+        for effect in run.effects
+    ]
+    for view in views:
+        extra = [effect for key, effect in view.items() if key not in own and effect.assurance > Assurance.PREVENTED]
+        run.effects += [replace(effect, assurance=Assurance.POSSIBLE) for effect in extra]
+        own.update(view)
+
+
+def _weakest_first(effects: list[Effect]) -> list[Effect]:
+    return sorted(effects, key=lambda effect: effect.assurance)
+
+
+def _keep_what_may_have_survived(run: Run) -> None:
+    """A later command that surely removes them can then still name them."""
+    files = [effect for effect in run.effects if isinstance(effect, FileEffect) and not effect.pattern]
+    gone = (FileAction.REMOVED, FileAction.MOVED)
+    sure = {effect.path for effect in files if effect.action in gone and effect.assurance >= Assurance.FOLLOWS}
+    for effect in sorted(files, key=lambda effect: len(effect.path)):
+        doubtful = effect.action in gone and effect.assurance is Assurance.POSSIBLE and effect.path not in sure
+        if doubtful and run.world.node(effect.path).absent and not effect.node.absent:
+            run.world.restore(effect.path, replace(effect.node, presence=min(effect.node.presence, Presence.LIKELY)))

@@ -1,0 +1,142 @@
+"""Removing a file, or a folder with all that it holds."""
+
+from typing import TYPE_CHECKING
+
+from forensics.model import Cause, FileAction
+from forensics.replay.complaints import Reason
+from forensics.replay.effects import Assurance, FileEffect
+from forensics.replay.operands import Operand
+from forensics.replay.status import Odds
+from forensics.replay.streams import Errors
+from forensics.world.nodes import Node, Presence
+from forensics.world.values import OriginKind, holes, known_part
+from parsers import paths
+from parsers.snapshots.interface import Kind
+
+if TYPE_CHECKING:
+    from forensics.replay.files import Files
+
+
+def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance: Assurance) -> bool:
+    process = files.process
+    target = files.operand(word, follow=False) if word else None
+    if target is None:
+        if word:
+            files.unknown_operand(FileAction.REMOVED, word, assurance)
+            _remove_if_variables_were_empty(files, word, recursive)
+        elif not force:
+            process.fail()
+        return bool(word)
+    if target.refusal is Reason.MISSING:
+        files.world.remove(target.path)
+        process.fail()
+        return False
+    if not target.node.exists and not target.refusal and not force and process.witnessed:
+        files.world.learn(target.path)
+    node = files.world.node(target.path)
+    if node.absent and not target.refusal:
+        if not force:
+            process.fail(Odds.LIKELY)
+        return False
+    if not recursive and (node.is_folder or target.refusal is Reason.IS_FOLDER):
+        process.fail(Odds.SURE if target.refusal else Odds.LIKELY)
+        return False
+    assurance = min(assurance, files.may_change(target.path)) if assurance is not Assurance.SHOWN else assurance
+    if recursive and node.kind in (Kind.FOLDER, None):
+        # GNU rm empties the folder behind `link/`, and then cannot remove the link as a folder.
+        through_link = word.endswith("/") and files.node(word.rstrip("/"), follow=False).kind is Kind.LINK
+        return _remove_tree(files, target, assurance, keep_top=through_link and not files.world.macos)
+    effect = _removal(target.path, node, _after_refusal(target.refusal, assurance), target.causes)
+    if target.refusal:
+        process.fail()
+    elif not node.exists and not force and process.context.errors is Errors.HIDDEN:
+        process.hinge(effect)
+        return True
+    process.emit(effect)
+    if not target.refusal:
+        files.world.remove(target.path)
+    return not target.refusal
+
+
+def _remove_tree(files: "Files", target: Operand, assurance: Assurance, *, keep_top: bool) -> bool:
+    process, world, top = files.process, files.world, target.path
+    refused = {path: why for path, why in files.refusals.items() if paths.is_within(path, top)}
+    refused = {path: why for path, why in refused.items() if why not in (Reason.MISSING, Reason.NOT_A_FOLDER)}
+    kept = {top} if keep_top else set()
+    for path in refused:
+        world.learn(path)
+        while paths.is_within(path, top) and path not in kept:
+            kept.add(path)
+            path = paths.parent(path)
+    if refused:
+        process.fail()
+        assurance = assurance if process.witnessed else min(assurance, Assurance.POSSIBLE)
+    # A complaint of a folder alone does not say whether it was emptied first, or never entered.
+    closed = [path for path in refused if not any(paths.parent(each) == path for each in kept)]
+    gone: list[tuple[str, Node]] = [] if top in kept else [(top, world.node(top))]
+    unnamed: set[str] = set()
+    for folder, listing in world.walk(top, lambda path: paths.basename(path) != ".git" or path in kept):
+        sure = (
+            min(assurance, Assurance.POSSIBLE) if any(paths.is_within(folder, each) for each in closed) else assurance
+        )
+        if not listing.complete or ".git" in listing.nodes:
+            unnamed.add(folder)
+        if not listing.complete and folder in kept:
+            files.unnamed(FileAction.REMOVED, folder, "**/*", Assurance.POSSIBLE if refused else sure, target.causes)
+        for name, node in listing.nodes.items():
+            path = paths.join(folder, name)
+            if not node.is_folder and node.exists:
+                process.emit(_removal(path, node, _after_refusal(refused.get(path), sure), target.causes))
+            if folder in kept and path not in kept and sure > Assurance.POSSIBLE:
+                gone.append((path, node))
+    for path, node in gone:
+        if node.kind in (Kind.FOLDER, None):
+            more = paths.basename(path) == ".git" or any(paths.is_within(each, path) for each in unnamed)
+            process.emit(_removal(path, node, assurance, target.causes, folder=True, unnamed=more))
+        world.remove(path)
+    return not refused
+
+
+def _remove_if_variables_were_empty(files: "Files", word: str, recursive: bool) -> None:
+    """The log does not say what a command inherited, and an unset variable leaves a shorter path."""
+    unknowns = holes(word)
+    if not unknowns or not all(each.label.startswith("$") and each.origins for each in unknowns):
+        return
+    if any(origin.kind is not OriginKind.VARIABLE for each in unknowns for origin in each.origins):
+        return
+    names = " and ".join(f"`{each.label}`" for each in unknowns)
+    with files.process.run.perhaps():
+        for emptied in files.process.run.memory.get(("if empty", word)) or [known_part(word)]:
+            if emptied.strip("/."):
+                cause = Cause(code="empty-variable", text=f"If {names} was not set, the path became `{emptied}`.")
+                files.process.run.explain(emptied, cause)
+                remove(files, emptied, recursive=recursive, force=True, assurance=Assurance.POSSIBLE)
+
+
+def _after_refusal(refusal: Reason | None, assurance: Assurance) -> Assurance:
+    if refusal is None:
+        return assurance
+    return Assurance.POSSIBLE if refusal is Reason.OTHER else Assurance.PREVENTED
+
+
+def _removal(
+    path: str,
+    node: Node,
+    assurance: Assurance,
+    causes: tuple[Cause, ...],
+    *,
+    folder: bool = False,
+    unnamed: bool = False,
+) -> FileEffect:
+    if node.presence is Presence.MAYBE and not folder:
+        assurance = min(assurance, Assurance.POSSIBLE)
+    return FileEffect(
+        action=FileAction.REMOVED,
+        path=path,
+        node=node,
+        assurance=assurance,
+        folder=folder,
+        unnamed=unnamed,
+        destroys=node.kind is not Kind.LINK and (unnamed or not folder),
+        causes=causes,
+    )

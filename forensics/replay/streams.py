@@ -1,0 +1,64 @@
+"""What flows between commands, and the setting in which one runs."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from forensics.model import Cause
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """What one command printed."""
+
+    text: str  # a value
+    # The commands whose lines these are, each with whether they are all of its lines.
+    authors: tuple[tuple[Hashable, bool], ...] = ()
+    firm: bool = False  # the script spells it out, so the real output must hold it
+
+
+@dataclass(slots=True)
+class Stream:
+    pieces: list[Piece] = field(default_factory=list)
+    offset: int = 0  # how much has been consumed, when it is an input
+    _joined: tuple[int, str] = (0, "")
+
+    @classmethod
+    def of(cls, text: str) -> "Stream":
+        return cls([Piece(text)])
+
+    @property
+    def text(self) -> str:
+        if self._joined[0] != len(self.pieces):
+            self._joined = len(self.pieces), "".join(piece.text for piece in self.pieces)
+        return self._joined[1]
+
+    def read(self) -> str:
+        rest, self.offset = self.text[self.offset :], len(self.text)
+        return rest
+
+    def read_until(self, delimiter: str) -> tuple[str, bool]:
+        """The text before the next delimiter, and whether there was one."""
+        end = self.text.find(delimiter, self.offset)
+        if end < 0:
+            return self.read(), False
+        line, self.offset = self.text[self.offset : end], end + len(delimiter)
+        return line, True
+
+
+class Errors(Enum):
+    """Where a command's complaints go."""
+
+    SHOWN = auto()
+    FILTERED = auto()  # through a pipe, so some may be missing
+    HIDDEN = auto()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Context:
+    cwd: str  # canonical, or a hole
+    env: Mapping[str, str | None]  # what was exported or unset (None); the rest is inherited
+    stdin: Stream | None  # None for a terminal, or for nothing
+    stdout: Stream
+    errors: Errors = Errors.SHOWN
+    cwd_causes: tuple[Cause, ...] = ()  # why the working folder is not the one that was meant
