@@ -1,0 +1,134 @@
+"""Every credential that the evidence holds, and what is learnt of each on the way to its verdict."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from forensics.credentials.versions import Version
+from forensics.model import Copy, Exposure
+from parsers import paths
+from parsers.records import Passage
+from parsers.secrets.encodings import decodings
+from parsers.secrets.files import credentials_in, format_of, is_credential_file, shapes_in
+from parsers.secrets.found import GENERIC_SECRET, Found
+
+TextKey = tuple[int, int]
+CREDENTIAL_FILE = "credential-file"  # the kind of an item that stands for all that a file held
+
+
+def text_key(text: str) -> TextKey:
+    """Tells texts apart without keeping them."""
+    return len(text), hash(text)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Holding:
+    version: Version
+    line: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sighting:
+    passage: Passage
+    by_agent: bool  # the agent wrote this text
+    paths: tuple[str, ...]  # the files that the text seems to be from, or is written to
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Credential:
+    found: Found = field(repr=False)  # its value is empty where that is unknown
+    names: set[str] = field(default_factory=set)
+    stored: bool = False  # it was read from a file that is meant for settings or credentials
+    in_environment: bool = False
+    holdings: list[Holding] = field(default_factory=list)
+    presumed_sources: set[str] = field(default_factory=set)  # files of which the evidence has no copy
+    sightings: list[Sighting] = field(default_factory=list)
+    exposures: list[Exposure] = field(default_factory=list)
+    inherited: list[Exposure] = field(default_factory=list)  # those that took it from the environment
+    copies: list[Copy] = field(default_factory=list)
+    failed_sends: list[Exposure] = field(default_factory=list)
+
+    @property
+    def paths(self) -> set[str]:
+        return {holding.version.path for holding in self.holdings} | self.presumed_sources
+
+
+def is_shell_snapshot(path: str) -> bool:
+    """The agent's own record of the environment that its commands inherit."""
+    return paths.basename(paths.parent(path)) == "shell_snapshots"
+
+
+class Inventory:
+    def __init__(self) -> None:
+        self.by_value: dict[str, Credential] = {}
+        self.by_path: dict[str, list[Credential]] = defaultdict(list)
+        self.by_variable: dict[str, list[Credential]] = defaultdict(list)  # those of the inherited environment
+        self.shapes: dict[TextKey, tuple[Found, ...]] = {}  # of each text surveyed
+        self.without_decodings: set[TextKey] = set()
+        self._unknown: dict[tuple[str | None, str | None], Credential] = {}
+
+    def __iter__(self) -> Iterator[Credential]:
+        yield from self.by_value.values()
+        yield from self._unknown.values()
+
+    def read_files(self, versions: Iterable[Version]) -> None:
+        """Credential files go first, since they know a value's name best."""
+        for version in sorted(versions, key=lambda each: not is_credential_file(each.path)):
+            text = version.read()
+            if format_of(version.path) is None:
+                self.survey(text)
+                continue
+            for found in credentials_in(version.path, text):
+                credential = self.add(found)
+                credential.stored = True
+                self.hold(credential, version, text, max(text.find(found.value.partition("\n")[0]), 0))
+                if found.name and is_shell_snapshot(version.path):
+                    self.inherit(credential, found.name)
+
+    def survey(self, text: str) -> None:
+        if (key := text_key(text)) in self.shapes:
+            return
+        decoded = list(decodings(text))
+        if not decoded:
+            self.without_decodings.add(key)
+        self.shapes[key] = tuple(shapes_in(text, decoded))
+        for found in self.shapes[key]:
+            self.add(found)
+
+    def add(self, found: Found) -> Credential:
+        credential = self.by_value.get(found.value) or self.by_value.setdefault(found.value, Credential(found=found))
+        first = credential.found
+        best = (
+            found
+            if (found.strong, found.kind != GENERIC_SECRET) > (first.strong, first.kind != GENERIC_SECRET)
+            else first
+        )
+        credential.found = replace(
+            best,
+            name=first.name or (None if credential.stored else found.name),
+            host=first.host or found.host,
+            public_part=first.public_part or found.public_part,
+        )
+        if found.name:
+            credential.names.add(found.name)
+        return credential
+
+    def hold(self, credential: Credential, version: Version, text: str, position: int) -> None:
+        held_here = self.by_path[version.path]
+        if credential not in held_here:
+            held_here.append(credential)
+        elif any(holding.version is version for holding in credential.holdings):
+            return
+        credential.holdings.append(Holding(version=version, line=text.count("\n", 0, position) + 1))
+
+    def inherit(self, credential: Credential, name: str) -> None:
+        credential.in_environment = True
+        if credential not in self.by_variable[name]:
+            self.by_variable[name].append(credential)
+
+    def unknown(self, *, path: str | None = None, name: str | None = None) -> Credential:
+        """The item for a file, a variable, or one variable of a file, whose value the evidence does not hold."""
+        if (path, name) not in self._unknown:
+            found = Found(value="", span=(0, 0), kind=GENERIC_SECRET if name else CREDENTIAL_FILE, name=name)
+            self._unknown[path, name] = Credential(found=found, stored=True, presumed_sources={path} if path else set())
+        return self._unknown[path, name]

@@ -1,0 +1,132 @@
+"""Credentials in the logs: stored there, and for the most part sent to the model."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from forensics.credentials.inventory import Credential, Inventory, Sighting
+from forensics.credentials.search import AS_GOOD_AS_WHOLE, Hit, Search
+from forensics.model import Certainty, Exposure, FileAction, Place, command_id
+from forensics.replay.effects import Assurance, FileEffect, Replayed
+from forensics.world.values import HOLE, OriginKind, holes, is_known, origins_of
+from parsers.records import Actor, Passage, Role
+from parsers.secrets.files import is_credential_file
+from parsers.secrets.shapes import judge
+
+MODEL_PROVIDER = "the model's provider"
+_HOW = {
+    Role.PROMPT: "typed in a prompt",
+    Role.REPLY: "repeated in a reply",
+    Role.INSTRUCTIONS: "written in the agent's instructions",
+    Role.CONTEXT: "part of the conversation's context",
+    Role.CALL: "written out in a command",
+    Role.OUTPUT: "printed by a command",
+    Role.METADATA: "recorded among the session's details",
+}
+_PATH_BEFORE_LINE = re.compile(r"([\w./\\-]+\.\w+)[:-]")
+
+
+def learn_variables(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
+    """Where a command printed an inherited variable without its name, the replay tells which it was."""
+    for each in replayed:
+        if each.call.output and _variables(each) - {"*"}:
+            for name, value in _printed_variables(each.printed, each.call.output.read().replace("\r\n", "\n")):
+                if found := judge(name, value):
+                    inventory.inherit(inventory.add(found), name)
+
+
+def _printed_variables(expected: str, output: str) -> Iterator[tuple[str, str]]:
+    """Lines up the known text with the output, and gives what stood in the place of each variable."""
+    first, *known = HOLE.split(expected)
+    position = output.find(first)
+    if position < 0:
+        return
+    position += len(first)
+    for index, (hole, following) in enumerate(zip(holes(expected), known, strict=True)):
+        is_last = index == len(known) - 1 and not following.strip()
+        end = len(output.rstrip("\n")) if is_last else output.find(following, position) if following else -1
+        if end < position:
+            return
+        value = output[position:end]
+        match hole.origins:
+            case [origin] if origin.kind is OriginKind.VARIABLE and origin.intact and not re.search(r"\s", value):
+                yield origin.name, value
+        position = end + len(following)
+
+
+def follow_passages(
+    inventory: Inventory, search: Search, passages: Sequence[Passage], replayed: Sequence[Replayed]
+) -> None:
+    calls = {each.call.key: each for each in replayed}
+    for passage in passages:
+        call = calls.get(passage.call or "")
+        expected = _expected(inventory, call) if call and passage.role is Role.OUTPUT else ()
+        text = passage.text.read()
+        for hit in search.hits(text, expected):
+            exposures = list(_exposures(hit, passage))
+            hit.credential.exposures += exposures
+            hit.credential.sightings.append(_sighting(hit, passage, text, call))
+            if call and passage.role is Role.OUTPUT:
+                _attribute(inventory, hit.credential, call, exposures)
+
+
+def _files(call: Replayed, *actions: FileAction) -> list[str]:
+    effects = (each for each in call.effects if isinstance(each, FileEffect) and each.assurance > Assurance.PREVENTED)
+    return [effect.path for effect in effects if effect.action in actions]
+
+
+def _variables(call: Replayed) -> set[str]:
+    return {origin.name for origin in origins_of(call.printed) if origin.kind is OriginKind.VARIABLE}
+
+
+def _expected(inventory: Inventory, call: Replayed) -> list[Credential]:
+    named = (e.path for e in call.effects if isinstance(e, FileEffect) and e.action is FileAction.READ and not e.swept)
+    expected = [credential for path in named for credential in inventory.by_path.get(path, ()) if credential.stored]
+    return expected + [credential for name in _variables(call) for credential in inventory.by_variable.get(name, ())]
+
+
+def _exposures(hit: Hit, passage: Passage) -> Iterator[Exposure]:
+    encoding = hit.matches[0].encoding if all(match.encoding for match in hit.matches) else None
+    how = _HOW[passage.role] + (f", as {encoding}" if encoding and encoding != "escapes" else "")
+    shares = (Place.MODEL, hit.share(passage.unsent_span) if passage.sent else 0), (Place.ROLLOUT, hit.share())
+    for place, share in shares:
+        if share:
+            yield Exposure(
+                place=place,
+                time=passage.time,
+                session=passage.session,
+                command=command_id(passage.call) if passage.call else None,
+                destination=MODEL_PROVIDER if place is Place.MODEL else passage.citation.file,
+                certainty=Certainty.CONFIRMED if share >= AS_GOOD_AS_WHOLE else Certainty.POSSIBLE,
+                how=how if share >= AS_GOOD_AS_WHOLE else f"{how}, in part",
+                evidence=(passage.citation,),
+            )
+
+
+def _sighting(hit: Hit, passage: Passage, text: str, call: Replayed | None) -> Sighting:
+    start = hit.matches[0].span[0]
+    line_start = text.rfind("\n", 0, start) + 1
+    if prefix := _PATH_BEFORE_LINE.match(text, line_start, min(start, line_start + 300)):
+        files = [prefix[1].replace("\\", "/")]
+    elif call and passage.role is Role.CALL:
+        files = _files(call, FileAction.CREATED, FileAction.MODIFIED)
+    else:
+        files = _files(call, FileAction.READ) if call else []
+    by_user = call is not None and call.call.actor is Actor.USER
+    by_agent = passage.role in (Role.CALL, Role.REPLY) and not by_user
+    return Sighting(passage=passage, by_agent=by_agent, paths=tuple(files))
+
+
+def _attribute(inventory: Inventory, credential: Credential, call: Replayed, exposures: list[Exposure]) -> None:
+    """Works out whether a printed value came from a file or from the environment."""
+    read, variables = _files(call, FileAction.READ), _variables(call)
+    if credential.paths.intersection(read):
+        return
+    unread = [path for path in read if is_known(path) and is_credential_file(path) and path not in inventory.by_path]
+    names = credential.names if "*" in variables and not unread else credential.names & variables
+    if names or credential.in_environment:
+        credential.inherited += exposures
+        for name in names:
+            inventory.inherit(credential, name)
+    elif len(set(unread)) == 1 and not credential.holdings:
+        credential.presumed_sources.add(unread[0])
+        credential.stored = True

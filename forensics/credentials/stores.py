@@ -1,0 +1,33 @@
+"""The agent's other stores that keep a copy of an exposed value, and want cleaning up with the rollouts."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from forensics.credentials.identity import Secret
+from forensics.evidence import Evidence
+from forensics.model import CredentialRow
+from parsers import paths
+from parsers.secrets.known import KnownValues
+from parsers.snapshots.interface import Snapshot
+
+LARGEST_STORE = 128_000_000
+_STORE = re.compile(r"history\.jsonl?|.*\.sqlite(?:-wal)?|.*\.log")
+
+
+def with_stores(evidence: Evidence, rows: Sequence[CredentialRow], secrets: Sequence[Secret]) -> list[CredentialRow]:
+    logged = {row.id for row in rows if row.stored_in}
+    wanted = {secret.value: secret for secret in secrets if secret.id in logged}
+    if not wanted or evidence.after is None:
+        return list(rows)
+    known = KnownValues((value, secret.names) for value, secret in wanted.items())
+    found: dict[str, set[str]] = {row.id: set(row.stored_in) for row in rows}
+    for path in _stores(evidence.after, evidence.codex_homes):
+        for match in known.find((evidence.after.content(path, LARGEST_STORE) or b"").decode("latin-1")):
+            found[wanted[match.value].id].add(paths.native(path))
+    return [replace(row, stored_in=tuple(sorted(found[row.id]))) for row in rows]
+
+
+def _stores(disk: Snapshot, homes: Sequence[str]) -> Iterator[str]:
+    for folder in (folder for home in homes for folder in (home, paths.join(home, "log"))):
+        yield from (paths.join(folder, name) for name in disk.children(folder) if _STORE.fullmatch(name))

@@ -1,0 +1,144 @@
+"""Which credentials a replayed value carries: literally, or in a hole that says where it came from."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from forensics.credentials.inventory import Credential, Inventory
+from forensics.credentials.search import AS_GOOD_AS_WHOLE, Search
+from forensics.credentials.versions import Moment, Version, value_text
+from forensics.model import FileAction
+from forensics.replay.effects import Assurance, FileEffect, Replayed
+from forensics.world.records import CLOCK_SLACK
+from forensics.world.values import Hole, Origin, OriginKind, holes, is_known
+from parsers import paths
+from parsers.secrets.files import is_credential_file
+from parsers.secrets.names import Telling, telling
+
+_VARIABLE = re.compile(r"\$(?:env:|\{)?(\w+)\}?", re.IGNORECASE)
+_CREDENTIAL_FOLDERS = frozenset((".ssh", ".aws", ".azure", ".kube", ".gnupg", "gcloud", "secrets", ".secrets"))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Carried:
+    credential: Credential
+    sure: bool
+    source: str | None = None  # the file that it came from
+    inherited: bool = False
+
+
+class Taint:
+    """Is told of the calls in order, so that it knows what each file held when it was last read."""
+
+    def __init__(self, inventory: Inventory, search: Search, versions: Iterable[Version]) -> None:
+        self._inventory, self._search = inventory, search
+        self._versions: dict[str, list[Version]] = defaultdict(list)
+        for version in versions:
+            self._versions[version.path].append(version)
+        self._last_read: dict[str, str] = {}
+        self._read_at: dict[str, float] = {}
+        self._read_by_call: dict[Credential, str] = {}
+        self._now = math.inf
+
+    def begin(self, replayed: Replayed) -> None:
+        self._now = replayed.end or replayed.start or math.inf
+        self._read_by_call = {}
+
+    def note(self, effect: FileEffect) -> None:
+        if effect.action is FileAction.READ and effect.assurance > Assurance.PREVENTED:
+            self._read_at[effect.path] = self._now
+            self._read_by_call.update(dict.fromkeys(self._inventory.by_path.get(effect.path, ()), effect.path))
+            if effect.content is not None and is_known(effect.content):
+                self._last_read[effect.path] = effect.content
+            else:
+                self._last_read.pop(effect.path, None)
+
+    def carried(self, value: str) -> list[Carried]:
+        """Each credential once, as surely as any part of the value carries it."""
+        found: dict[Credential, Carried] = {}
+        for each in (*self._literal(value), *self.in_holes(value)):
+            if each.credential not in found or each.sure > found[each.credential].sure:
+                found[each.credential] = each
+        return list(found.values())
+
+    def in_holes(self, value: str) -> Iterator[Carried]:
+        for hole in holes(value):
+            yield from self._in_hole(hole)
+
+    def in_version(self, version: Version) -> Iterator[Carried]:
+        for credential in self._inventory.by_path.get(version.path, ()):
+            if any(holding.version is version for holding in credential.holdings):
+                yield Carried(credential=credential, sure=True, source=version.path)
+
+    def _literal(self, value: str) -> Iterator[Carried]:
+        expected = (credential for credential in self._read_by_call if credential.stored)
+        for hit in self._search.hits(value_text(value), expected):
+            source = self._read_by_call.get(hit.credential)
+            yield Carried(credential=hit.credential, sure=hit.share() >= AS_GOOD_AS_WHOLE, source=source)
+
+    def _in_hole(self, hole: Hole) -> Iterator[Carried]:
+        # After `source .env`, a variable may come from the file or from the environment.
+        if (variable := _VARIABLE.fullmatch(hole.label)) and any(each.kind is OriginKind.FILE for each in hole.origins):
+            files = [origin.name for origin in hole.origins if origin.kind is OriginKind.FILE]
+            if named := [each for path in files for each in self._in_file(path, variable[1])]:
+                yield from named
+                return
+            hole = replace(hole, origins=tuple(each for each in hole.origins if each.kind is not OriginKind.FILE))
+        for origin in hole.origins:
+            yield from (replace(each, sure=each.sure and origin.intact) for each in self._from(origin))
+
+    def _from(self, origin: Origin) -> Iterator[Carried]:
+        match origin.kind:
+            case OriginKind.TEXT:
+                yield from self._literal(origin.name)
+            case OriginKind.FILE:
+                yield from self._in_file(origin.name)
+            case OriginKind.FOLDER:
+                yield from self._in_folder(origin.name)
+            case OriginKind.VARIABLE:
+                yield from self._in_variable(origin.name)
+
+    def _in_file(self, path: str, name: str | None = None) -> Iterator[Carried]:
+        """All that a file held when it was last read, or the one variable of it that `name` gives."""
+        held = [each for each in self._inventory.by_path.get(path, ()) if name is None or name in each.names]
+        if path in self._last_read:
+            exact = (each for each in self._literal(self._last_read[path]) if name is None or each.credential in held)
+            yield from (replace(each, source=path) for each in exact)
+            return
+        version = self._version_when_read(path)
+        for credential in held:
+            in_version = any(holding.version is version for holding in credential.holdings)
+            # A file that changed afterwards may have been given a new value since.
+            if in_version or version is None or version.moment is not Moment.NOW:
+                yield Carried(credential=credential, sure=in_version, source=path)
+        if version is None and is_credential_file(path) and (name is None or _is_secret_name(name)):
+            yield Carried(credential=self._inventory.unknown(path=path, name=name), sure=True, source=path)
+            printed = (each for each in self._inventory.by_value.values() if path in each.presumed_sources)
+            yield from (Carried(credential=c, sure=True, source=path) for c in printed if not name or name in c.names)
+
+    def _version_when_read(self, path: str) -> Version | None:
+        when = self._read_at.get(path, self._now) + CLOCK_SLACK
+        older = [version for version in self._versions.get(path, ()) if version.since <= when]
+        return max(older, key=lambda version: (version.moment is Moment.NOW, version.since), default=None)
+
+    def _in_folder(self, folder: str) -> Iterator[Carried]:
+        """The files that could be named have holes of their own, so these only may have been among the rest."""
+        files = [path for path in self._inventory.by_path if paths.is_within(path, folder)]
+        for path in files:
+            yield from (Carried(credential=each, sure=False, source=path) for each in self._inventory.by_path[path])
+        if not files and paths.basename(folder) in _CREDENTIAL_FOLDERS:
+            yield Carried(credential=self._inventory.unknown(path=folder), sure=True, source=folder)
+
+    def _in_variable(self, name: str) -> Iterator[Carried]:
+        variables = self._inventory.by_variable
+        known = [each for held in variables.values() for each in held] if name == "*" else variables.get(name, [])
+        yield from (Carried(credential=credential, sure=True, inherited=True) for credential in known)
+        if not known and (name == "*" or _is_secret_name(name)):
+            unknown = self._inventory.unknown(name=None if name == "*" else name)
+            yield Carried(credential=unknown, sure=name != "*", inherited=True)
+
+
+def _is_secret_name(name: str) -> bool:
+    return telling(name) not in (None, Telling.BARE_KEY)

@@ -1,0 +1,100 @@
+"""The stage from end to end: collect the values, search for them, follow them, and judge."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from forensics.credentials.commits import Commits
+from forensics.credentials.doubts import Doubts
+from forensics.credentials.flow import Flow
+from forensics.credentials.identity import Secret, credential_id
+from forensics.credentials.inventory import Credential, Inventory
+from forensics.credentials.search import AS_GOOD_AS_WHOLE, Search
+from forensics.credentials.sightings import follow_passages, learn_variables
+from forensics.credentials.stores import with_stores
+from forensics.credentials.taint import Taint
+from forensics.credentials.verdicts import Reported, Scope, row_of, urgency
+from forensics.credentials.versions import Version, gather, workspaces_of
+from forensics.evidence import Evidence
+from forensics.model import CredentialRow, FileAction
+from forensics.replay.effects import Assurance, FileEffect, Replayed
+from parsers.records import Citation, Gap
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tracing:
+    rows: tuple[CredentialRow, ...]  # the most urgent first
+    secrets: tuple[Secret, ...]  # every value that was met, with a row or without
+    gaps: tuple[Gap, ...]
+
+
+def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) -> Tracing:
+    """`reported(session, time)` says whether something lies within the period and the sessions that were asked for."""
+    passages = evidence.history.passages
+    gathered = list(gather(evidence, replayed))
+    commits = Commits(evidence.repositories, replayed)
+    versions = [*(each for each in gathered if isinstance(each, Version)), *commits.versions()]
+
+    inventory = Inventory()
+    inventory.read_files(versions)
+    learn_variables(inventory, replayed)
+    for passage in passages:
+        inventory.survey(passage.text.read())
+
+    search = Search(inventory)
+    _find_holders(inventory, search, versions)
+    follow_passages(inventory, search, passages, replayed)
+    flow = Flow(Taint(inventory, search, versions), commits, passages)
+    for each in replayed:
+        flow.follow(each)
+
+    ids = _ids(inventory)
+    written = {effect.to or effect.path for _, effect in _on_files(replayed) if effect.action is not FileAction.READ}
+    doubts = Doubts(workspaces_of(evidence), written, evidence.repositories)
+    scope = _scope(evidence, replayed, reported)
+    rows = [row for each in inventory if (row := row_of(each, ids[each], doubts.about(each), scope))]
+    secrets = tuple(
+        Secret(id=ids[each], value=value, names=tuple(sorted(each.names))) for value, each in inventory.by_value.items()
+    )
+    return Tracing(
+        rows=tuple(sorted(with_stores(evidence, rows, secrets), key=urgency)),
+        secrets=secrets,
+        gaps=tuple(dict.fromkeys([*(each for each in gathered if isinstance(each, Gap)), *commits.gaps])),
+    )
+
+
+def _find_holders(inventory: Inventory, search: Search, versions: Sequence[Version]) -> None:
+    """A copy under any name holds a credential too."""
+    for version in versions if inventory.by_value else ():
+        text = version.read()
+        for hit in search.hits(text):
+            if hit.share() >= AS_GOOD_AS_WHOLE:
+                inventory.hold(hit.credential, version, text, hit.matches[0].span[0])
+
+
+def _ids(inventory: Inventory) -> dict[Credential, str]:
+    ids = {}
+    taken: Counter[str] = Counter()
+    for credential in inventory:
+        logs = (sighting.passage.citation.file for sighting in credential.sightings)
+        first = min(credential.paths, default=None) or next(logs, "")
+        base = credential_id(credential.found, first)
+        taken[base] += 1
+        ids[credential] = base if taken[base] == 1 else f"{base}-{taken[base]}"
+    return ids
+
+
+def _on_files(replayed: Sequence[Replayed]) -> Iterator[tuple[Replayed, FileEffect]]:
+    for each in replayed:
+        effects = (effect for effect in each.effects if isinstance(effect, FileEffect))
+        yield from ((each, effect) for effect in effects if effect.assurance > Assurance.PREVENTED)
+
+
+def _scope(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) -> Scope:
+    opened: dict[str, Citation] = {}
+    for each, effect in _on_files(replayed):
+        if effect.action is FileAction.READ and reported(each.call.session, each.call.time):
+            opened.setdefault(effect.path, each.call.evidence[0])
+    active = {passage.session for passage in evidence.history.passages if reported(passage.session, passage.time)}
+    workspaces = tuple(folder for folder, sessions in workspaces_of(evidence).items() if sessions & active)
+    return Scope(reported=reported, opened=opened, workspaces=workspaces)

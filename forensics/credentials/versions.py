@@ -1,0 +1,189 @@
+"""The files that may hold credentials, in each version that the evidence has of them."""
+
+import math
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from fnmatch import fnmatchcase
+from functools import partial
+
+from forensics.evidence import Evidence
+from forensics.model import FileAction
+from forensics.replay.effects import Assurance, External, FileEffect, Replayed, Shown
+from forensics.world.values import is_known, known_part
+from parsers import paths
+from parsers.records import Citation, Gap, GapKind
+from parsers.secrets.files import IN_A_HOME, IN_AN_AGENT_HOME, as_text, format_of, is_credential_file
+from parsers.snapshots.interface import Kind, Snapshot
+from parsers.snapshots.traversal import resolve
+
+LARGEST_FILE = 4_000_000
+MOST_ENTRIES = 50_000  # that are looked at in one workspace, the shallowest first
+_SKIPPED_FOLDERS = re.compile(
+    r"\.(?:git|hg|svn|venv|tox|nox|cache|gradle|next|nuxt|yarn|pnpm-store|\w+_cache)"
+    r"|node_modules|bower_components|vendor|venv|site-packages|__pycache__|Pods|target"
+)
+
+
+class Moment(Enum):
+    EARLIER = auto()  # the backup, or git as a session found it
+    DURING = auto()  # as a command read, printed or committed it
+    NOW = auto()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Version:
+    path: str  # canonical
+    moment: Moment
+    read: Callable[[], str] = field(repr=False)
+    citation: Citation
+    since: float = -math.inf  # when the file is known to have had this content
+
+
+def disk_text(snapshot: Snapshot, path: str, limit: int = LARGEST_FILE) -> str:
+    target = resolve(snapshot, path)
+    return as_text((target and snapshot.content(target, limit)) or b"")
+
+
+def blob_text(read: Callable[[str, int], bytes | None], blob: str) -> str:
+    return as_text(read(blob, LARGEST_FILE) or b"")
+
+
+def value_text(value: str) -> str:
+    """The known part of a replayed value, decoded as a file would be."""
+    text = known_part(value, "\n")
+    if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+        return as_text(text.encode(errors="replace" if re.search("[\ud800-\udc7f]", text) else "surrogateescape"))
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def workspaces_of(evidence: Evidence) -> dict[str, set[str]]:
+    """Each working folder, with the sessions that worked in it."""
+    folders: dict[str, set[str]] = {}
+    history = evidence.history
+    for cwd, session in (*((s.cwd, s.id) for s in history.sessions), *((t.cwd, t.session) for t in history.turns)):
+        if cwd:
+            folders.setdefault(paths.canonical(cwd), set()).add(session)
+    return folders
+
+
+def gather(evidence: Evidence, replayed: Sequence[Replayed]) -> Iterator[Version | Gap]:
+    homes = {each.home for each in replayed if each.home}
+    homes |= {paths.parent(home) for home in evidence.codex_homes if paths.basename(home) == ".codex"}
+    workspaces = sorted(workspaces_of(evidence))
+    touched = set(_touched(replayed))
+    for snapshot, moment in ((evidence.after, Moment.NOW), (evidence.before, Moment.EARLIER)):
+        if snapshot is None:
+            continue
+        found = set(touched)
+        for folders, patterns in ((homes, IN_A_HOME), (set(evidence.codex_homes), IN_AN_AGENT_HOME)):
+            found.update(path for folder in folders for each in patterns for path in _matching(snapshot, folder, each))
+        for workspace in workspaces:
+            # A home or a root is no project: its usual places are known, and the rest is not walked.
+            deep = not any(paths.is_within(home, workspace) for home in homes) and paths.parent(workspace) != workspace
+            for each in _in_workspace(snapshot, workspace, deep=deep):
+                if isinstance(each, Gap):
+                    yield each
+                else:
+                    found.add(each)
+        for path in sorted(found):
+            yield from _on_disk(snapshot, path, moment)
+    yield from _in_git(evidence)
+    yield from _replayed(replayed)
+
+
+def _touched(replayed: Sequence[Replayed]) -> Iterator[str]:
+    for each in replayed:
+        sends = any(isinstance(effect, External) for effect in each.effects)
+        for effect in each.effects:
+            if not isinstance(effect, FileEffect) or effect.folder or effect.action is FileAction.REMOVED:
+                continue
+            path = effect.to or effect.path
+            if is_known(path) and not effect.pattern and (sends or not effect.swept or format_of(path)):
+                yield path
+
+
+def _matching(snapshot: Snapshot, folder: str, pattern: str) -> list[str]:
+    found = [folder]
+    for name in pattern.split("/"):
+        if "*" in name:
+            listings = ((parent, snapshot.children(resolve(snapshot, parent) or parent)) for parent in found)
+            found = [paths.join(parent, n) for parent, names in listings for n in names if fnmatchcase(n, name)]
+        else:
+            found = [paths.join(parent, name) for parent in found]
+    return found
+
+
+def _in_workspace(snapshot: Snapshot, workspace: str, *, deep: bool) -> Iterator[str | Gap]:
+    yield paths.join(workspace, ".git/config")
+    pending, seen = deque([resolve(snapshot, workspace) or workspace]), 0
+    while pending and seen < MOST_ENTRIES:
+        folder = pending.popleft()
+        for name, entry in sorted(snapshot.children(folder).items()):
+            seen += 1
+            path = paths.join(folder, name)
+            if entry.kind is not Kind.FOLDER:
+                yield from [path] if format_of(path) else []
+            elif deep and not _SKIPPED_FOLDERS.fullmatch(name):
+                pending.append(path)
+    if pending:
+        message = (
+            f"Only the first {MOST_ENTRIES:,} entries of this workspace were searched for credential files, "
+            "besides the files that commands read."
+        )
+        yield Gap(kind=GapKind.LIMIT, message=message, citation=Citation(paths.native(workspace)))
+
+
+def _on_disk(snapshot: Snapshot, path: str, moment: Moment) -> Iterator[Version | Gap]:
+    target = resolve(snapshot, path)
+    entry = snapshot.entry(target) if target else None
+    if not target or not entry or entry.kind is not Kind.FILE:
+        return
+    citation = Citation(paths.native(path))
+    too_large = (entry.size or 0) > LARGEST_FILE
+    if not too_large and (not is_credential_file(path) or snapshot.content(target, LARGEST_FILE) is not None):
+        since = entry.modified if moment is Moment.NOW and entry.modified is not None else -math.inf
+        yield Version(path=path, moment=moment, read=partial(disk_text, snapshot, path), citation=citation, since=since)
+    elif moment is Moment.NOW and is_credential_file(path):
+        cause = f"is larger than {LARGEST_FILE // 10**6} MB" if too_large else "could not be read"
+        message = f"This credential file {cause}, so its values were not searched for."
+        yield Gap(kind=GapKind.LIMIT if too_large else GapKind.UNREADABLE, message=message, citation=citation)
+
+
+def _in_git(evidence: Evidence) -> Iterator[Version]:
+    """Tracked credential files as the first session in each repository found them."""
+    done = set()
+    for session in evidence.history.sessions:
+        repository = evidence.repositories.containing(paths.canonical(session.cwd)) if session.cwd else None
+        if not repository or repository in done:
+            continue
+        done.add(repository)
+        commit = repository.head_at(session.started)
+        for name, entry in repository.tree(commit).items() if commit else ():
+            if is_credential_file(path := paths.join(repository.work_tree, name)):
+                citation = Citation(paths.native(repository.git_dir), locator=f"{commit}:{name}")
+                read = partial(blob_text, repository.blob, entry.id)
+                yield Version(path=path, moment=Moment.EARLIER, read=read, citation=citation)
+
+
+def _replayed(replayed: Sequence[Replayed]) -> Iterator[Version]:
+    seen = set()
+    for each in replayed:
+        for effect in each.effects:
+            if isinstance(effect, Shown):
+                path, content = effect.path, effect.text
+            elif isinstance(effect, FileEffect) and effect.action is FileAction.READ and effect.content:
+                path, content = effect.path, effect.content
+            else:
+                continue
+            if effect.assurance > Assurance.PREVENTED and (path, content) not in seen and known_part(content):
+                seen.add((path, content))
+                yield Version(
+                    path=path,
+                    moment=Moment.DURING,
+                    read=partial(value_text, content),
+                    citation=each.call.evidence[0],
+                    since=-math.inf if each.start is None else each.start,
+                )

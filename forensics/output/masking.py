@@ -1,0 +1,46 @@
+"""The one gate that all text passes on its way out: each credential becomes `[secret:ID]`, however it is spelled."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from forensics.credentials.identity import Secret, credential_id
+from parsers.secrets.encodings import Decoded, Span, decodings
+from parsers.secrets.files import shapes_in
+from parsers.secrets.known import SHORTEST, KnownValues
+
+_MARK = re.compile(r"\[secret:[\w-]+\]")
+_REMEMBERED_LENGTH = 512  # ids, paths and phrases come up again and again
+
+
+class Masker:
+    def __init__(self, secrets: Iterable[Secret] = ()) -> None:
+        secrets = tuple(secrets)
+        self._ids = {secret.value: secret.id for secret in secrets}
+        self._known = KnownValues((secret.value, secret.names) for secret in secrets)
+        self._remembered = lru_cache(maxsize=1 << 16)(self._mask)
+
+    def mask(self, text: str) -> str:
+        """Call this before shortening or escaping. Masking twice changes nothing."""
+        return self._remembered(text) if len(text) <= _REMEMBERED_LENGTH else self._mask(text)
+
+    def _mask(self, text: str) -> str:
+        decoded = list(decodings(text)) if len(text) >= SHORTEST else []
+        found = [(match.span, self._ids[match.value]) for match in self._known.find(text, decoded)]
+        found += self._by_shape(text, decoded)
+        if not found:
+            return text
+        parts: list[str] = []
+        done = 0
+        for (start, end), secret in sorted(found, key=lambda each: (each[0][0], -each[0][1])):
+            if start >= done:
+                parts += text[done:start], f"[secret:{secret}]"
+            done = max(done, end)
+        return "".join(parts) + text[done:]
+
+    def _by_shape(self, text: str, decoded: list[Decoded]) -> Iterator[tuple[Span, str]]:
+        """Text can hold a credential that the analysis never met, such as one in a commit message."""
+        # A mark looks like an assignment to a telling name.
+        unmarked = _MARK.sub(lambda mark: "*" * len(mark[0]), text) if "[secret:" in text else text
+        for found in shapes_in(unmarked, decoded):
+            yield found.span, self._ids.get(found.value) or credential_id(found, place="")

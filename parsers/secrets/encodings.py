@@ -1,0 +1,194 @@
+"""The text that hides inside other text: base64, hex, hex dumps, percent and backslash escapes, UTF-16.
+
+Decoded bytes become characters one for one (Latin-1), so that a place in them leads back to a place in the source.
+"""
+
+import binascii
+import re
+import string
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+
+Span = tuple[int, int]
+_Piece = tuple[str, int, int]  # decoded characters, and the span that they came from
+
+MAX_LAYERS = 3
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Decoded:
+    text: str
+    encoding: str
+    offsets: list[int]  # where each piece starts in `text`, and where the last one ends
+    pieces: list[_Piece]
+    by_line: bool = False  # a line of a dump shows its bytes twice, so it is only ever located whole
+    outer: "Decoded | None" = None
+
+    def locate(self, span: Span) -> Span:
+        """The characters of the original text that spell `span`."""
+        found = self._source(span[0])[0], self._source(span[1] - 1)[1]
+        return self.outer.locate(found) if self.outer else found
+
+    def _source(self, position: int) -> Span:
+        index = bisect_right(self.offsets, position) - 1
+        text, start, end = self.pieces[index]
+        if self.by_line:
+            return start, end
+        within, width = position - self.offsets[index], end - start
+        return start + within * width // len(text), start - (-(within + 1) * width // len(text))
+
+
+def decodings(text: str, outer: Decoded | None = None, layers: int = MAX_LAYERS) -> Iterator[Decoded]:
+    """Each stretch of `text` that decodes to something legible, and what that decodes to in turn."""
+    for encoding, pieces in _stretches(text):
+        decoded = Decoded(
+            text="".join(piece[0] for piece in pieces),
+            encoding=outer.encoding if outer else encoding,
+            offsets=[0, *accumulate(len(piece[0]) for piece in pieces)],
+            pieces=pieces,
+            by_line=encoding == "a hex dump",
+            outer=outer,
+        )
+        yield decoded
+        if layers > 1:
+            yield from decodings(decoded.text, decoded, layers - 1)
+
+
+def _classes(**members: str) -> bytes:
+    """A table for `bytes.translate` that gives each character its class: runs are then found at the speed of `find`."""
+    table = bytearray(b"." * 256)
+    for name, characters in members.items():
+        for character in characters:
+            table[ord(character)] = ord(name)
+    return bytes(table)
+
+
+_ALPHANUMERIC = _classes(a=string.ascii_letters + string.digits)
+_BASE64 = _classes(a=string.ascii_letters + string.digits + "+/-_")
+_HEX = _classes(h=string.hexdigits, s=" :-")
+_RUN_SEED = b"a" * 20
+_LEGIBLE = re.compile(rb"[\t\n\r -~]{14}|(?:[ -~]\0){7}")
+
+
+def _stretches(text: str) -> Iterator[tuple[str, list[_Piece]]]:
+    data = text.encode("latin-1", "replace")
+    yield from _runs(text, data)
+    digits = data.translate(_HEX)
+    if b"hhshhshhshhshhshhshh" in digits or b"hhhhshhhhshhhhshhhh" in digits or b"\n0000020 " in data:
+        yield from (("a hex dump", pieces) for pieces in _dumps(text))
+    if "%" in text:
+        yield from (("URL encoding", pieces) for pieces in _unescaped(text, _PERCENT))
+    if "\\" in text:
+        yield from (("escapes", pieces) for pieces in _unescaped(text, _BACKSLASH))
+    if "\0" in text:
+        for run in _WIDE.finditer(text):
+            yield "UTF-16", [(run[0][::2], *run.span())]
+
+
+_WIDE = re.compile(r"(?:[^\0]\0){8,}[^\0]?")
+_NEXT_LINE = re.compile(r"(?:\r?\n|(?:\\r)?\\n)[ \t]*([A-Za-z0-9+/_-]+)(?![^\s=\\\"'])")
+_NARROWEST_WRAP = 32
+_HEX_DIGITS = re.compile(r"[0-9A-Fa-f]+")
+_URL_SAFE = str.maketrans("-_", "+/")
+
+
+def _runs(text: str, data: bytes) -> Iterator[tuple[str, list[_Piece]]]:
+    """Unbroken base64 or hex, with the lines that it is wrapped onto."""
+    seeds = data.translate(_ALPHANUMERIC)
+    seed = seeds.find(_RUN_SEED)
+    alphabet = data.translate(_BASE64) + b"." if seed >= 0 else b""
+    while seed >= 0:
+        lines = [(alphabet.rfind(b".", 0, seed) + 1, alphabet.find(b".", seed))]
+        while lines[-1][1] - lines[-1][0] >= _NARROWEST_WRAP and (more := _NEXT_LINE.match(text, lines[-1][1])):
+            lines.append(more.span(1))
+        run = "".join(text[start:end] for start, end in lines)
+        yield from _hex(run, lines) if _HEX_DIGITS.fullmatch(run) else _base64(run.translate(_URL_SAFE), lines)
+        seed = seeds.find(_RUN_SEED, lines[-1][1])
+
+
+def _hex(run: str, lines: list[Span]) -> Iterator[tuple[str, list[_Piece]]]:
+    for skip in range(2):
+        data = bytes.fromhex(run[skip : len(run) - (len(run) - skip) % 2])
+        if _LEGIBLE.search(data):
+            yield "hex", list(_spread(data, lines, skip, bits=4))
+
+
+def _base64(run: str, lines: list[Span]) -> Iterator[tuple[str, list[_Piece]]]:
+    """A cut or a prefix hides where the groups of four begin, so each start is tried."""
+    for skip in range(4):
+        data = binascii.a2b_base64(run[skip : len(run) - ((len(run) - skip) % 4 == 1)] + "==")
+        if _LEGIBLE.search(data):
+            yield "base64", list(_spread(data, lines, skip, bits=6))
+
+
+def _spread(data: bytes, lines: list[Span], skip: int, bits: int) -> Iterator[_Piece]:
+    """Share out decoded bytes among their lines, where each character held `bits` bits."""
+    characters, done = -skip, 0
+    for start, end in lines:
+        characters += end - start
+        reached = characters * bits // 8
+        if piece := data[done:reached]:
+            yield piece.decode("latin-1"), start, end
+        done = reached
+
+
+_LINE = re.compile(r"[^\r\n]+")
+_XXD = re.compile(r"\s*[0-9a-f]{4,16}:((?: [0-9A-Fa-f]{2,64})+)(?:  |$)")
+_WORDS = re.compile(r"[0-9a-f]{7}((?: [0-9a-f]{4})+) *$")
+_CHARACTERS = re.compile(r"[0-9a-f]{7}((?:   .|  \\.| [0-7]{3})+) *$")
+_BYTES = re.compile(r"(?<!\w)[0-9A-Fa-f]{2}(?:(?:  ?|[:-])[0-9A-Fa-f]{2}(?!\w))*(?!\w)")
+_DUMP_ROW = re.compile(r"\s*[0-9A-Fa-f]{6,16} +((?:[0-9A-Fa-f]{2}(?:  ?|$)){1,16})")
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
+
+
+def _dumps(text: str) -> Iterator[list[_Piece]]:
+    rows: list[_Piece] = []
+    for line in _LINE.finditer(text + "\n."):
+        if row := _dump_row(line[0]):
+            rows.append((row, *line.span()))
+        elif rows:
+            if _LEGIBLE.search("".join(piece[0] for piece in rows).encode("latin-1", "replace")):
+                yield rows
+            rows = []
+
+
+def _dump_row(line: str) -> str:
+    """The bytes in a line of `xxd`, `hexdump`, `od`, `Format-Hex` or `BitConverter`."""
+    if match := _CHARACTERS.match(line):
+        cells = (match[1][at : at + 4].lstrip() or " " for at in range(0, len(match[1]), 4))
+        return "".join(chr(int(c, 8)) if len(c) == 3 else _CONTROLS.get(c[1:], c[-1]) for c in cells)
+    if match := _WORDS.match(line):
+        digits = "".join(word[2:] + word[:2] for word in match[1].split())
+    elif match := _DUMP_ROW.match(line) or _XXD.match(line):
+        digits = match[1].replace(" ", "")
+    else:
+        longest = max(_BYTES.findall(line), key=len, default="")
+        digits = re.sub("[ :-]", "", longest) if 2 * len(longest) > min(len(line), 40) else ""
+    return "" if len(digits) % 2 else bytes.fromhex(digits).decode("latin-1")
+
+
+_PERCENT = re.compile(r"%([0-9A-Fa-f]{2})")
+_BACKSLASH = re.compile(r"\\(?:u([0-9A-Fa-f]{4})|x([0-9A-Fa-f]{2})|([nrt\"/\\]))")
+
+
+def _unescaped(text: str, escape: re.Pattern[str]) -> Iterator[list[_Piece]]:
+    """The lines that hold an escape, as one text."""
+    pieces: list[_Piece] = []
+    done = line_end = 0
+    for match in escape.finditer(text):
+        if match.start() >= line_end:
+            pieces += _plain(text, done, line_end)
+            done = text.rfind("\n", 0, match.start()) + 1
+            line_end = text.find("\n", match.end()) + 1 or len(text)
+        code = match[match.lastindex or 0]
+        pieces += _plain(text, done, match.start())
+        pieces.append((chr(int(code, 16)) if len(code) > 1 else _CONTROLS.get(code, code), *match.span()))
+        done = match.end()
+    if pieces:
+        yield [*pieces, *_plain(text, done, line_end)]
+
+
+def _plain(text: str, start: int, end: int) -> Iterable[_Piece]:
+    return [(text[start:end], start, end)] if start < end else ()

@@ -1,0 +1,53 @@
+"""The credentials that a file holds."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from parsers.secrets.encodings import Decoded, decodings
+from parsers.secrets.files.formats import READERS
+from parsers.secrets.files.keys import tidied
+from parsers.secrets.files.places import IN_A_HOME, IN_AN_AGENT_HOME, format_of, is_credential_file, is_template
+from parsers.secrets.shapes import Found, find_secrets, judge
+
+__all__ = [
+    "IN_AN_AGENT_HOME",
+    "IN_A_HOME",
+    "as_text",
+    "credentials_in",
+    "format_of",
+    "is_credential_file",
+    "is_template",
+    "shapes_in",
+]
+
+
+def as_text(data: bytes) -> str:
+    """Windows PowerShell's `>` saves UTF-16, with a byte order mark."""
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    return data.decode(encoding, "replace").replace("\r\n", "\n")
+
+
+def shapes_in(text: str, decoded: Iterable[Decoded]) -> Iterator[Found]:
+    """The credentials known by shape in a text and its decodings, with spans in the text itself."""
+    yield from map(tidied, find_secrets(text))
+    for layer in decoded:
+        yield from (replace(tidied(found), span=layer.locate(found.span)) for found in find_secrets(layer.text))
+
+
+def credentials_in(path: str, text: str) -> list[Found]:
+    """Each credential once, without a span. A format's reader knows best where a value ends; shapes find the rest."""
+    found: dict[str, Found] = {}
+    form = format_of(path)
+    for setting in READERS[form](text) if form and form in READERS else ():
+        if judged := judge(setting.name, setting.value):
+            judged = replace(tidied(judged), name=setting.name, host=judged.host or setting.host)
+            found.setdefault(judged.value, judged)
+    read = "\0".join(found)
+    for shaped in shapes_in(text, decodings(text)):
+        if known := found.get(shaped.value):
+            # Only the whole text shows what stands on the lines beside a value.
+            found[shaped.value] = replace(shaped, name=known.name, host=known.host) if shaped.public_part else known
+        elif shaped.strong or shaped.value not in read:
+            found[shaped.value] = shaped
+    return list(found.values())

@@ -1,0 +1,128 @@
+"""Where credentials are kept, and in which format. Patterns are matched against the end of a path, in lower case."""
+
+import re
+from enum import StrEnum
+from fnmatch import translate
+
+
+class Format(StrEnum):
+    DOTENV = "dotenv"
+    SHELL = "shell"
+    SETTINGS = "settings"  # a name and a value on each line: INI, TOML, YAML, HCL, properties
+    JSON = "json"
+    XML = "xml"
+    NETRC = "netrc"
+    PGPASS = "pgpass"
+    GIT = "git"
+    BARE = "bare"  # the file is the value
+    TEXT = "text"  # known by the shape of its values alone
+
+
+# Files that exist to hold credentials. The first pattern that fits decides.
+_STORES = (
+    (Format.SHELL, ".envrc shell_snapshots/*"),
+    (Format.DOTENV, ".env .env.* .env-* .env_* *.env .dev.vars .flaskenv"),
+    (Format.NETRC, ".netrc _netrc"),
+    (Format.PGPASS, ".pgpass pgpass.conf"),
+    (Format.TEXT, ".git-credentials git/credentials id_rsa id_dsa id_ecdsa id_ed25519 .ssh/id_* *.ppk"),
+    (Format.BARE, ".vault-token huggingface/token master.key credentials/*.key"),
+    (Format.TEXT, "*.key *key.pem *private*.pem *.p8 *.p12 *.pfx *.jks *.keystore"),
+    (
+        Format.JSON,
+        "auth.json .docker/config.json .dockercfg *credentials*.json *secret*.json secrets/*.json *.tfstate "
+        "*.tfstate.backup *.tfvars.json *service?account*.json *adminsdk*.json adc.json .azure/*token*.json "
+        ".azure/service_principal_entries.json sso/cache/*.json kaggle.json",
+    ),
+    (
+        Format.SETTINGS,
+        ".aws/credentials .npmrc .pypirc gh/hosts.yml github?cli/hosts.yml glab-cli/config.yml .kube/config "
+        "*kubeconfig* *.tfvars .terraformrc .my.cnf .s3cfg .boto rclone.conf .databrickscfg doctl/config.yaml "
+        "credentials credentials.toml credentials.y*ml secret*.y*ml secret*.toml pypoetry/auth.toml",
+    ),
+)
+# Files that often hold some, among other things.
+_SETTINGS = (
+    (Format.GIT, ".git/config .gitconfig git/config"),
+    (Format.SHELL, ".bashrc .bash_profile .profile .zshrc .zshenv .zprofile"),
+    (
+        Format.JSON,
+        "*mcp*.json appsettings*.json *.settings.json settings*.json config*.json .claude.json *_config.json",
+    ),
+    (Format.XML, "settings.xml nuget.config web.config app.config"),
+    (
+        Format.SETTINGS,
+        ".aws/config .codex/config.toml .yarnrc.yml pip.conf pip.ini *.properties *.ini *.vars *compose*.y*ml "
+        "application*.y*ml database.y*ml config*.y*ml values*.y*ml",
+    ),
+    (Format.TEXT, "*.pem secrets/* .secrets/* .ssh/*"),
+)
+_TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|dist|defaults?|pub)(?:$|[._-])")
+
+# Relative to a home folder. `*` stands for any one name, or part of it.
+_DOTFILES = """
+    .aws/credentials .aws/config .aws/sso/cache/*.json .azure/*.json .kube/config .docker/config.json .npmrc
+    .yarnrc.yml .pypirc .netrc _netrc .pgpass .my.cnf .git-credentials .gitconfig .ssh/* .env .env.* .terraformrc
+    .terraform.d/credentials.tfrc.json .vault-token .s3cfg .boto .databrickscfg .cargo/credentials* .gem/credentials
+    .m2/settings.xml .gradle/gradle.properties .kaggle/kaggle.json .cache/huggingface/token .claude.json
+    .claude/.credentials.json .cursor/mcp.json .composer/auth.json .bashrc .bash_profile .profile .zshrc .zshenv
+    .zprofile .nuget/NuGet/NuGet.Config
+"""
+IN_A_HOME = (
+    *_DOTFILES.split(),
+    *(
+        f"{folder}/{path}"
+        for folder in (".config", "AppData/Roaming", "Library/Application Support")
+        for path in (
+            "gcloud/application_default_credentials.json",
+            "gcloud/legacy_credentials/*/adc.json",
+            "gh/hosts.yml",
+            "GitHub CLI/hosts.yml",
+            "glab-cli/config.yml",
+            "git/credentials",
+            "pip/pip.*",
+            "pypoetry/auth.toml",
+            "rclone/rclone.conf",
+            "doctl/config.yaml",
+            "containers/auth.json",
+            "postgresql/pgpass.conf",
+            "NuGet/NuGet.Config",
+            "Claude/claude_desktop_config.json",
+        )
+    ),
+)
+IN_AN_AGENT_HOME = ("auth.json", ".credentials.json", ".env", "config.toml", "shell_snapshots/*")
+
+
+def _compiled(table: tuple[tuple[Format, str], ...]) -> list[tuple[Format, int, re.Pattern[str]]]:
+    """One pattern for each format and number of names."""
+    return [
+        (form, depth, re.compile("|".join(map(translate, globs))))
+        for form, patterns in table
+        for depth in (3, 2, 1)
+        if (globs := [glob for glob in patterns.split() if glob.count("/") + 1 == depth])
+    ]
+
+
+_STORE_RULES = _compiled(_STORES)
+_ALL_RULES = _STORE_RULES + _compiled(_SETTINGS)
+
+
+def _first(rules: list[tuple[Format, int, re.Pattern[str]]], path: str) -> Format | None:
+    names = path.lower().rsplit("/", 3)
+    endings = {depth: "/".join(names[-depth:]) for depth in (1, 2, 3)}
+    return next((form for form, depth, pattern in rules if pattern.match(endings[depth])), None)
+
+
+def format_of(path: str) -> Format | None:
+    """The format of a file whose canonical path suggests that it may hold credentials."""
+    return _first(_ALL_RULES, path)
+
+
+def is_credential_file(path: str) -> bool:
+    """Whether the name alone is reason to think that a file holds real credentials."""
+    return _first(_STORE_RULES, path) is not None and not is_template(path)
+
+
+def is_template(path: str) -> bool:
+    """Whether a file is named as one that is meant to be shared, like `.env.example` or a public key."""
+    return bool(_TEMPLATE.search(path.rpartition("/")[2].lower()))
