@@ -22,6 +22,8 @@ _QUOTED = re.compile(
 )
 _WORD = re.compile(rf"""["']?([^\s"'`\\\0\x1b]{_UP_TO})""")
 _FIELD = re.compile(rf"""([^\s"'`\\\0;&<]{_UP_TO})""")  # in a query, a connection string or XML
+_OPENERS = {")": "(", "]": "[", "}": "{"}
+_ENDS_REMARK = re.compile(r"(?:\)\.|[,;])\Z")
 _END_OF_LINE = re.compile(r"[ \t]{0,200}(?:[\r\n\0]|\Z)")
 
 
@@ -56,11 +58,20 @@ def _value_after(text: str, start: int, name: str, separator: str, lead: str) ->
         return None
     value = match[1]
     ends_line = _END_OF_LINE.match(text, match.end()) is not None
-    if not (in_environment and ends_line and not value.endswith((",", ";"))):
-        value = value.partition("&&")[0].rstrip(",;.)}]")
+    if not (in_environment and ends_line and not _ENDS_REMARK.search(value)):
+        value = _without_closers(value.partition("&&")[0])
     is_listed = is_variable(name) and "=" not in separator and ends_line and not _is_type_or_word(match[1])
     is_data = in_environment or is_listed or (is_field and lead == ";")
     return by_name(name, value, match.start(1), Setting.DATA if is_data else Setting.BARE)
+
+
+def _without_closers(value: str) -> str:
+    """`value` less the punctuation of the sentence or expression around it."""
+    while value and value[-1] in ",;.)}]":
+        if value[-1] in _OPENERS and value.count(_OPENERS[value[-1]]) >= value.count(value[-1]):
+            break
+        value = value[:-1]
+    return value
 
 
 def _is_type_or_word(value: str) -> bool:

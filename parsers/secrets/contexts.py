@@ -14,6 +14,7 @@ _ARGUMENT = r"""(?P<value>"[^"\n]+"|'[^'\n]+'|[^\s"'`;|\\-][^\s"'`;|\\]*)"""
 _LATER = r"\b(?:[^\n|]|\\\r?\n)*?[ \t]"  # further along the same command
 _AUTHORIZATION = r"""(?i:authorization)\\?["']?\]?[ \t]*[:=,][ \t]*\\?["'`]?"""
 _TOKEN = r"(?P<value>[\w+/=.~:|%-]+)"
+_USER_AND_PASSWORD = r"""["']?[\w.@${}-]*:(?P<value>[^\s"'`;\\]+)"""
 _LOOK_BACK = 400
 
 
@@ -28,6 +29,8 @@ class Context:
     def find(self, subject: Subject) -> Iterator[Found]:
         for match in compiled(self.pattern).finditer(subject.data):
             start, end = span_of(match, "value")
+            if start < 0:  # the pattern's way of passing over a lookalike, such as a port before a query
+                continue
             if subject.text[start] in "\"'":
                 start, end = start + 1, end - 1
             value = subject.text[start:end]
@@ -49,7 +52,10 @@ def _option(program: str, flag: str) -> Context:
 
 
 CONTEXTS = (
-    Context(trigger=r"://[^\s/:]*:[^\s/]+@", pattern=r"""://[^\s/:"'<>]*:(?P<value>[^\s/"'`\\,]+)@[\w\[$-]"""),
+    Context(
+        trigger=r"://[^\s/:]*:[^\s/]+@",
+        pattern=r"""://[^\s/:"'<>]*:(?:\d{2,5}[?#]\w+=|(?P<value>[^\s/"'`\\,]+)@[\w\[$-])""",
+    ),
     Context(
         trigger=r"://[\w-]{20,}@",
         pattern=r"https?://(?P<value>[\w-]{20,})(?::x-oauth-basic|:)?@[\w.-]+/[^\s\d]",  # a Sentry DSN ends in digits
@@ -65,7 +71,7 @@ CONTEXTS = (
     ),
     Context(
         trigger="curl",
-        pattern=rf"""\bcurl{_LATER}(?:-[a-zA-Z]*u|--user|--proxy-user)[ =]?["']?[\w.@${{}}-]*:(?P<value>[^\s"'`;\\]+)""",
+        pattern=rf"""\bcurl{_LATER}(?:-[a-zA-Z]*u|--user|--proxy-user)[ =]?{_USER_AND_PASSWORD}""",
     ),
     Context(trigger="-pass", pattern=rf"--(?:[a-z]+-)?pass(?:word|phrase)?={_ARGUMENT}"),
     Context(trigger="-pass", pattern=rf"-pass(?:in|out)? pass:{_ARGUMENT}"),

@@ -9,7 +9,7 @@ from typing import Any, Self
 import re2
 
 # Hyperscan takes about as long to compile the triggers as RE2 takes to search this many bytes.
-HYPERSCAN_PAYS_AFTER = 32_000_000
+HYPERSCAN_PAYS_AFTER = 2_000_000
 
 
 @dataclass(frozen=True, slots=True)

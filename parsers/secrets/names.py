@@ -25,7 +25,8 @@ _SECRET_QUALIFIERS = word_set(
 _HARMLESS_QUALIFIERS = word_set(
     """public pub publishable anon site cache sort partition foreign idempotency host gpg routing object next page
     pagination continuation sync resume csrf xsrf cancel cancellation lock request hashed encrypted example dummy fake
-    mock sample invalid wrong expected max min has is use show require skip design search instrumentation"""
+    mock sample invalid wrong expected max min has is use show require skip design search instrumentation
+    depth render first second last tests all must should low high multi single"""
 )
 _HARMLESS_ENDINGS = word_set(
     """id ids name names file path dir url uri endpoint header prefix suffix type kind length len size count min max
@@ -58,8 +59,9 @@ SEPARATOR = "(?:{})".format(
 )
 _HELD = rf"(?P<name>[\w.-]+)(?P<separator>{SEPARATOR})(?:[bru@]?{_QUOTE}|`)?(?:(?:Bearer|Basic|[Tt]oken) )?$"
 _LOOK_BACK = 200
-_LABELS = word_set("authorization output stdout stderr value text error url")  # these say nothing of what they hold
-_NOT_OF_THE_NAME = re.compile(r"^(?:.*-\d+-|.*[a-z]-(?=[A-Z]+_)|self\.|this\.|process\.env\.|-D|[.-]+)")
+# These say nothing of what they hold.
+_LABELS = word_set("authorization output stdout stderr value text error url location")
+_NOT_OF_THE_NAME = re.compile(r"^(?:.*-\d+-|.*[a-z]-(?=[A-Z]+_)|self\.|this\.|process\.env\.|[.-]+)")
 
 
 @lru_cache(maxsize=4096)
@@ -98,6 +100,8 @@ def name_at(text: str, start: int, end: int) -> str:
     """The name within a run of name characters, less what grep, diff, a flag or an escaped newline put before it."""
     if text[start - 1 : start] == "\\" and text[start] in "nrt":
         start += 1
+    elif text.startswith("-D", start) and text[start - 1 : start] in (" ", '"', "'"):
+        start += 2  # a Java property, where at the start of a line it would be a diff
     return _NOT_OF_THE_NAME.sub("", text[max(start, end - _LOOK_BACK) : end])
 
 
@@ -112,7 +116,8 @@ def binds(name: str, separator: str) -> bool:
         return separator != ">" or telling(name) is not None
     if is_variable(name) and ("_" in name or telling(name) is not None):
         return True
-    return "," not in separator and "_" in name and telling(name) in (Telling.PASSWORD, Telling.SECRET)
+    is_setting = name.islower() and name.isidentifier() and "_" in name
+    return is_setting and "," not in separator and telling(name) in (Telling.PASSWORD, Telling.SECRET)
 
 
 def holder(subject: Subject, start: int) -> str | None:

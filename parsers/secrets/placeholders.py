@@ -45,11 +45,21 @@ _STOCK_WORDS = word_set(
     hashed encrypted env inherit read write only use unused sk pk live ghp xoxb glpat proj ant"""
 )
 _STOCK_PHRASE = re.compile(f"(?:{'|'.join(sorted(_STOCK_WORDS | _STAND_IN_WORDS, key=len, reverse=True))})++")
+# Which letters commonly follow each letter in English.
+_FOLLOWERS = word_set(
+    """a:bcdgiklmnprstuvwxy b:aeijlorsuy c:acehiklorstu d:adeilorsu e:acdefgilmnopqrstvwxy f:aefilorstu g:aeghilnorsu
+    h:aeiot i:abcdefglmnoprstvxz k:eis l:adeilopstuy m:abeimopsu n:acdefgiklnopstuv o:abcdfgiklmnoprstuvwy
+    p:aehiloprstuy q:u r:acdefgiklmnoprstuvy s:acehiklopstuwy t:acdehilmoprstuy u:abcdefgilmnprst v:aeio
+    w:aehinors x:ceipt y:inpst z:ei"""
+)
+_COMMON_PAIRS = frozenset((entry[0], follower) for entry in _FOLLOWERS for follower in entry[2:])
 _LEET = str.maketrans("0134@$5", "oieaass")
 
 _REFERENCE = re.compile(
-    r"""\$\{|\$\(|\{\{|\#\{|<%|%\(|\{[\w.]*\}|\.\.\.|…|\*\*\*|[•●█]|\[secret:
-    |^(?:\$[A-Za-z_]\w*+(?:$|[:./\[$\\-])|\$\d$|%\w+%$|%[sdvrq]$|@\w+@$|__\w+__$|[<\[{(].*[>\]})]$|<[A-Za-z]|`|![A-Z][a-z]+\ )
+    r"""\$\{[A-Za-z_]|\$\([\w./-]+\ |\$\([A-Z_]+\)|\{\{[\ .]|%\(\w+\)s|\{[A-Za-z_][\w.]*(?:![rs])?\}
+    |\.\.\.|…|\*\*\*|[•●█]
+    |^(?:\$[({]|\#\{|\{\{|<%|<[A-Za-z]|&lt;|&\#|`|![A-Z][a-z]+\ |[<\[{(].*[>\]})]$|\{[a-z_.]+[\[(])|\[secret:
+    |^(?:\$[A-Za-z_]\w*+(?:$|[:./\[$\\-])|\$\d$|%\w+%$|%[sdvrq]$|@\w+@$|__\w+__$)
     |\$[A-Z]+_[A-Z_]+
     |^(?:op|vault|ssm|sm|env|file|keyring|secretref|arn|ref\+\w+):|^ENC[\[(]|^encrypted:""",
     re.VERBOSE,
@@ -60,8 +70,13 @@ _PUBLIC = re.compile(
     |(?i:sha|md)\d{1,3}[-:=]|\$(?:2[abxy]|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*)\$|pbkdf2[_:]|SCRAM-SHA""",
     re.VERBOSE,
 )
-# How keys that providers print in their own documentation end.
-_DOCUMENTED_ENDINGS = ("T1zdp7dc", "lWgH4olfQ2", "69Ae178B4a", "KBHBeksoGMGw==", "V1u123ew11", "K5PALDsaw")
+# How keys that providers and the OAuth standards print in their documentation end.
+_DOCUMENTED_ENDINGS = tuple(
+    word_set(
+        """T1zdp7dc lWgH4olfQ2 69Ae178B4a KBHBeksoGMGw== V1u123ew11 K5PALDsaw
+        zCsicMWpAA Qx2TlKWIA B5f-4.1JqM gX1fBat3bV h480djs93hd8"""
+    )
+)
 
 
 def words_of(text: str) -> list[str]:
@@ -76,12 +91,13 @@ def looks_random(value: str) -> bool:
     length = sum(map(len, pieces))
     if length < 10 or _is_patterned(value):
         return False
-    words = [piece for piece in pieces if len(piece) > 2 and _is_pronounceable(piece.lower())]
-    return len(pieces) > 2 and sum(map(len, words)) < 0.6 * length
+    words = [piece for piece in pieces if len(piece) > 2 and _is_wordlike(piece.lower())]
+    return sum(map(len, words)) < 0.55 * length
 
 
-def _is_pronounceable(piece: str) -> bool:
-    return bool(re.search("[aeiouy]", piece)) and not re.search("[^aeiouy]{5}|q[^ul]|^[a-f]+$", piece)
+def _is_wordlike(piece: str) -> bool:
+    rare = sum(pair not in _COMMON_PAIRS for pair in pairwise(piece))
+    return rare <= len(piece) // 6 and not re.fullmatch("[a-f]+", piece)
 
 
 def _is_patterned(value: str) -> bool:

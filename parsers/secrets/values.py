@@ -21,6 +21,7 @@ class Setting(Enum):
     BARE = auto()  # unquoted, perhaps an expression or prose
 
 
+_CODE = (Setting.LITERAL, Setting.BARE)
 _LOCATION = re.compile(
     r"""[a-z][\w+.-]*://|(?:~|\.\.?)[/\\]|[A-Za-z]:[/\\]|/(?:[a-z._][a-z0-9._-]*(?:/|$)|Users/)
     |[\w./\\-]+\.(?:pem|key|json|txt|p8|p12|pfx|jks|crt|pub|env|ya?ml|toml|py|[jt]sx?|md|sh|com|org|net|io|local)$
@@ -28,7 +29,10 @@ _LOCATION = re.compile(
     re.VERBOSE,
 )
 _EXPRESSION = re.compile(r"[&*!(\[{]*[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_][\w$]*+)*+(?:[(\[<].*|[?!:)]*)")
-_CALL = re.compile(r"[A-Za-z_][A-Za-z_.:]*+[(\[]|\w+\.\w+\.|(?:self|this|var|local|args|config|settings|env)\.")
+_CALL = re.compile(r"[A-Za-z_][A-Za-z_.:]*+[(\[]|[a-z_][a-z0-9_]*+\.[A-Za-z_][\w.]*+$")
+_REFERRING = re.compile(
+    r"[A-Za-z_.:]++(?:[(\[](?:$|[\w.]*[)\]]))|(?:self|this|var|process|os|args|config|settings|env)\."
+)
 _DIGEST_OR_UUID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _TOKEN_CHARACTERS = re.compile(r"[\w+/=.~:|%-]+", re.ASCII)
 
@@ -65,9 +69,6 @@ def is_credential(value: str, level: Telling, setting: Setting) -> bool:
     return plausible and not is_placeholder(value)
 
 
-_CODE = (Setting.LITERAL, Setting.BARE)
-
-
 def _is_generated(value: str, setting: Setting) -> bool:
     if len(value) < 16 or not _TOKEN_CHARACTERS.fullmatch(value):
         return False
@@ -78,18 +79,20 @@ def _is_set(value: str, level: Telling, setting: Setting) -> bool:
     """Nearly anything counts where a setting is certain, except a number that is an amount, or another name."""
     if value.isdigit():
         return len(value) >= (6 if level is Telling.PASSWORD else 16)
-    if re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|\d+[a-z]{1,2}", value):
+    if re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|\d+[a-z]{1,2}|0x[0-9A-Fa-f]{1,16}", value):
         return False
     if setting is Setting.FILE:
         return level is Telling.PASSWORD or len(value) >= 6
-    if _CALL.match(value) and not looks_random(value):
+    if _REFERRING.match(value):
         return False
     return len(value) >= 6 if level is Telling.PASSWORD else len(value) >= 8 and " " not in value
 
 
 def _is_chosen(value: str, level: Telling, setting: Setting) -> bool:
     """Whether it looks like a password that a person made up, and unlike a label, a pattern or an expression."""
-    if len(value) < (6 if level is Telling.PASSWORD else 12) or re.search(r"\s|\\|\]\+|\.\*|\(\?|%[sd]", value):
+    if len(value) < (6 if level is Telling.PASSWORD else 12) or re.search(r"\s", value):
+        return False
+    if re.search(r"\\|\][+*{]|\.\*|\(\?|%[sd]|^0x", value) and not (len(value) >= 32 and looks_random(value)):
         return False
     if not re.search("[A-Za-z]", value) or not re.search(r"\d|\w[!@#$%^&*]", value) or is_stock_phrase(value):
         return False

@@ -4,14 +4,16 @@ import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from forensics.model import Rotation
+from parsers.secrets.found import PASSWORD
 
 __all__ = ["Provider", "describe"]
 
-_GENERAL = "general"
+_WORD = re.compile(r"[A-Z0-9]+(?![a-z])|[A-Z]?[a-z0-9]+")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,9 +33,9 @@ def _entries() -> dict[str, dict[str, Any]]:
 
 
 def describe(kind: str, name: str | None = None, host: str | None = None) -> Provider:
-    """The title and rotation steps for a kind. For a kind of no one provider, `name` and `host` may tell whose it is."""
+    """The title and rotation steps for a kind. For a generic kind, `name` and `host` may tell whose it is."""
     entries = _entries()
-    general = entries[_GENERAL]
+    general = entries["general"]
     entry = next((entry for entry in entries.values() if kind in entry.get("kinds", ())), general)
     details = entry["kinds"].get(kind, {"title": kind.replace("-", " ").capitalize()})
     if entry is general and (guess := _guess(kind, name, host)):
@@ -44,7 +46,7 @@ def describe(kind: str, name: str | None = None, host: str | None = None) -> Pro
         title=facts["title"],
         rotation=Rotation(
             revoke=facts["revoke"],
-            url=facts.get("url") or None,
+            url=facts.get("url"),
             look_for_misuse=facts["misuse"],
             done_when=facts["done"],
         ),
@@ -54,20 +56,21 @@ def describe(kind: str, name: str | None = None, host: str | None = None) -> Pro
 
 
 def _guess(kind: str, name: str | None, host: str | None) -> dict[str, Any] | None:
-    """The entry that the host belongs to, or else the one that the name speaks of. A provider beats a mere purpose."""
+    """The entry that the host belongs to, or else the one that a word of the name or host speaks of."""
     entries = [entry for entry in _entries().values() if kind in entry.get("only", (kind,))]
     dotted_host = f".{host or ''}".lower()
     for entry in entries:
         if any(dotted_host.endswith(f".{domain}") for domain in entry.get("hosts", ())):
             return entry
-    for text in (name or "", host or ""):
-        words = "_".join(re.findall(r"[A-Z]?[a-z0-9]+|[A-Z0-9]+(?![a-z])", text)).lower()
-        matches = [
-            (("provider" in entry, len(word)), entry)
-            for entry in entries
-            for word in entry.get("names", ())
-            if f"_{word}_" in f"_{words}_" and (text is name or "provider" not in entry)
-        ]
-        if matches:
-            return max(matches, key=lambda match: match[0])[1]
-    return None
+
+    def fit(entry: dict[str, Any]) -> tuple[int, int] | None:
+        # A provider's steps are for its tokens: AWS_RDS_PASSWORD is a database's password.
+        if "provider" in entry and kind == PASSWORD:
+            return None
+        text = name if "provider" in entry else f"{name or ''} {host or ''}"
+        words = "_".join(_WORD.findall(text or "")).lower()
+        lengths = [len(word) for word in entry.get("names", ()) if f"_{word}_" in f"_{words}_"]
+        return (entry.get("precedence", int("provider" in entry)), max(lengths)) if lengths else None
+
+    fits = [(score, entry) for entry in entries if (score := fit(entry))]
+    return max(fits, key=itemgetter(0))[1] if fits else None
