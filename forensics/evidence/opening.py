@@ -65,8 +65,9 @@ def open_evidence(request: Request, on_progress: OnProgress | None = None) -> It
         keep = stack.enter_context(closing(Spool(scratch))).keep
         results = read_rollouts(located.rollouts, keep, scratch, request.jobs, on_progress)
         gaps = [*located.gaps, *(result for result in results if isinstance(result, Gap))]
-        history = codex.merge([result for result in results if not isinstance(result, Gap)], located.homes, keep)
-        del results
+        rollouts = [result for result in results if not isinstance(result, Gap)]
+        history = codex.merge(rollouts, located.homes, keep, scratch)
+        del results, rollouts
         _refuse_if_empty(history, gaps)
 
         workspaces = _workspaces(history)

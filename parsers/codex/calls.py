@@ -118,7 +118,8 @@ class Calls:
     def adopt(self, execution: Execution, setting: Setting) -> None:
         """A record with no call. What the model was given of its output is unknown, so all of it counts as sent."""
         request, time = execution.request, execution.started or execution.ended
-        entry = self._journal.entry(f"record {execution.id}", execution.citation, time, is_call=bool(execution.id))
+        entry = self._journal.entry(f"record {execution.id}", execution.citation, time)
+        entry.lone_record = execution.id or None
         draft = self._draft(entry, request, None, _UNSANDBOXED if execution.by_user else setting.posture)
         draft.actor = Actor.USER if execution.by_user else Actor.AGENT
         draft.confirm(execution, self._journal, shown=True)

@@ -19,14 +19,18 @@ _ROLLOUT = re.compile(
         )
     )
 )
+_OPENS_LIKE_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\0]")
 STORE_NAME = re.compile(r"(state|logs|thread_history)_(\d+)\.sqlite")
 
 
 def is_rollout(path: Path) -> bool:
     try:
-        return bool(_ROLLOUT.search(LogFile(path, str(path), _HEAD_BYTES).head()))
+        head = LogFile(path, str(path), _HEAD_BYTES).head()
     except OSError:
         return False
+    if not _OPENS_LIKE_JSON.match(head):  # its start may be cut off, but a page that quotes a rollout is not one
+        head = b"\n".join(head.split(b"\n", 2)[:2])
+    return bool(_ROLLOUT.search(head))
 
 
 def is_home(folder: Path) -> bool:

@@ -187,6 +187,8 @@ def unwrap_printed(text: str) -> str:
     """A script's text with the results that it printed as JSON decoded: after a literal `\\n`, no token is seen."""
     if text.startswith('{"chunk_id":') and isinstance(output := mapping(from_json(text)).get("output"), str):
         return output
+    if text.startswith("Exit code: ") and (header := _HEADER.match(text)):
+        return text[header.end() :]
     return _WRAPPED.sub(lambda match: f"\n{unescape(match[1])}\n", text)
 
 

@@ -11,6 +11,7 @@ from parsers.codex.places import resolve
 from parsers.codex.tools import WEB_TOOL, Request, Setting, argv_request, request_of, tool_name
 from parsers.records import CallKind, Citation, Outcome, Progress
 
+_REDACTED = "[REDACTED_SECRET]"  # what the history store puts in place of a token in a command
 _DECLINED = Result(outcome=Outcome.BLOCKED, progress=Progress.NOT_STARTED)
 
 
@@ -78,6 +79,8 @@ def _command(item: Json, setting: Setting) -> tuple[Request, Result]:
         request = argv_request("exec_command", strings(command) or shlex.split(string(command)), cwd)
     except ValueError:
         request = Request(kind=CallKind.SHELL, tool="exec_command", text=string(command), cwd=cwd, text_known=False)
+    if isinstance(command, str) and _REDACTED in command:
+        request = replace(request, text_known=False)
     if item.get("status") == "declined":
         return request, _DECLINED
     output = string(item.get("aggregated_output") or item.get("aggregatedOutput"))

@@ -19,6 +19,7 @@ class Entry:
     citation: Citation
     time: datetime | None
     is_call: bool = False
+    lone_record: str | None = None  # the id of Codex's record of a call, where the call itself is not in the thread
     records: list[Record] = field(default_factory=list)
 
 
@@ -46,6 +47,10 @@ class Journal:
         entry = Entry(f"{digest}.{self._marks[digest]}", citation, time, is_call)
         self._entries.append(entry)
         return entry
+
+    def continue_from(self, copied: "Journal") -> None:
+        """Numbers repeats as a descendant will, in whose copy the two histories are one."""
+        self._marks |= copied._marks
 
     def key(self, entry: Entry) -> str:
         return f"{self.strand}:{entry.mark}"

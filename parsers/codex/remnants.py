@@ -16,7 +16,7 @@ from parsers.records import Citation, Gap, GapKind, KeepText
 _LOGGED_CALL = re.compile(r"(?:^|: )ToolCall: (\S+) ?(.*?)(?: ?thread_id=\S+)?\s*\Z", re.DOTALL)
 _PROFILES = ("disabled", "managed", "external")
 _LOG_SLACK = timedelta(seconds=0.25)
-_PROMPT_SLACK = timedelta(seconds=2)
+_CLOCK_SLACK = timedelta(seconds=2)
 
 
 @dataclass(slots=True)
@@ -69,6 +69,11 @@ def _traces(stores: Stores, known: Mapping[str, Sequence[Thread]]) -> dict[str, 
             session in known or row.get("first_user_message") or row.get("title") or row.get("tokens_used")
         ):
             traces[session].state = citation, row
+            # Renaming or archiving a session updates its row too, so a later time alone shows nothing.
+            updated = unix_time(row.get("updated_at_ms"), 1000) or unix_time(row.get("updated_at"))
+            unfinished = session in known and known[session][0].ends_mid_turn and not row.get("archived")
+            if unfinished and beyond(session, updated, _CLOCK_SLACK):
+                traces[session].longer = citation
     for citation, row in stores.rows("thread_history", "thread_history_projection_state"):
         session, expected = string(row.get("thread_id")), integer(row.get("next_rollout_ordinal")) or 0
         if session and expected > max((_next_ordinal(thread) for thread in known.get(session, ())), default=0):
@@ -79,7 +84,7 @@ def _traces(stores: Stores, known: Mapping[str, Sequence[Thread]]) -> dict[str, 
             traces[session].calls.append((citation, row))
     for citation, row in stores.prompts():
         session = string(row.get("session_id"))
-        if not string(row.get("text")).startswith("/") and beyond(session, unix_time(row.get("ts")), _PROMPT_SLACK):
+        if not string(row.get("text")).startswith("/") and beyond(session, unix_time(row.get("ts")), _CLOCK_SLACK):
             traces[session].prompts.append((citation, row))
     return traces
 

@@ -63,6 +63,7 @@ class _Splitter:
         self._copy: ThreadReader | None = None
         self._ancestors: set[str | None] = set()
         self._at_header = False
+        self._previous: Json | None = None
         self._ordinal: int | None = None
         self._written: datetime | None = None
         self._copied_turn_time: datetime | None = None
@@ -72,6 +73,9 @@ class _Splitter:
             self._ordinal = None
             (self._copy or self._reader(citation, None)).fragment(record.text, citation)
             return
+        if record == self._previous and "timestamp" in record:  # a write that was tried again
+            return
+        self._previous = record
         kind, payload = _unwrap(record)
         time = iso_time(record["timestamp"]) if "timestamp" in record else None
         ordinal = integer(record["ordinal"]) if "ordinal" in record else None
@@ -140,6 +144,7 @@ class _Splitter:
     def _end_copy(self) -> None:
         if self._copy and self._own:
             self._threads.append(self._copy.finish())
+            self._own.journal.continue_from(self._copy.journal)
             self._own.setting = replace(self._copy.setting, cwd=self._own.setting.cwd or self._copy.setting.cwd)
         self._copy = None
 

@@ -9,7 +9,7 @@ from parsers import paths
 from parsers.codex.code_mode import CodeMode, NestedCall, RecordedResult
 from parsers.codex.drafts import Draft, Processes
 from parsers.codex.fields import unescape
-from parsers.codex.framing import Result, ended, error_result, script_result, unwrap_printed
+from parsers.codex.framing import Result, command_result, ended, error_result, script_result, unwrap_printed
 from parsers.codex.items import Execution
 from parsers.codex.journal import Entry, Journal, Span, unsent_spans
 from parsers.codex.tools import Request, Setting, request_of, written_text
@@ -242,7 +242,7 @@ def _could_be(request: Request, execution: Execution) -> bool:
 
 def _result(nested: NestedCall, request: Request) -> Result:
     if nested.error is not None:
-        result = error_result(nested.error)
+        result = command_result(nested.error.removeprefix("Error: "))
         if result != Result():
             return result
         if nested.progress is Progress.NOT_STARTED:

@@ -73,6 +73,7 @@ class Stores:
                         self._copy(part)
                     connection = self._stack.enter_context(closing(sqlite3.connect(self._scratch / name)))
                     connection.text_factory = lambda data: data.decode(errors="replace")
+                    connection.execute("PRAGMA temp_store = MEMORY")  # or a large sort spills outside `scratch`
                     self._connections[name] = connection
             except (OSError, sqlite3.Error) as error:
                 self._unreadable(self._cite(name), error)
@@ -94,6 +95,6 @@ class Stores:
 
 
 @contextmanager
-def open_stores(home: Path, original: str) -> Iterator[Stores]:
-    with tempfile.TemporaryDirectory(prefix="forensics-") as scratch, ExitStack() as stack:
-        yield Stores(home, original, Path(scratch), stack)
+def open_stores(home: Path, original: str, scratch: Path | None) -> Iterator[Stores]:
+    with tempfile.TemporaryDirectory(prefix="stores-", dir=scratch) as copies, ExitStack() as stack:
+        yield Stores(home, original, Path(copies), stack)

@@ -27,7 +27,7 @@ from parsers.records import CallKind, Checkpoint, Citation, GapKind, KeepText, R
 
 # Records that say nothing of what ran, or only repeat a record that is read.
 _SKIPPED = re.compile(
-    r"token_count|token_usage_record|(?:task|turn)_(?:started|complete|aborted)|user_message|agent_(?:message|reasoning\w*)"
+    r"token_count|token_usage_record|user_message|agent_(?:message|reasoning\w*)"
     r"|additional_tools|dynamic_tools_updated|tool_search_(?:call|output)|configuration_update|security_risk_score"
     r"|inter_agent_communication_metadata|compaction\w*|context_compact\w+|(?:entered|exited)_review_mode|state"
     r"|thread_(?:rolled_back|name_updated)|undo_completed|image_generation_(?:call|end)|guardian_assessment|collab_\w+"
@@ -38,6 +38,13 @@ _SKIPPED = re.compile(
 _TEXT_ONLY = frozenset(
     {"inter_agent_communication", "retained_context", "realtime_item", "thread_goal_updated", "error", "warning"}
 )
+_TURN_IS_OPEN = {
+    "task_started": True,
+    "turn_started": True,
+    "task_complete": False,
+    "turn_complete": False,
+    "turn_aborted": False,
+}
 _COMMONEST = frozenset({"token_count", "agent_reasoning", "agent_message", "user_message"})
 _INSTRUCTIONS = re.compile(r"\s*(?:# AGENTS\.md instructions|<user_instructions>)")
 _INJECTED = re.compile(r"\s*(?:</?image\b|<(?:skill|\w+[_ ]\w[\w ]*)>|Warning: (?:apply_patch|The maximum number))")
@@ -57,6 +64,7 @@ class Thread:
     children: tuple[tuple[str, Citation], ...]
     recorded_ids: frozenset[str]
     last_ordinal: int | None
+    ends_mid_turn: bool
     records: int
 
 
@@ -70,6 +78,8 @@ class ThreadReader:
         self._children: dict[str, Citation] = {}
         self._unknown: set[str] = set()
         self._turn: tuple[object, ...] = ()
+        self._context: tuple[Json, Setting] | None = None
+        self._in_turn = False
         self._budget: int | None = None
         self._ended: datetime | None = None
         self._records = 0
@@ -88,9 +98,7 @@ class ThreadReader:
         elif kind == "response_item":
             self._item(string(payload.get("type")), payload, line, citation, time)
         elif kind == "turn_context":
-            self.apply_settings(payload)
-            self.begin_turn(string(payload.get("turn_id")), citation, time)
-            self._say(Role.INSTRUCTIONS, string(payload.get("developer_instructions")), citation, time)
+            self._turn_context(payload, citation, time)
         elif kind == "world_state":
             environments = mapping(mapping(mapping(payload.get("state")).get("environments")).get("environments"))
             self.apply_settings({"shell": mapping(environments.get("local")).get("shell")})
@@ -119,7 +127,7 @@ class ThreadReader:
 
     def begin_turn(self, turn_id: str, citation: Citation, time: datetime | None) -> None:
         cwd, posture = self.setting.cwd, self.setting.posture
-        if (turn_id, cwd, posture) != self._turn:  # some releases repeat the record before each request
+        if (turn_id, cwd, posture) != self._turn:
             self._turn = (turn_id, cwd, posture)
             turn = Turn(session=self.journal.session, citation=citation, time=time, cwd=cwd, posture=posture)
             self.journal.entry(f"turn {turn_id}", citation, time).records.append(turn)
@@ -154,6 +162,7 @@ class ThreadReader:
             children=tuple(self._children.items()),
             recorded_ids=frozenset(self.calls.recorded_ids),
             last_ordinal=self.last_ordinal,
+            ends_mid_turn=self._in_turn,
             records=self._records,
         )
 
@@ -161,6 +170,13 @@ class ThreadReader:
         if text and (role in (Role.PROMPT, Role.REPLY) or not self.journal.was_sent(text)):
             entry = self.journal.entry(text, citation, time)
             self.journal.passage(entry, role, text, citation, time, sent=sent)
+
+    def _turn_context(self, context: Json, citation: Citation, time: datetime | None) -> None:
+        if (context, self.setting) != self._context:  # some releases repeat it before each request
+            self.apply_settings(context)
+            self._context = context, self.setting
+            self.begin_turn(string(context.get("turn_id")), citation, time)
+            self._say(Role.INSTRUCTIONS, string(context.get("developer_instructions")), citation, time)
 
     def _item(self, kind: str, item: Json, line: Json, citation: Citation, time: datetime | None) -> None:
         call_id = string(item.get("call_id") or item.get("id"))
@@ -188,6 +204,9 @@ class ThreadReader:
             self._other(kind, item, citation, time)
 
     def _event(self, kind: str, event: Json, citation: Citation, time: datetime | None) -> None:
+        if kind in _TURN_IS_OPEN:
+            self._in_turn = _TURN_IS_OPEN[kind]
+            return
         if kind == "thread_settings_applied":
             self.apply_settings(mapping(event.get("thread_settings")))
             return

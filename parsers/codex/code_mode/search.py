@@ -124,10 +124,16 @@ def _thrower(trial: Trial, reason: Value) -> Attempt | None:
 
 def _could_say(attempt: Attempt, error: str) -> bool:
     if named := _TOOL_IN_ERROR.match(error):
-        return attempt.tool == (named[1] or "apply_patch") or (attempt.tool in COMMAND_KEYS and "patch" in named[0])
+        return attempt.tool == (named[1] or "apply_patch") or ("patch" in named[0] and _may_hold_patch(attempt))
     if "cannot ask for escalated permissions" in error[:200] and isinstance(attempt.arguments, dict):
         return "sandbox_permissions" in attempt.arguments
     return not _LANGUAGE_ERROR.match(error)
+
+
+def _may_hold_patch(attempt: Attempt) -> bool:
+    """Codex treats a command that only calls `apply_patch` as the patch itself."""
+    command = attempt.command
+    return attempt.tool in COMMAND_KEYS and (not isinstance(command, str) or "*** Begin Patch" in command)
 
 
 def _likeliest(evidence: Evidence, trials: list[Trial]) -> list[Trial]:

@@ -42,9 +42,11 @@ Limits
 from dataclasses import dataclass
 
 from parsers.languages.javascript.expressions import Scope
+from parsers.languages.javascript.host import Host
 from parsers.languages.javascript.library.json import stringify
-from parsers.languages.javascript.machine import MAX_STEPS, Exit, Host, Machine, Reach, Signal, Throw, error
+from parsers.languages.javascript.machine import MAX_STEPS, Machine, Reach
 from parsers.languages.javascript.operators import NOT
+from parsers.languages.javascript.signals import Exit, Signal, Throw, error
 from parsers.languages.javascript.statements import Interpreter
 from parsers.languages.javascript.syntax import Node, Program, parse
 from parsers.languages.javascript.values import (

@@ -9,7 +9,8 @@ from parsers.languages.javascript import operators
 from parsers.languages.javascript.library.globals import GLOBALS
 from parsers.languages.javascript.library.objects import copy_properties
 from parsers.languages.javascript.library.properties import delete_property, get_property, set_property
-from parsers.languages.javascript.machine import MAX_CALL_DEPTH, Machine, error
+from parsers.languages.javascript.machine import MAX_CALL_DEPTH, Machine
+from parsers.languages.javascript.signals import error
 from parsers.languages.javascript.syntax import Node, template_parts, unescape
 from parsers.languages.javascript.values import (
     UNDEFINED,

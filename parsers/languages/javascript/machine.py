@@ -8,13 +8,13 @@ from functools import partial
 from itertools import takewhile
 from typing import Any, TypeAlias
 
+from parsers.languages.javascript.host import Host
+from parsers.languages.javascript.signals import Signal, Throw, error
 from parsers.languages.javascript.syntax import Node
 from parsers.languages.javascript.values import (
     UNDEFINED,
     Collection,
-    ErrorObject,
     HostObject,
-    Label,
     NotUnderstood,
     Perhaps,
     Promise,
@@ -44,64 +44,6 @@ class Reach(Enum):
     CERTAIN = "certain"
     POSSIBLE = "possible"  # under a condition that cannot be decided
     NEVER = "never"  # seen only by a host that sets `visits_unreached`
-
-
-class Signal(Exception):
-    """A jump out of the present statement."""
-
-    def __init__(self, value: Value = UNDEFINED) -> None:
-        self.value = value
-
-
-class Throw(Signal):
-    """A JavaScript exception. A host's function may raise it."""
-
-
-class Exit(Signal):
-    """The end of the whole script, which no `catch` or `finally` sees. A host's function may raise it."""
-
-
-class Return(Signal):
-    pass
-
-
-class Break(Signal):
-    pass
-
-
-class Continue(Signal):
-    pass
-
-
-def error(name: str, message: Value = None) -> Throw:
-    return Throw(ErrorObject(name=name, message=Unknown(kind="string") if message is None else message))
-
-
-class Host:
-    """What surrounds a script. This one offers nothing and knows nothing; override what is needed."""
-
-    visits_unreached = False
-
-    def lookup(self, name: str) -> Value:
-        """A global that the language does not define, or None if it is not modelled."""
-        return None
-
-    def module(self, run: "Machine", name: str | Unknown) -> Value:
-        """The result of `require(name)` or `import`."""
-        run.note(f"loads the module {name if isinstance(name, str) else name.describe()}, which is not modelled")
-        return Unknown()
-
-    def decide(self, run: "Machine", condition: Unknown) -> bool | None:
-        """The truth of an unknown condition, or None to have both branches followed."""
-        return None
-
-    def fails(self, run: "Machine", node: Node) -> bool:
-        """Whether an operation on an unknown value throws."""
-        return False
-
-    def recall(self, label: Label) -> Value:
-        """The value that a label stands for, or None if the host does not know it."""
-        return None
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -7,7 +7,8 @@ from parsers.languages.javascript import operators
 from parsers.languages.javascript.expressions import Expressions, Scope, unsupported
 from parsers.languages.javascript.library.objects import keys
 from parsers.languages.javascript.library.properties import get_property
-from parsers.languages.javascript.machine import Break, Continue, Exit, Machine, Return, Signal, Throw, Thunk
+from parsers.languages.javascript.machine import Machine, Thunk
+from parsers.languages.javascript.signals import Break, Continue, Exit, Return, Signal, Throw
 from parsers.languages.javascript.syntax import Node
 from parsers.languages.javascript.values import UNDEFINED, Perhaps, Unknown, Value, truth
 
@@ -199,6 +200,10 @@ class Interpreter(Expressions):
             if "increment" in node.fields:
                 self.evaluate(node.fields["increment"], scope)
 
+        def test_and_go_round() -> None:
+            condition()
+            go_round()
+
         mark, doubtful_rounds = len(self.escapes), 0
         if node.type == "do_statement":
             go_round()
@@ -208,7 +213,7 @@ class Interpreter(Expressions):
         if goes_on is not False:
             # Whatever the first round changes is unknown in the second, which so stands for all the others.
             self.perhaps(go_round)
-            self.perhaps(lambda: (condition(), go_round()))
+            self.perhaps(test_and_go_round)
 
     def on_try_statement(self, node: Node, scope: Scope) -> None:
         finalizer = node.fields.get("finalizer")

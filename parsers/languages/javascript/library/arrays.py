@@ -5,7 +5,8 @@ from functools import cmp_to_key, partial
 
 from parsers.languages.javascript import operators
 from parsers.languages.javascript.library.strings import Method, known_text
-from parsers.languages.javascript.machine import Machine, error
+from parsers.languages.javascript.machine import Machine
+from parsers.languages.javascript.signals import error
 from parsers.languages.javascript.values import (
     OTHER_KEYS,
     UNDEFINED,

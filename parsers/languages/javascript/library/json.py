@@ -4,7 +4,8 @@ import json
 import math
 from typing import NoReturn
 
-from parsers.languages.javascript.machine import Machine, error
+from parsers.languages.javascript.machine import Machine
+from parsers.languages.javascript.signals import error
 from parsers.languages.javascript.values import (
     OTHER_KEYS,
     UNDEFINED,

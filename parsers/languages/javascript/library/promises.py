@@ -4,7 +4,8 @@ from functools import partial
 
 from parsers.languages.javascript.library.arrays import map_items
 from parsers.languages.javascript.library.strings import Method
-from parsers.languages.javascript.machine import Machine, Throw
+from parsers.languages.javascript.machine import Machine
+from parsers.languages.javascript.signals import Throw
 from parsers.languages.javascript.values import UNDEFINED, HostObject, Perhaps, Promise, Unknown, Value, is_primitive
 
 

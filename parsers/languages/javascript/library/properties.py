@@ -12,8 +12,9 @@ from parsers.languages.javascript.library.strings import (
     STRING_METHODS,
     Method,
 )
-from parsers.languages.javascript.machine import Machine, error
+from parsers.languages.javascript.machine import Machine
 from parsers.languages.javascript.operators import has_property
+from parsers.languages.javascript.signals import error
 from parsers.languages.javascript.values import (
     OTHER_KEYS,
     UNDEFINED,

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from parsers.languages.javascript.library.patterns import first_match, matches
-from parsers.languages.javascript.machine import Machine, error
+from parsers.languages.javascript.machine import Machine
+from parsers.languages.javascript.signals import error
 from parsers.languages.javascript.values import (
     UNDEFINED,
     WHITESPACE,
