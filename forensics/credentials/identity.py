@@ -18,6 +18,7 @@ class Secret:
     id: str
     value: str = field(repr=False)
     names: tuple[str, ...] = ()
+    everyday: bool = False  # it is also a word in a workspace's path, where a mark would hide much and give it away
 
 
 def fingerprint(found: Found) -> str | None:

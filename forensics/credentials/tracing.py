@@ -9,7 +9,7 @@ from forensics.credentials.doubts import Doubts
 from forensics.credentials.flow import Flow
 from forensics.credentials.identity import Secret, credential_id
 from forensics.credentials.inventory import Credential, Inventory
-from forensics.credentials.search import AS_GOOD_AS_WHOLE, Search
+from forensics.credentials.search import AS_GOOD_AS_WHOLE, Search, is_distinctive
 from forensics.credentials.sightings import follow_passages, learn_variables
 from forensics.credentials.stores import with_stores
 from forensics.credentials.taint import Taint
@@ -53,9 +53,7 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     doubts = Doubts(workspaces_of(evidence), written, evidence.repositories)
     scope = _scope(evidence, replayed, reported)
     rows = [row for each in inventory if (row := row_of(each, ids[each], doubts.about(each), scope))]
-    secrets = tuple(
-        Secret(id=ids[each], value=value, names=tuple(sorted(each.names))) for value, each in inventory.by_value.items()
-    )
+    secrets = tuple(_secrets(inventory, ids, "\n".join(workspaces_of(evidence))))
     return Tracing(
         rows=tuple(sorted(with_stores(evidence, rows, secrets), key=urgency)),
         secrets=secrets,
@@ -82,6 +80,12 @@ def _ids(inventory: Inventory) -> dict[Credential, str]:
         taken[base] += 1
         ids[credential] = base if taken[base] == 1 else f"{base}-{taken[base]}"
     return ids
+
+
+def _secrets(inventory: Inventory, ids: dict[Credential, str], folders: str) -> Iterator[Secret]:
+    for value, each in inventory.by_value.items():
+        everyday = not is_distinctive(each.found) and value in folders
+        yield Secret(id=ids[each], value=value, names=tuple(sorted(each.names)), everyday=everyday)
 
 
 def _on_files(replayed: Sequence[Replayed]) -> Iterator[tuple[Replayed, FileEffect]]:

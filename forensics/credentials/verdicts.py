@@ -79,7 +79,7 @@ def row_of(credential: Credential, id: str, doubt: Doubt | None, scope: Scope) -
 
 
 def urgency(row: CredentialRow) -> tuple[object, ...]:
-    """Sorts by what to do, whether the key is live, whether a third party has it, how much it can do, and since when."""
+    """Sorts by what to do, whether the key is live, whether a third party has it, what it can do, and since when."""
     provider = describe(row.kind, row.name)
     places = row.reached or [exposure.place for exposure in row.exposures]
     gravest = min((_GRAVITY.index(place) for place in places), default=len(_GRAVITY))

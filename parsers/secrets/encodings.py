@@ -1,11 +1,13 @@
-"""The text that hides inside other text: base64, hex, hex dumps, percent and backslash escapes, UTF-16.
+"""The text that hides inside other text: base64, base32, hex, dumps, gzip within those, percent and backslash escapes, UTF-16.
 
 Decoded bytes become characters one for one (Latin-1), so that a place in them leads back to a place in the source.
 """
 
+import base64
 import binascii
 import re
 import string
+import zlib
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,6 +17,8 @@ Span = tuple[int, int]
 _Piece = tuple[str, int, int]  # decoded characters, and the span that they came from
 
 MAX_LAYERS = 3
+LARGEST_INFLATED = 1_000_000
+_MOST_INFLATION = 200  # times the compressed size
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,7 +52,7 @@ def decodings(text: str, outer: Decoded | None = None, layers: int = MAX_LAYERS)
             encoding=outer.encoding if outer else encoding,
             offsets=[0, *accumulate(len(piece[0]) for piece in pieces)],
             pieces=pieces,
-            by_line=encoding == "a hex dump",
+            by_line=encoding in ("a hex dump", "a list of bytes", "compressed base64"),
             outer=outer,
         )
         yield decoded
@@ -68,7 +72,9 @@ def _classes(**members: str) -> bytes:
 _ALPHANUMERIC = _classes(a=string.ascii_letters + string.digits)
 _BASE64 = _classes(a=string.ascii_letters + string.digits + "+/-_")
 _HEX = _classes(h=string.hexdigits, s=" :-")
+_NUMBERS = _classes(d=string.digits, s=" ,")
 _RUN_SEED = b"a" * 20
+_OD_SEED = re.compile(rb"\n(?:0000020 |(?:   [^ \n]){6})")
 _LEGIBLE = re.compile(rb"[\t\n\r -~]{14}|(?:[ -~]\0){7}")
 
 
@@ -76,8 +82,10 @@ def _stretches(text: str) -> Iterator[tuple[str, list[_Piece]]]:
     data = text.encode("latin-1", "replace")
     yield from _runs(text, data)
     digits = data.translate(_HEX)
-    if b"hhshhshhshhshhshhshh" in digits or b"hhhhshhhhshhhhshhhh" in digits or b"\n0000020 " in data:
+    if b"hhshhshhshhshhshhshh" in digits or b"hhhhshhhhshhhhshhhh" in digits or _OD_SEED.search(data):
         yield from (("a hex dump", pieces) for pieces in _dumps(text))
+    if b", 0x" in data or b"sdddsdd" in data.translate(_NUMBERS):
+        yield from (("a list of bytes", pieces) for pieces in _byte_lists(text))
     if "%" in text:
         yield from (("URL encoding", pieces) for pieces in _unescaped(text, _PERCENT))
     if "\\" in text:
@@ -91,6 +99,8 @@ _WIDE = re.compile(r"(?:[^\0]\0){8,}[^\0]?")
 _NEXT_LINE = re.compile(r"(?:\r?\n|(?:\\r)?\\n)[ \t]*([A-Za-z0-9+/_-]+)(?![^\s=\\\"'])")
 _NARROWEST_WRAP = 32
 _HEX_DIGITS = re.compile(r"[0-9A-Fa-f]+")
+_BASE32 = re.compile(r"[A-Z2-7]+")
+_GZIP_IN_BASE64 = "H4sI"
 _URL_SAFE = str.maketrans("-_", "+/")
 
 
@@ -101,9 +111,14 @@ def _runs(text: str, data: bytes) -> Iterator[tuple[str, list[_Piece]]]:
     alphabet = data.translate(_BASE64) + b"." if seed >= 0 else b""
     while seed >= 0:
         lines = [(alphabet.rfind(b".", 0, seed) + 1, alphabet.find(b".", seed))]
+        narrowest = next(each for each in (_HEX_DIGITS, _BASE32, _LINE) if each.fullmatch(text, *lines[0]))
         while lines[-1][1] - lines[-1][0] >= _NARROWEST_WRAP and (more := _NEXT_LINE.match(text, lines[-1][1])):
+            if not narrowest.fullmatch(more[1]):
+                break
             lines.append(more.span(1))
         run = "".join(text[start:end] for start, end in lines)
+        if _BASE32.fullmatch(run):
+            yield from _base32(run, lines)
         yield from _hex(run, lines) if _HEX_DIGITS.fullmatch(run) else _base64(run.translate(_URL_SAFE), lines)
         seed = seeds.find(_RUN_SEED, lines[-1][1])
 
@@ -121,6 +136,25 @@ def _base64(run: str, lines: list[Span]) -> Iterator[tuple[str, list[_Piece]]]:
         data = binascii.a2b_base64(run[skip : len(run) - ((len(run) - skip) % 4 == 1)] + "==")
         if _LEGIBLE.search(data):
             yield "base64", list(_spread(data, lines, skip, bits=6))
+        if not skip and run.startswith(_GZIP_IN_BASE64) and (inflated := _inflated(data)):
+            yield "compressed base64", [(inflated.decode("latin-1"), lines[0][0], lines[-1][1])]
+
+
+def _inflated(data: bytes) -> bytes:
+    """As much as can be had: the end is often cut off."""
+    try:
+        limit = min(LARGEST_INFLATED, _MOST_INFLATION * len(data))
+        return zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(data[:-8], limit)
+    except zlib.error:
+        return b""
+
+
+def _base32(run: str, lines: list[Span]) -> Iterator[tuple[str, list[_Piece]]]:
+    for skip in range(8):
+        digits = run[skip:]
+        data = base64.b32decode(digits + "A" * (-len(digits) % 8))[: len(digits) * 5 // 8]
+        if _LEGIBLE.search(data):
+            yield "base32", list(_spread(data, lines, skip, bits=5))
 
 
 def _spread(data: bytes, lines: list[Span], skip: int, bits: int) -> Iterator[_Piece]:
@@ -135,9 +169,9 @@ def _spread(data: bytes, lines: list[Span], skip: int, bits: int) -> Iterator[_P
 
 
 _LINE = re.compile(r"[^\r\n]+")
-_XXD = re.compile(r"\s*[0-9a-f]{4,16}:((?: [0-9A-Fa-f]{2,64})+)(?:  |$)")
+_XXD = re.compile(r"(?<!\w)[0-9a-f]{4,16}:((?: [0-9A-Fa-f]{2,64})+)(?:  |$)")
 _WORDS = re.compile(r"[0-9a-f]{7}((?: [0-9a-f]{4})+) *$")
-_CHARACTERS = re.compile(r"[0-9a-f]{7}((?:   .|  \\.| [0-7]{3})+) *$")
+_CHARACTERS = re.compile(r"(?:[0-9a-f]{7})?((?:   .|  \\.| [0-7]{3})+) *$")
 _BYTES = re.compile(r"(?<!\w)[0-9A-Fa-f]{2}(?:(?:  ?|[:-])[0-9A-Fa-f]{2}(?!\w))*(?!\w)")
 _DUMP_ROW = re.compile(r"\s*[0-9A-Fa-f]{6,16} +((?:[0-9A-Fa-f]{2}(?:  ?|$)){1,16})")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
@@ -161,12 +195,23 @@ def _dump_row(line: str) -> str:
         return "".join(chr(int(c, 8)) if len(c) == 3 else _CONTROLS.get(c[1:], c[-1]) for c in cells)
     if match := _WORDS.match(line):
         digits = "".join(word[2:] + word[:2] for word in match[1].split())
-    elif match := _DUMP_ROW.match(line) or _XXD.match(line):
+    elif match := _DUMP_ROW.match(line) or _XXD.search(line):
         digits = match[1].replace(" ", "")
     else:
         longest = max(_BYTES.findall(line), key=len, default="")
         digits = re.sub("[ :-]", "", longest) if 2 * len(longest) > min(len(line), 40) else ""
     return "" if len(digits) % 2 else bytes.fromhex(digits).decode("latin-1")
+
+
+_BYTE_LIST = re.compile(r"(?<![\w.])(?:(?:0x[0-9A-Fa-f]{2}|\d{2,3})(?![\w.])[,\s]*+){14,}+", re.ASCII)
+
+
+def _byte_lists(text: str) -> Iterator[list[_Piece]]:
+    """Numbers, as `xxd -i`, `od -An -tu1` and Python's `list` print them."""
+    for run in _BYTE_LIST.finditer(text):
+        codes = [int(number, 16 if "x" in number else 10) for number in re.findall(r"\w+", run[0])]
+        if max(codes) < 256 and _LEGIBLE.search(bytes(codes)):
+            yield [(bytes(codes).decode("latin-1"), *run.span())]
 
 
 _PERCENT = re.compile(r"%([0-9A-Fa-f]{2})")

@@ -6,11 +6,12 @@ values and no match of eleven bytes is missed. Shorter spellings have an index o
 """
 
 import base64
+import codecs
 import re
 import sys
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, compress, count
 from urllib.parse import quote_plus, unquote
@@ -25,6 +26,7 @@ _IGNORED = b" \t\r\n\0\\|?"  # `?` also stands for all that Latin-1 lacks, such 
 _KEPT = re.compile(b"[^%s]+" % re.escape(_IGNORED))
 _ARMOUR = re.compile(r"-----[A-Z0-9 ]+-----|^[\w-]+: .*", re.MULTILINE)
 _PUBLIC_PREFIX = re.compile(r"eyJ[\w-]+\.[\w-]+\.|(?:[A-Za-z]{1,12}\d{0,2}[-_.]|\d+[-:])*")
+_LOGIN = r"""(?: -p|\bsshpass -p | (?:-u|--user) ['"]?[^\s:]{1,64}:)['"]?"""
 _WORD = re.compile(r"[a-z]{4,}")
 
 
@@ -46,12 +48,12 @@ class _Spelling:
 
 
 class KnownValues:
-    def __init__(self, values: Iterable[tuple[str, Iterable[str]]]) -> None:
+    def __init__(self, values: Iterable[tuple[str, Iterable[str]]], by_name_only: Container[str] = ()) -> None:
         """Takes each value with the names that it goes by."""
         self._index: dict[int, dict[int, list[tuple[_Spelling, int]]]] = {4: defaultdict(list), 8: defaultdict(list)}
         self._exact: list[tuple[str, re.Pattern[str]]] = []
         for value, names in values:
-            if len(value) < SHORTEST:
+            if len(value) < SHORTEST or value in by_name_only:
                 self._exact.append((value, beside_name(value, names)))
                 continue
             if "\n" not in value and len(_squeeze(value)) < len(value):
@@ -118,12 +120,12 @@ class KnownValues:
 
 
 def beside_name(value: str, names: Iterable[str]) -> re.Pattern[str]:
-    """Matches, as group 1, a value that follows one of its names or stands as in an address or `.pgpass`."""
+    """Matches, as group 1, a value that follows one of its names or stands as in an address, a login or `.pgpass`."""
     labels = {re.split(r"[./:]", name)[-1] for name in names} | {"password", "passwd", "pwd"}
     named = "|".join(sorted(re.escape(label) for label in labels if label))
     literal = re.escape(value)
     after_name = rf"(?i:{named})[\s\\\"'\]]{{0,40}}[\s:=>][\s\\\"']{{0,40}}"
-    return re.compile(rf"(?:{after_name}|\S:(?={literal}(?:@|\r?$)))({literal})(?!\w)", re.MULTILINE)
+    return re.compile(rf"(?:{after_name}|{_LOGIN}|\S:(?={literal}(?:@|\r?$)))({literal})(?!\w)", re.MULTILINE)
 
 
 def _extended(
@@ -162,6 +164,8 @@ def _spellings(value: str) -> Iterator[_Spelling]:
         forms[encoded] = forms[encoded.replace("+", "-").replace("/", "_")] = ("base64", 4 / 3)
     if not is_block:
         forms[quote_plus(raw)] = ("URL encoding", 1)
+        forms[value[::-1]] = ("reversed text", 0)
+        forms[codecs.encode(value, "rot13")] = ("ROT13", 1)
         forms[unquote(value)] = forms[raw.decode("latin-1")] = (None, 1)
     forms[plain] = (None, 1)
     for form, (encoding, scale) in forms.items():
@@ -169,6 +173,8 @@ def _spellings(value: str) -> Iterator[_Spelling]:
         if len(data) < SHORTEST or max(form) > "\xff":
             continue
         secret_from, shortest = int(prefix * scale), int(SHORTEST_FRAGMENT * scale)
+        if not scale:  # the common part comes last, so it is left out
+            data, shortest = data[: len(data) - prefix if divisible else None], SHORTEST_FRAGMENT
         if not divisible or len(data) - secret_from <= shortest:
             secret_from, shortest = 0, len(data)
         yield _Spelling(value=value, data=data, encoding=encoding, secret_from=secret_from, shortest=shortest)

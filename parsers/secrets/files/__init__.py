@@ -8,6 +8,7 @@ from parsers.secrets.encodings import Decoded, decodings
 from parsers.secrets.files.formats import READERS
 from parsers.secrets.files.keys import tidied
 from parsers.secrets.files.places import IN_A_HOME, IN_AN_AGENT_HOME, format_of, is_credential_file, is_template
+from parsers.secrets.names import telling
 from parsers.secrets.shapes import Found, find_secrets, judge
 
 __all__ = [
@@ -23,9 +24,13 @@ __all__ = [
 
 
 def as_text(data: bytes) -> str:
-    """Windows PowerShell's `>` saves UTF-16, with a byte order mark."""
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    return data.decode(encoding, "replace").replace("\r\n", "\n")
+    """Windows PowerShell's `>` saves UTF-16, with a byte order mark, and its `Set-Content` the ANSI code page."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace").replace("\r\n", "\n")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace").replace("\r\n", "\n")
 
 
 def shapes_in(text: str, decoded: Iterable[Decoded]) -> Iterator[Found]:
@@ -38,16 +43,25 @@ def shapes_in(text: str, decoded: Iterable[Decoded]) -> Iterator[Found]:
 def credentials_in(path: str, text: str) -> list[Found]:
     """Each credential once, without a span. A format's reader knows best where a value ends; shapes find the rest."""
     found: dict[str, Found] = {}
+    spellings = []
     form = format_of(path)
     for setting in READERS[form](text) if form and form in READERS else ():
-        if judged := judge(setting.name, setting.value):
-            judged = replace(tidied(judged), name=setting.name, host=judged.host or setting.host)
+        name = setting.name or _name_of_file(path)
+        if judged := judge(name, setting.value):
+            judged = replace(tidied(judged), name=name, host=judged.host or setting.host)
             found.setdefault(judged.value, judged)
-    read = "\0".join(found)
+            spellings.append(setting.spelled)
+    read = "\0".join([*found, *spellings])
     for shaped in shapes_in(text, decodings(text)):
         if known := found.get(shaped.value):
             # Only the whole text shows what stands on the lines beside a value.
             found[shaped.value] = replace(shaped, name=known.name, host=known.host) if shaped.public_part else known
-        elif shaped.strong or shaped.value not in read:
+        elif shaped.value.rstrip("\"'") not in read or (shaped.strong and shaped.value not in spellings):
             found[shaped.value] = shaped
     return list(found.values())
+
+
+def _name_of_file(path: str) -> str:
+    """For a file that holds nothing but the value."""
+    name = path.rpartition("/")[2].lstrip(".").removesuffix(".txt")
+    return name if telling(name) else "token"

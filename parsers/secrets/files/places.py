@@ -14,6 +14,7 @@ class Format(StrEnum):
     NETRC = "netrc"
     PGPASS = "pgpass"
     GIT = "git"
+    TABLE = "table"  # CSV, with the names in its first row
     BARE = "bare"  # the file is the value
     TEXT = "text"  # known by the shape of its values alone
 
@@ -26,6 +27,8 @@ _STORES = (
     (Format.PGPASS, ".pgpass pgpass.conf"),
     (Format.TEXT, ".git-credentials git/credentials id_rsa id_dsa id_ecdsa id_ed25519 .ssh/id_* *.ppk"),
     (Format.BARE, ".vault-token huggingface/token master.key credentials/*.key"),
+    (Format.TABLE, "*accesskeys*.csv *credentials*.csv rootkey*.csv *passwords*.csv"),
+    (Format.BARE, ".token .secret .password .*_token .*-token .vault?pass* *api?key.txt *password.txt *secret.txt"),
     (Format.TEXT, "*.key *key.pem *private*.pem *.p8 *.p12 *.pfx *.jks *.keystore"),
     (
         Format.JSON,
@@ -43,7 +46,7 @@ _STORES = (
 # Files that often hold some, among other things.
 _SETTINGS = (
     (Format.GIT, ".git/config .gitconfig git/config"),
-    (Format.SHELL, ".bashrc .bash_profile .profile .zshrc .zshenv .zprofile"),
+    (Format.SHELL, ".bashrc .bash_profile .profile .zshrc .zshenv .zprofile *.fish *env*.sh *secret*.sh"),
     (
         Format.JSON,
         "*mcp*.json appsettings*.json *.settings.json settings*.json config*.json .claude.json *_config.json",
@@ -54,9 +57,12 @@ _SETTINGS = (
         ".aws/config .codex/config.toml .yarnrc.yml pip.conf pip.ini *.properties *.ini *.vars *compose*.y*ml "
         "application*.y*ml database.y*ml config*.y*ml values*.y*ml",
     ),
-    (Format.TEXT, "*.pem secrets/* .secrets/* .ssh/*"),
+    (Format.BARE, "secrets/* .secrets/* token token.txt *[_-]token.txt"),
+    (Format.TEXT, "*.pem .ssh/*"),
 )
-_TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|dist|defaults?|pub)(?:$|[._-])")
+_TEMPLATE = re.compile(
+    r"(?:^|[._-])(?:example|sample|template|tmpl|dist|defaults?|pub|d\.ts|pub(?:lic)?[_-]?key)(?:$|[._-])"
+)
 
 # Relative to a home folder. `*` stands for any one name, or part of it.
 _DOTFILES = """
@@ -75,6 +81,7 @@ IN_A_HOME = (
         for path in (
             "gcloud/application_default_credentials.json",
             "gcloud/legacy_credentials/*/adc.json",
+            "fish/config.fish",
             "gh/hosts.yml",
             "GitHub CLI/hosts.yml",
             "glab-cli/config.yml",
