@@ -45,7 +45,11 @@ class Doubts:
         files = credential.paths or set(sightings[0].paths if sightings else ())
         files |= {paths.canonical(copy.source) for copy in credential.copies if copy.source}
         if files and all(map(self._is_test, files)):
-            if all(map(self._is_published, files)) or not (found.strong or any(map(is_credential_file, files))):
+            # Without a file that is known to hold it, the value may have come from another part of the command.
+            traced = credential.holdings or all(_DEPENDENCY.search(f"/{path}") for path in files)
+            if (traced and all(map(self._is_published, files))) or not (
+                found.strong or any(map(is_credential_file, files))
+            ):
                 return Doubt(CredentialAction.NONE, "It is a test fixture.")
             return Doubt(CredentialAction.REVIEW, "It was found only among tests: check that it is not a real one.")
         if found.strong:

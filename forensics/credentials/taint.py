@@ -14,7 +14,7 @@ from forensics.replay.effects import Assurance, FileEffect, Replayed
 from forensics.world.records import CLOCK_SLACK
 from forensics.world.values import Hole, Origin, OriginKind, holes, is_known
 from parsers import paths
-from parsers.secrets.files import is_credential_file
+from parsers.secrets.files import is_credential_file, is_key_store
 from parsers.secrets.names import Telling, telling
 
 _VARIABLE = re.compile(r"\$(?:env:|\{)?(\w+)\}?", re.IGNORECASE)
@@ -38,6 +38,7 @@ class Taint:
         for version in versions:
             self._versions[version.path].append(version)
         self._last_read: dict[str, str] = {}
+        self._key_stores: dict[str, str] = {}  # the content of those that were read
         self._read_at: dict[str, float] = {}
         self._read_by_call: dict[Credential, str] = {}
         self._now = math.inf
@@ -52,6 +53,8 @@ class Taint:
             self._read_by_call.update(dict.fromkeys(self._inventory.by_path.get(effect.path, ()), effect.path))
             if effect.content is not None and is_known(effect.content):
                 self._last_read[effect.path] = effect.content
+                if effect.content and is_key_store(effect.path):
+                    self._key_stores[effect.path] = effect.content
             else:
                 self._last_read.pop(effect.path, None)
 
@@ -71,12 +74,20 @@ class Taint:
         for credential in self._inventory.by_path.get(version.path, ()):
             if any(holding.version is version for holding in credential.holdings):
                 yield Carried(credential=credential, sure=True, source=version.path)
+        yield from self._in_key_store(version.path)
+
+    def _in_key_store(self, path: str) -> Iterator[Carried]:
+        if is_key_store(path) and not self._inventory.by_path.get(path):
+            yield Carried(credential=self._inventory.unknown(path=path), sure=True, source=path)
 
     def _literal(self, value: str) -> Iterator[Carried]:
         expected = (credential for credential in self._read_by_call if credential.stored)
         for hit in self._search.hits(value_text(value), expected):
             source = self._read_by_call.get(hit.credential)
             yield Carried(credential=hit.credential, sure=hit.share() >= AS_GOOD_AS_WHOLE, source=source)
+        for path, content in self._key_stores.items():
+            if content in value:
+                yield from self._in_key_store(path)
 
     def _in_hole(self, hole: Hole) -> Iterator[Carried]:
         # After `source .env`, a variable may come from the file or from the environment.
@@ -102,6 +113,7 @@ class Taint:
 
     def _in_file(self, path: str, name: str | None = None) -> Iterator[Carried]:
         """All that a file held when it was last read, or the one variable of it that `name` gives."""
+        yield from self._in_key_store(path)
         held = [each for each in self._inventory.by_path.get(path, ()) if name is None or name in each.names]
         if path in self._last_read:
             exact = (each for each in self._literal(self._last_read[path]) if name is None or each.credential in held)

@@ -51,7 +51,7 @@ def row_of(credential: Credential, id: str, doubt: Doubt | None, scope: Scope) -
         reason = doubt.reason if action is CredentialAction.NONE else f"{reason} {doubt.reason}"
     found = credential.found
     if not found.value:
-        reason += " The value is not in the evidence." if found.name else " The values are not in the evidence."
+        reason += " The value is not in the evidence." if found.name else " Its values could not be read."
     provider = _provider(credential, sources)
     asserted = {each.place for each in exposures if each.certainty.asserted}
     now = [each for each in credential.holdings if each.version.moment is Moment.NOW]

@@ -1,4 +1,4 @@
-"""The text that hides inside other text: base64, base32, hex, dumps, gzip within those, percent and backslash escapes, UTF-16.
+"""The text that hides inside other text: base64 (also of gzip), base32, hex, dumps, escapes and UTF-16.
 
 Decoded bytes become characters one for one (Latin-1), so that a place in them leads back to a place in the source.
 """

@@ -35,8 +35,8 @@ def test_each_value_is_found_in_each_spelling_at_each_offset(spelling):
 
 @pytest.mark.parametrize(
     "command",
-    ["base64", "base64 -w 20", "base32", "xxd", "xxd -p", "xxd -g1", "xxd -i", "hexdump -C", "hexdump", "od -c", "od -x",
-     "od -An -tx1", "od -An -c", "od -tx1z", "od -An -tu1", "fold -w 9", "cat -A", "rev"],
+    ["base64", "base64 -w 20", "base32", "xxd", "xxd -p", "xxd -g1", "xxd -i", "hexdump -C", "hexdump", "od -c",
+     "od -x", "od -An -tx1", "od -An -c", "od -tx1z", "od -An -tu1", "fold -w 9", "cat -A", "rev"],
 )  # fmt: skip
 def test_what_real_programs_print(command):
     if not shutil.which(command.split()[0]):

@@ -7,7 +7,14 @@ from dataclasses import replace
 from parsers.secrets.encodings import Decoded, decodings
 from parsers.secrets.files.formats import READERS
 from parsers.secrets.files.keys import tidied
-from parsers.secrets.files.places import IN_A_HOME, IN_AN_AGENT_HOME, format_of, is_credential_file, is_template
+from parsers.secrets.files.places import (
+    IN_A_HOME,
+    IN_AN_AGENT_HOME,
+    format_of,
+    is_credential_file,
+    is_key_store,
+    is_template,
+)
 from parsers.secrets.names import telling
 from parsers.secrets.shapes import Found, find_secrets, judge
 
@@ -18,6 +25,7 @@ __all__ = [
     "credentials_in",
     "format_of",
     "is_credential_file",
+    "is_key_store",
     "is_template",
     "shapes_in",
 ]

@@ -60,6 +60,7 @@ _SETTINGS = (
     (Format.BARE, "secrets/* .secrets/* token token.txt *[_-]token.txt"),
     (Format.TEXT, "*.pem .ssh/*"),
 )
+_SHARED_STORE = re.compile(r"(?:trust|cacerts|debug\.keystore)[^/]*$", re.IGNORECASE)
 _TEMPLATE = re.compile(
     r"(?:^|[._-])(?:example|sample|template|tmpl|dist|defaults?|pub|d\.ts|pub(?:lic)?[_-]?key)(?:$|[._-])"
 )
@@ -128,6 +129,11 @@ def format_of(path: str) -> Format | None:
 def is_credential_file(path: str) -> bool:
     """Whether the name alone is reason to think that a file holds real credentials."""
     return _first(_STORE_RULES, path) is not None and not is_template(path)
+
+
+def is_key_store(path: str) -> bool:
+    """Whether a file is named as a container of private keys that cannot be read here."""
+    return path.lower().endswith((".p12", ".pfx", ".jks", ".keystore", ".ppk")) and not _SHARED_STORE.search(path)
 
 
 def is_template(path: str) -> bool:
