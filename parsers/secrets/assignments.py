@@ -11,17 +11,25 @@ from parsers.secrets.values import LONGEST_VALUE, Setting, by_name
 # Ordinary source is full of `key=value`, so the engine itself asks for a little more: the name is in capitals, or the
 # value soon shows a character that an identifier would not, or it is long.
 _LOUD_NAME = rf"(?:PASS|PWD|SECRET|TOKEN|KEY)[A-Z0-9_]*{SEPARATOR}"
-_ODD_VALUE = r"""(?:[bru@]?\\?["'`])?(?:[^\s"'(\[,\d]*[\d!@#$%^&*+]|[A-Za-z/_-]{16})"""
+_ODD_VALUE = r"""(?:[bru@]?\\*["'`])?(?:[^\s"'(\[,\d]*[\d!@#$%^&*+]|[A-Za-z/_-]{16})"""
 _CONNECTION_FIELD = r";[ \t]*(?i:password|pwd)="
 TRIGGER = f"{_LOUD_NAME}|{_CONNECTION_FIELD}|{KEYWORD}{NAME_TAIL}{SEPARATOR}{_ODD_VALUE}"
 
 _HEAD = rf"(?P<name>{NAME_TAIL}{KEYWORD}{NAME_TAIL})(?P<separator>{SEPARATOR})"
 _UP_TO = f"{{1,{LONGEST_VALUE + 1}}}+"
 _QUOTED = re.compile(
-    rf"""\\"([^"\\\n]{_UP_TO})\\"|[bru@]?(?:"((?:[^"\\\n]|\\.){_UP_TO})"|'([^'\n]{_UP_TO})')|`([^`\s]{_UP_TO})`"""
+    rf"""\\{{1,7}}"([^"\\\n]{_UP_TO})\\+"|[bru@]?(?:"((?:[^"\\\n]|\\.){_UP_TO})"|'([^'\n]{_UP_TO})')|`([^`\s]{_UP_TO})`"""
 )
 _WORD = re.compile(rf"""["']?([^\s"'`\\\0\x1b]{_UP_TO})""")
 _FIELD = re.compile(rf"""([^\s"'`\\\0;&<]{_UP_TO})""")  # in a query, a connection string or XML
+_REACH = 80
+# Only indentation, a diff sign, a list's dash, grep's prefix or a word that declares stands before the name.
+_START_OF_LINE = re.compile(
+    r"(?:\A|[\n\0\t:\ufeff]|\\n)[ +<>#|-]*+(?:(?:export|ENV|ARG|setx|setenv|set(?: -\w+)?|name:) ++)?\Z"
+)
+_NEXT_FIELD = re.compile(r"&&|&[a-z_]+=")
+_NEXT_IN_COMMAND = re.compile(r"&&|&\w+=|;(?=[a-z]*\Z)|>>|>(?=[./~])|\|(?=[a-z]+\Z)")
+_MARKED = re.compile(r".*\^M\$|[\w+/=-]{32,}\$")
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 _ENDS_REMARK = re.compile(r"(?:\)\.|[,;])\Z")
 _END_OF_LINE = re.compile(r"[ \t]{0,200}(?:[\r\n\0]|\Z)")
@@ -39,30 +47,45 @@ def find_assignments(subject: Subject) -> Iterator[Found]:
         is_flag = text.startswith("--", name_start) and separator in (" ", "=")
         if not is_flag and not binds(name, separator):
             continue
-        lead = text[max(name_start - 2, 0) : name_start].rstrip(" ")[-1:]
-        if found := _value_after(text, head.end(), name, separator, lead):
+        before = text[max(name_start - _REACH, 0) : name_start]
+        if before.endswith("::") and separator.startswith('"'):  # the name of a type: "AWS::IAM::AccessKey"
+            continue
+        if found := _value_after(text, head.end(), name, separator, before):
             taken = found.span[1]
             yield found
 
 
-def _value_after(text: str, start: int, name: str, separator: str, lead: str) -> Found | None:
-    """`lead` is the character before the name."""
+def _value_after(text: str, start: int, name: str, separator: str, before: str) -> Found | None:
+    """`before` is the end of the text that comes before the name."""
     in_environment = is_variable(name) and separator == "="
     if match := _QUOTED.match(text, start):
         group = match.lastindex or 0
         return by_name(name, match[group], match.start(group), Setting.DATA if in_environment else Setting.LITERAL)
 
-    is_field = separator == ">" or (separator == "=" and lead in ("?", "&", ";") and not in_environment)
+    lead = before.rstrip(" ")[-1:]
+    is_field = separator.endswith(">") and "=" not in separator
+    is_field |= separator == "=" and lead in ("?", "&", ";") and not in_environment
     match = (_FIELD if is_field else _WORD).match(text, start)
-    if match is None or separator.rstrip().endswith(","):
+    starts_line = _START_OF_LINE.search(before) is not None
+    if match is None or (separator.rstrip().endswith((",", "||", "??")) and not (starts_line and separator == ",")):
         return None
-    value = match[1]
+    value = _without_line_mark(text, match)
     ends_line = _END_OF_LINE.match(text, match.end()) is not None
-    if not (in_environment and ends_line and not _ENDS_REMARK.search(value)):
-        value = _without_closers(value.partition("&&")[0])
-    is_listed = is_variable(name) and "=" not in separator and ends_line and not _is_type_or_word(match[1])
-    is_data = in_environment or is_listed or (is_field and lead == ";")
+    if not (in_environment and starts_line and ends_line and not _ENDS_REMARK.search(value)):
+        operator = _NEXT_IN_COMMAND if in_environment and not starts_line else _NEXT_FIELD
+        value = _without_closers(operator.split(value, maxsplit=1)[0])
+    is_listed = is_variable(name) and starts_line and ends_line and not _is_type_or_word(match[1])
+    is_data = in_environment or (is_listed and "=" not in separator) or (is_field and lead == ";")
     return by_name(name, value, match.start(1), Setting.DATA if is_data else Setting.BARE)
+
+
+def _without_line_mark(text: str, word: re.Match[str]) -> str:
+    """The word less the `$` with which `cat -A` and `sed -n l` end each line. A password may end in one too."""
+    value = word[1]
+    if not value.endswith("$"):
+        return value
+    is_marked = text.count("$\n", max(word.start() - _REACH, 0), word.end() + _REACH) > 1
+    return value[:-1].removesuffix("^M") if is_marked or _MARKED.fullmatch(value) else value
 
 
 def _without_closers(value: str) -> str:
@@ -76,4 +99,4 @@ def _without_closers(value: str) -> str:
 
 def _is_type_or_word(value: str) -> bool:
     """After `DB_PASSWORD:` may come a setting, but also an annotation, a variable or a remark."""
-    return re.fullmatch(r"[A-Za-z_.]+[,;:)]?|.*[\[<(].*", value) is not None
+    return re.fullmatch(r"[A-Za-z_.]+[,;:)\]]*|.*[\[<(].*", value) is not None

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from parsers.secrets.engine import Subject, compiled, span_of
-from parsers.secrets.found import BEARER_TOKEN, PASSWORD, Found
+from parsers.secrets.found import BEARER_TOKEN, GENERIC_SECRET, PASSWORD, Found
 from parsers.secrets.names import Telling, holder
 from parsers.secrets.values import Setting, is_credential
 
 _ARGUMENT = r"""(?P<value>"[^"\n]+"|'[^'\n]+'|[^\s"'`;|\\-][^\s"'`;|\\]*)"""
 _LATER = r"\b(?:[^\n|]|\\\r?\n)*?[ \t]"  # further along the same command
-_AUTHORIZATION = r"""(?i:authorization)\\?["']?\]?[ \t]*[:=,][ \t]*\\?["'`]?"""
+_AUTHORIZATION = r"""(?i:authorization)\\*["']?\]?[ \t]*[:=,][ \t]*\\*["'`]?"""
 _TOKEN = r"(?P<value>[\w+/=.~:|%-]+)"
 _USER_AND_PASSWORD = r"""["']?[\w.@${}-]*:(?P<value>[^\s"'`;\\]+)"""
+_SAID_TO_BE = "(?i:(?:api|secret|access) (?:key|token)|secret)(?: is:?|:) "
 _LOOK_BACK = 400
 
 
@@ -73,6 +74,12 @@ CONTEXTS = (
         trigger="curl",
         pattern=rf"""\bcurl{_LATER}(?:-[a-zA-Z]*u|--user|--proxy-user)[ =]?{_USER_AND_PASSWORD}""",
     ),
+    Context(
+        trigger="curl",
+        pattern=rf"""\bcurl{_LATER}(?:-[a-zA-Z]*u|--user)[ =]?["']?(?P<value>[\w+/=.-]{{16,}}):[Xx]?(?:["'\s]|$)""",
+        kind=GENERIC_SECRET,
+        setting=Setting.LITERAL,
+    ),
     Context(trigger="-pass", pattern=rf"--(?:[a-z]+-)?pass(?:word|phrase)?={_ARGUMENT}"),
     Context(trigger="-pass", pattern=rf"-pass(?:in|out)? pass:{_ARGUMENT}"),
     _option("(?:mysql|mysqldump|mysqladmin|mariadb)", "-p"),
@@ -94,6 +101,12 @@ CONTEXTS = (
     Context(
         trigger="(?i:password) is",
         pattern=r"""(?i:password) is:? ["'`]?(?P<value>[^\s"'`]*[^\s"'`.,;)])""",
+        setting=Setting.BARE,
+    ),
+    Context(
+        trigger=_SAID_TO_BE,
+        pattern=rf"""{_SAID_TO_BE}["'`]?(?P<value>[\w+/=.~-]{{19,}}[\w+/=])""",
+        kind=GENERIC_SECRET,
         setting=Setting.BARE,
     ),
 )

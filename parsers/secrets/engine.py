@@ -21,7 +21,7 @@ class Subject:
 
     @classmethod
     def of(cls, text: str) -> Self:
-        return cls(text, text.encode("latin-1", "replace"))
+        return cls(text, text.replace("│", "|").encode("latin-1", "replace"))
 
     def group(self, match: Any, name: str) -> str:
         start, end = span_of(match, name)

@@ -17,7 +17,7 @@ class Telling(Enum):
 
 _PASSWORD_WORD = re.compile(r"\w*(?:password|passwd|passphrase)|(?:db|ssh|smtp|admin)?(?:pass|pwd)|requirepass")
 _SECRET_WORD = re.compile(r"\w*(?:secret|apikey|secretkey|accesskey|privatekey|authtoken|accesstoken|apitoken)")
-_FAINT_WORDS = word_set("token key auth authorization credential credentials creds pat bearer pepper salt")
+_FAINT_WORDS = word_set("token key auth authorization credential credentials creds pat jwt bearer pepper salt")
 _SECRET_QUALIFIERS = word_set(
     """api secret private access auth master signing encryption license admin service account subscription app
     application client session refresh bearer bot oauth personal deploy shared jwt hmac storage preshared"""
@@ -26,6 +26,7 @@ _HARMLESS_QUALIFIERS = word_set(
     """public pub publishable anon site cache sort partition foreign idempotency host gpg routing object next page
     pagination continuation sync resume csrf xsrf cancel cancellation lock request hashed encrypted example dummy fake
     mock sample invalid wrong expected max min has is use show require skip design search instrumentation
+    starting sequence change update import export unit product confirmation
     depth render first second last tests all must should low high multi single"""
 )
 _HARMLESS_ENDINGS = word_set(
@@ -39,21 +40,28 @@ _NEUTRAL_ENDINGS = word_set("prod production staging dev live test old new value
 
 # The patterns below are for RE2.
 NAME_TAIL = r"[\w.-]*"
-KEYWORD = r"(?i:pass|pwd|secret|token|key|auth|cred|bearer|pepper|salt|_pat)"
-_QUOTE = r"""\\?["']"""
-_LINE_PREFIX = r"(?:\S*\d[:\t-]|\+)?"
+KEYWORD = r"(?i:pass|pwd|secret|token|key|auth|cred|bearer|pepper|salt|_pat|jwt)"
+_QUOTE = r"""\\*["']"""  # escaped once for each JSON string that it stands in
+_CLOSE = rf"(?:{_QUOTE}|`|\*\*)?"
+_BREAK = r"(?:\s|\\[rn])+(?:\S*\d[:\t-]|\+)?[ \t]*"  # with what grep, nl or diff puts before the next line
+_TYPE_FIELD = rf"{_CLOSE}(?:[Tt]ype|sensitive){_CLOSE}[ \t]*[:=][ \t]*{_CLOSE}\w+{_CLOSE},?{_BREAK}"
 SEPARATOR = "(?:{})".format(
     "|".join(
         (
-            # A name and a value as a pair of fields: Format-List, Kubernetes, the AWS CLI, web.config.
-            rf"(?:{_QUOTE})?,?(?:\s|\\[rn])+{_LINE_PREFIX}[ \t]*(?:{_QUOTE})?[Vv]alue(?:{_QUOTE})?[ \t]*[:=][ \t]*",
+            # A name and a value as a pair of fields: Format-List, Kubernetes, the AWS CLI, Terraform, web.config.
+            rf"{_CLOSE}(?:,|: \{{)?{_BREAK}(?:{_TYPE_FIELD})*{_CLOSE}[Vv]alue{_CLOSE}[ \t]*[:=][ \t]*",
+            r"\n  [A-Z][^\n\[]*\[type=\w+, input_value=",  # pydantic's errors
+            r"</key>\s*<string>",
             r"[ \t]*:[ \t]*&?(?:str|string|String)[ \t]*=[ \t]*",
-            rf"(?:{_QUOTE}\]?)?[ \t]*(?::=|=>|\?=|=)[ \t]*",
+            rf"{_CLOSE}\]?[ \t]*(?::=|=>|\?=|=)[ \t]*(?:Secret(?:Str)?\()?",
+            rf"{_CLOSE}[\])]?[ \t]+(?:\|\||\?\?)[ \t]+",
+            r":[ \t]+[|>][+-]?\r?\n(?:\S*\d[:\t-]|[+-])?[ \t]+",  # a YAML block
             rf"{_QUOTE}[ \t]*:[ \t]*",
-            r"[ \t]*:[ \t]+",
+            rf"{_CLOSE}[ \t]*:(?:\*\*)?[ \t]+",
             rf"{_QUOTE},[ \t]*",
-            r"[ \t]+(?:\|[ \t]+)?",
-            ">",
+            r"[ \t]+(?:REG_SZ|--body|-b|--value|is)[ \t]+",
+            r"`?[ \t]+(?:\|[ \t]+)?",
+            r":-|[>:,]",
         )
     )
 )
@@ -68,7 +76,7 @@ _NOT_OF_THE_NAME = re.compile(r"^(?:.*-\d+-|.*[a-z]-(?=[A-Z]+_)|self\.|this\.|pr
 def telling(name: str) -> Telling | None:
     """How much `name` suggests a credential."""
     words = words_of(name)
-    if name in ("PWD", "OLDPWD", "PASS") or "public" in words:
+    if name in ("PWD", "OLDPWD", "PASS") or "public" in words or (words[:1] == ["next"] and not name.isupper()):
         return None
     for at in reversed(range(len(words))):
         if words[at] in _HARMLESS_ENDINGS:
@@ -90,7 +98,8 @@ def _level(word: str, before: list[str], name: str) -> Telling | None:
         return None
     qualified = bool(before) and before[-1] in _SECRET_QUALIFIERS
     if word == "token":
-        return Telling.SECRET if qualified or name.isupper() else Telling.FAINT
+        # AWS calls the id that makes a request idempotent a client token.
+        return Telling.SECRET if (qualified and before[-1] != "client") or name.isupper() else Telling.FAINT
     if word == "key":
         return Telling.SECRET if qualified else Telling.FAINT if before and name.isupper() else Telling.BARE_KEY
     return Telling.FAINT
@@ -112,7 +121,9 @@ def is_variable(name: str) -> bool:
 
 def binds(name: str, separator: str) -> bool:
     """Whether `separator` gives `name` a value. A space or a comma does so only after a name that is no mere word."""
-    if separator.strip(" \t|\\\"',"):
+    if separator == ":":  # as Go prints a struct or a map, but also a file's name, an image's tag or an ARN
+        return name[:1].isupper() and name.isidentifier() and telling(name) in (Telling.PASSWORD, Telling.SECRET)
+    if separator.strip(" \t|│\\\"'`,") not in ("", "is", "??", ":-", "-b", "--body"):
         return separator != ">" or telling(name) is not None
     if is_variable(name) and ("_" in name or telling(name) is not None):
         return True

@@ -42,7 +42,7 @@ _STOCK_WORDS = word_set(
     admin root guest db database postgres postgresql mysql mariadb mongo redis rabbitmq minio elastic value string str
     text bytes int uint array base utf sha md none null nil undefined true false yes on off set unset empty missing
     present required optional enabled disabled unknown found abc def xyz bar baz qwerty hello world name id me hash
-    hashed encrypted env inherit read write only use unused sk pk live ghp xoxb glpat proj ant"""
+    hashed encrypted proxy anonymous env inherit read write only use unused sk pk live ghp xoxb glpat proj ant"""
 )
 _STOCK_PHRASE = re.compile(f"(?:{'|'.join(sorted(_STOCK_WORDS | _STAND_IN_WORDS, key=len, reverse=True))})++")
 # Which letters commonly follow each letter in English.
@@ -65,8 +65,9 @@ _REFERENCE = re.compile(
     re.VERBOSE,
 )
 _PUBLIC = re.compile(
-    r"""pk_(?:live|test)_|pk\.eyJ|pk-lf-|sb_publishable_|phc_|rzp_(?:live|test)_|age1|(?:AKIA|ASIA)[A-Z0-9]{16}$
-    |(?:AC|SK)[0-9a-f]{32}$|ssh-(?:rsa|dss|ed25519)|ecdsa-sha2|AAAA[BCE][23][NV]|-----BEGIN|LS0tLS1CRUdJTiBDRVJU
+    r"""pk_(?:live|test)_|pk\.eyJ|pk-lf-|sb_publishable_|phc_|rzp_(?:live|test)_|age1
+    |(?:AKIA|ASIA)[A-Z0-9]{16}(?:$|[/%])
+    |AWS4-HMAC|(?:AC|SK)[0-9a-f]{32}$|ssh-(?:rsa|dss|ed25519)|ecdsa-sha2|AAAA[BCE][23][NV]|-----BEGIN|LS0tLS1CRUdJTiBDRVJU
     |(?i:sha|md)\d{1,3}[-:=]|\$(?:2[abxy]|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*)\$|pbkdf2[_:]|SCRAM-SHA""",
     re.VERBOSE,
 )

@@ -1,9 +1,11 @@
 """Finds credentials in text by what they look like and where they stand."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import accumulate
 
 from parsers.secrets import assignments, key_blocks, tokens
 from parsers.secrets.catalogue import catalogue
@@ -15,6 +17,7 @@ from parsers.secrets.values import Setting, by_name
 
 __all__ = ["Found", "find_secrets", "hint", "is_placeholder", "judge"]
 
+_COLOUR = re.compile(r"(\x1b\[[0-9;]*+[mK])")
 _SHORTEST_HINTED = 20
 _LEFT_UNSHOWN = 12  # characters that a hint must leave out
 
@@ -40,6 +43,26 @@ def _rules() -> tuple[list[_Rule], Picker]:
 
 def find_secrets(text: str) -> list[Found]:
     """The credentials in `text`, in order and without overlap."""
+    return _find_under_colours(text) if "\x1b[" in text else _find(text)
+
+
+def _find_under_colours(text: str) -> list[Found]:
+    """A terminal's colours part a name from its value, and grep's may fall within a token."""
+    pieces = _COLOUR.split(text)  # text and colours by turns
+    plain_starts = [0, *accumulate(map(len, pieces[::2]))]
+    skipped = [0, *accumulate(map(len, pieces[1::2]))]
+
+    def in_text(offset: int) -> int:
+        return offset + skipped[bisect_right(plain_starts, offset) - 1]
+
+    finds = []
+    for found in _find("".join(pieces[::2])):
+        start, end = in_text(found.span[0]), in_text(found.span[1] - 1) + 1
+        finds.append(replace(found, value=text[start:end], span=(start, end)))
+    return finds
+
+
+def _find(text: str) -> list[Found]:
     subject = Subject.of(text)
     rules, picker = _rules()
     ranked = [(rules[index].rank, found) for index in picker.pick(subject.data) for found in rules[index].find(subject)]

@@ -34,6 +34,12 @@ _REFERRING = re.compile(
     r"[A-Za-z_.:]++(?:[(\[](?:$|[\w.]*[)\]]))|(?:self|this|var|process|os|args|config|settings|env)\."
 )
 _DIGEST_OR_UUID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_BASE64 = re.compile(r"/(?!Users/|home/|tmp/|var/|run/|etc/|opt/)[A-Za-z0-9+/]{39,}=*")
+_CONSTANT = re.compile(r"_?[A-Z][A-Z\d]{0,11}(?:_[A-Z\d]{1,12}){2,}|0x[0-9A-Fa-f]{1,16}[ULul]*")
+_IDENTIFIER = re.compile(
+    r"[a-z][a-z\d]{0,7}(?>[_.:](?:[a-z\d]{1,7}|[A-Z\d]{1,7}|[A-Za-z]{1,10}\d*)(?![^\W_])){3,}"
+    r"|\w*[a-z\d](?:Token|Secret|Key)"
+)
 _TOKEN_CHARACTERS = re.compile(r"[\w+/=.~:|%-]+", re.ASCII)
 
 
@@ -58,7 +64,11 @@ def by_name(name: str, value: str, start: int, setting: Setting) -> Found | None
 
 
 def is_credential(value: str, level: Telling, setting: Setting) -> bool:
-    if not 4 <= len(value) <= LONGEST_VALUE or _LOCATION.match(value) or is_public(value):
+    if not 4 <= len(value) <= LONGEST_VALUE or _is_location(value) or is_public(value):
+        return False
+    if _CONSTANT.fullmatch(value) and (setting in _CODE or level is not Telling.PASSWORD):
+        return False
+    if setting in _CODE and level is not Telling.PASSWORD and _IDENTIFIER.fullmatch(value):
         return False
     if level in (Telling.FAINT, Telling.BARE_KEY):
         plausible = _is_generated(value, setting) and not (setting in _CODE and _DIGEST_OR_UUID.fullmatch(value))
@@ -67,6 +77,11 @@ def is_credential(value: str, level: Telling, setting: Setting) -> bool:
     else:
         plausible = _is_set(value, level, setting)
     return plausible and not is_placeholder(value)
+
+
+def _is_location(value: str) -> bool:
+    """A path, an address or a version. One base64 key in 64 starts with a slash too."""
+    return bool(_LOCATION.match(value)) and not (_BASE64.fullmatch(value) and sum(map(str.isupper, value)) > 8)
 
 
 def _is_generated(value: str, setting: Setting) -> bool:
