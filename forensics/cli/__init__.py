@@ -98,5 +98,7 @@ def _run(argv: Sequence[str] | None) -> int:
             return _WRONG_CALL
         status: int = arguments.run(arguments)
         return status
+    except argparse.ArgumentTypeError as error:
+        parser.error(str(error))
     finally:
         sys.stdout.flush()

@@ -78,20 +78,22 @@ def analyze_and_summarise(request: "Request", out: Path) -> None:
 
 def summary(out: Path) -> str:
     from forensics.output.destination import edited_files
-    from forensics.output.digest import Digest
-    from forensics.output.reading import read_manifest, read_tables
+    from forensics.output.digest import read_digest
     from forensics.output.rendering import render
 
-    manifest = read_manifest(out)
-    digest = Digest(manifest.inputs, read_tables(out, manifest))
+    digest = read_digest(out)
     argument = f'"{out}"' if os.name == "nt" else shlex.quote(str(out))
     return render("summary.txt", digest.names, case=digest, out=out, out_argument=argument, edited=edited_files(out))
 
 
-def local_path(text: str) -> Path:
+def path_text(text: str) -> str:
     if not text:  # an unset variable, which would otherwise mean the current folder
         raise argparse.ArgumentTypeError("the path is empty")
-    return Path(os.path.expanduser(text))  # noqa: PTH111 - `Path.expanduser` raises for an unknown user
+    return text
+
+
+def local_path(text: str) -> Path:
+    return Path(os.path.expanduser(path_text(text)))  # noqa: PTH111 - `Path.expanduser` raises for an unknown user
 
 
 def _mapping(text: str) -> tuple[str, Path]:

@@ -2,7 +2,8 @@
 
 import argparse
 import sys
-from pathlib import Path
+
+from forensics.cli.analyze import local_path
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -11,8 +12,8 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         help="record a folder's names and hashes, for use as --before",
         description="Record the names, sizes, times and SHA-256 of all that is in a folder. No content is kept.",
     )
-    parser.add_argument("folder", type=Path, metavar="DIR", help="the folder to record")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="a new file (default: snapshot-TIME.jsonl)")
+    parser.add_argument("folder", type=local_path, metavar="DIR", help="the folder to record")
+    parser.add_argument("--out", type=local_path, metavar="FILE", help="a new file (default: snapshot-TIME.jsonl)")
     parser.set_defaults(run=run)
 
 

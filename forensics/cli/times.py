@@ -23,7 +23,12 @@ _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", 
 
 
 def start_time(text: str) -> datetime:
-    return _parse(text, time.min)
+    start = _parse(text, time.min)
+    if start > datetime.now(UTC):  # such as 23:00 typed after midnight; an empty case would read as an all-clear
+        raise ArgumentTypeError(
+            f"{text!r} means {start:%Y-%m-%d %H:%M} UTC, which is in the future. Add the day, as in 'yesterday 14:30'"
+        )
+    return start
 
 
 def end_time(text: str) -> datetime:
@@ -52,7 +57,7 @@ def _calendar_time(words: str, clock: time) -> datetime:
     words, in_utc = _UTC.subn("", words)
     if found := _CLOCK.search(words):
         hour = int(found["hour"])
-        if found["half"]:
+        if found["half"] and hour <= 12:
             hour = hour % 12 + (12 if found["half"] == "pm" else 0)
         clock = time.fromisoformat(f"{hour:02}{found['rest'] or ''}{found['offset'] or ''}")
         words = words[: found.start()]

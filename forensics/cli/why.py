@@ -2,7 +2,7 @@
 
 import argparse
 
-from forensics.cli.analyze import local_path
+from forensics.cli.analyze import local_path, path_text
 from forensics.cli.terminal import show
 
 _EXAMPLES = """\
@@ -23,29 +23,18 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("case", type=local_path, metavar="CASE", help="a folder that forensics analyze wrote")
-    parser.add_argument("path", metavar="PATH", help="a file or folder: absolute, from ~, or relative to a session")
+    parser.add_argument("path", type=path_text, metavar="PATH", help="a file or folder: absolute, from ~, or relative")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from forensics.output.names import Names
+    from forensics.output.digest import read_digest
     from forensics.output.path_history import find_paths, history_of
-    from forensics.output.reading import read_manifest, read_rows
     from forensics.output.rendering import render
 
-    case, manifest = arguments.case, read_manifest(arguments.case)
-    sessions, files = list(read_rows(case, manifest, "sessions")), list(read_rows(case, manifest, "files"))
-    found = find_paths(arguments.path, files, sessions, manifest.inputs)
-    histories = [history_of(path, files) for path in found[:_HISTORIES]]
-    wanted = {row.command for history in histories for row in history.rows}
-    text = render(
-        "why.txt",
-        Names(manifest.inputs, sessions),
-        asked=arguments.path,
-        histories=histories,
-        others=found[_HISTORIES:],
-        commands={row.id: row for row in read_rows(case, manifest, "commands") if row.id in wanted},
-        manifest=manifest,
-    )
-    show(text)
+    case = read_digest(arguments.case)
+    files = case.tables.files
+    found = find_paths(arguments.path, files, case.tables.sessions, case.inputs)
+    histories = [history_of(path, files, case.commands) for path in found[:_HISTORIES]]
+    show(render("why.txt", case.names, case=case, asked=arguments.path, histories=histories, others=found[_HISTORIES:]))
     return 0

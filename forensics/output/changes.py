@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from forensics.model import Cause, Certainty, CommandRow, FileAction, FileRow
 from parsers import paths
-from parsers.records import Actor
+from parsers.records import Actor, Citation
 
 _LINES = 8  # more rows than this are rolled up
 
@@ -74,6 +74,12 @@ class Group:
     def extent(self) -> Extent:
         return extent_of(self.rows)
 
+    def names(self, limit: int) -> list[str]:
+        """Of its first few paths, relative to the folder."""
+        folder = paths.canonical(self.folder)
+        inside = (paths.relative(paths.canonical(row.path), folder) for row in self.rows if not row.pattern)
+        return list(islice(filter(None, inside), limit))
+
     @property
     def certainty(self) -> Certainty:
         """That of its least certain row."""
@@ -95,9 +101,22 @@ class Episode:
     def routes(self) -> list[tuple[str, ...]]:
         return list(dict.fromkeys(row.via for row in self.rows if row.via))
 
+    @property
+    def evidence(self) -> list[Citation]:
+        """The command's own citations first."""
+        rows: list[CommandRow | FileRow] = [*filter(None, [self.command]), *self.rows]
+        return list(dict.fromkeys(citation for row in rows for citation in row.evidence))
+
     @cached_property
     def groups(self) -> list[Group]:
         return roll_up(self.rows)
+
+    def grounds(self, lines: int) -> list[tuple[FileRow, list[Group]]]:
+        """The rows that are known in the same way, each lot with its first row. Losses come first, reads last."""
+        lots = defaultdict(list)
+        for row in sorted(self.rows, key=lambda row: (not row.loss, row.action is FileAction.READ)):
+            lots[row.action, row.certainty, row.basis, row.loss, row.regenerable].append(row)
+        return [(rows[0], roll_up(rows, lines)) for rows in lots.values()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,15 +158,15 @@ def _weight(rows: Iterable[FileRow]) -> int:
     return sum(10 if row.folder or row.pattern else 1 for row in rows)
 
 
-def roll_up(rows: Sequence[FileRow]) -> list[Group]:
+def roll_up(rows: Sequence[FileRow], lines: int = _LINES) -> list[Group]:
     """A group for each row if they are few. Otherwise by folder, as deep as still gives few groups."""
-    if len(rows) <= _LINES:
+    if len(rows) <= lines:
         return [Group(folder=row.path, rows=[row]) for row in rows]
     folders = [_folder_names(row) for row in rows]
     distinct = set(folders)
     shared = takewhile(lambda level: len(set(level)) == 1, zip(*distinct, strict=False))
     depth = len(list(shared)) + 1
-    while depth < max(map(len, distinct)) and len({names[: depth + 1] for names in distinct}) <= _LINES // 2:
+    while depth < max(map(len, distinct)) and len({names[: depth + 1] for names in distinct}) <= lines // 2:
         depth += 1
     groups: dict[tuple[tuple[str, ...], FileAction], list[FileRow]] = defaultdict(list)
     for names, row in zip(folders, rows, strict=True):

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import orjson
 
@@ -61,7 +61,7 @@ def _members(record: Any) -> dict[str, object]:
 
 def decode(record_type: type[T], data: object) -> T:
     """The record that parsed JSON describes. Raises TypeError or ValueError on a misfit; ignores new keys."""
-    record: T = _decoder(record_type)(data)
+    record: T = _decoder(cast("Any", record_type))(data)
     return record
 
 
@@ -89,6 +89,8 @@ def _decoder(hint: Any) -> Callable[[Any], Any]:
         )
     if issubclass(hint, Enum):
         return hint  # type: ignore[no-any-return]
+    if hint is float:  # other programs save 1.0 as 1
+        return lambda data: float(data) if isinstance(data, int) else _expect(float, data)
     return lambda data: _expect(hint, data)
 
 

@@ -83,12 +83,15 @@ def _exchange(out: Path, work: Path) -> None:
     written = read_manifest(out).outputs if (out / MANIFEST).exists() else {}
     arriving = _manifest_last(file.name for file in (work / "new").iterdir())
     leaving = [out / name for name in reversed(arriving) if os.path.lexists(out / name)]
+    (work / "edited").mkdir()
     (work / "old").mkdir()
     for file in leaving:
         if file.name == MANIFEST or (file.is_file() and file_hash(file) == written.get(file.name)):
             file.rename(work / "old" / file.name)
         else:  # a ticked checklist, a report that someone has filled in
-            file.rename(_free_name(file))
+            kept = _free_name(file)
+            (work / "edited" / file.name).write_text(kept.name, encoding="utf-8")  # so that this too can be undone
+            file.rename(kept)
     for name in arriving:
         (work / "new" / name).rename(out / name)
 
@@ -109,6 +112,9 @@ def _clear(work: Path) -> None:
         for file in list(out.iterdir()):
             if file.name in read_manifest(new).outputs and not (new / file.name).exists():
                 file.rename(new / file.name)
+        for note in (work / "edited").iterdir():
+            if (kept := note.read_text(encoding="utf-8")) in edited_files(out):
+                (out / kept).rename(out / note.name)
         for name in _manifest_last(file.name for file in old.iterdir()):
             (old / name).rename(out / name)
         old.rmdir()

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 
 from forensics.model import (
     Certainty,
     CommandRow,
+    Copy,
     CredentialAction,
     CredentialRow,
     Exposure,
@@ -29,6 +31,7 @@ from forensics.output.changes import Changes, Extent, Meaning, extent_of, sort_c
 from forensics.output.events import Event, in_order
 from forensics.output.manifest import measure_coverage
 from forensics.output.names import Names
+from forensics.output.reading import read_manifest, read_tables
 from parsers.records import Actor, GapKind, Outcome, Relation, Sandbox
 
 _FARTHEST_FIRST = [Place.REMOTE, Place.NETWORK, Place.MODEL, Place.COMMIT, Place.ROLLOUT]
@@ -48,9 +51,9 @@ class Credential:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Leak:
-    """One command or message that exposed credentials in one way."""
+    """One command or message that exposed or copied credentials in one way."""
 
-    exposure: Exposure
+    exposure: Exposure | Copy
     command: CommandRow | None
     credentials: list[CredentialRow]
 
@@ -106,16 +109,25 @@ class Digest:
     def leaks(self) -> list[Leak]:
         """How the credentials to rotate or review got out, in order of time."""
         found: dict[object, Leak] = {}
+
+        def add(row: CredentialRow, step: Exposure | Copy, *where: object) -> None:
+            key = step.command or step.evidence[:1], step.certainty, *where
+            command = self.commands.get(step.command or "")
+            found.setdefault(key, Leak(exposure=step, command=command, credentials=[])).credentials.append(row)
+
         for credential in self.rotate + self.review:
+            for copy in credential.row.copies:
+                add(credential.row, copy, copy.path)
             for exposure in credential.exposures:
                 if exposure.place is Place.ROLLOUT and exposure is not credential.exposures[0]:
                     continue  # whatever the model saw is in the log too
-                origin = exposure.command or exposure.evidence[:1]
-                key = origin, exposure.place, exposure.destination, exposure.certainty
-                command = self.commands.get(exposure.command or "")
-                leak = found.setdefault(key, Leak(exposure=exposure, command=command, credentials=[]))
-                leak.credentials.append(credential.row)
+                add(credential.row, exposure, exposure.place, exposure.destination)
         return sorted(found.values(), key=lambda leak: leak.exposure.time.timestamp() if leak.exposure.time else 0)
+
+    @cached_property
+    def still_holding(self) -> list[str]:
+        """The files on the examined disk that hold a credential to rotate."""
+        return list(dict.fromkeys(place.file for each in self.rotate for place in each.row.still_in))
 
     @cached_property
     def external(self) -> list[list[ExternalRow]]:
@@ -156,6 +168,14 @@ class Digest:
     def gaps(self) -> list[GapRow]:
         """Those that may hide something. A record that was repaired was read in full."""
         return [gap for gap in self.tables.gaps if gap.kind is not GapKind.REPAIRED]
+
+    def credentials_in(self, path: str) -> list[Credential]:
+        """Those that a file held, or that were copied into it."""
+        return [
+            each
+            for each in self.rotate + self.review + self.cleared
+            if path in each.row.sources or any(copy.path == path for copy in each.row.copies)
+        ]
 
     def prompt_before(self, command: CommandRow | None) -> MessageRow | None:
         return self._prompts.get(command.id) if command else None
@@ -201,6 +221,11 @@ class Digest:
                     for action, rows in _by_action(episode.rows, meaning).items():
                         found[episode.command.id].append((meaning, action, extent_of(rows)))
         return found
+
+
+def read_digest(folder: Path) -> Digest:
+    manifest = read_manifest(folder)
+    return Digest(manifest.inputs, read_tables(folder, manifest))
 
 
 def _by_action(rows: Iterable[FileRow], meaning: Meaning) -> dict[FileAction, list[FileRow]]:

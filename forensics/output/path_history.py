@@ -2,22 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import groupby
 from pathlib import Path
 
-from forensics.model import FileAction, FileRow, Inputs, SessionRow
+from forensics.model import CommandRow, FileRow, Inputs, SessionRow
+from forensics.output.changes import Episode
 from parsers import paths
-
-_ROWS_INSIDE = 30
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PathHistory:
     path: str
-    rows: list[FileRow]
-    left_out: int  # rows about what is inside a folder
+    episodes: list[Episode]  # in order of time
 
 
 def find_paths(asked: str, rows: Sequence[FileRow], sessions: Sequence[SessionRow], inputs: Inputs) -> list[str]:
@@ -26,21 +25,39 @@ def find_paths(asked: str, rows: Sequence[FileRow], sessions: Sequence[SessionRo
     readings = list(dict.fromkeys(_readings(asked, sessions, inputs)))
     if named := [path for path in readings if any(_within(each, path) for each in known)]:
         return named
+    # Each result is headed by the path that it is about, so a near miss in letter case misleads nobody.
+    endings = [_composed(path).lower() for path in readings]
     if not _is_absolute(asked):
-        ending = "/" + _composed(asked).replace("\\", "/").removeprefix("./").strip("/")
-        if alike := sorted(path for path in known if _composed(path).endswith(ending)):
-            return alike
+        endings.append("/" + _composed(asked).lower().replace("\\", "/").removeprefix("./").strip("/"))
+    if alike := sorted(path for path in _with_folders(known) if _composed(path).lower().endswith(tuple(endings))):
+        return alike
     return [path for path in readings if any(_covers(row, path) for row in rows)][:1]
 
 
-def history_of(path: str, rows: Sequence[FileRow]) -> PathHistory:
-    own = {row.id for row in rows if _covers(row, path)}
-    inside = [row for row in rows if row.id not in own and any(_within(end, path) for end in _ends(row))]
-    inside.sort(key=lambda row: (not row.loss, row.action is FileAction.READ))
-    shown = own | {row.id for row in inside[:_ROWS_INSIDE]}
-    return PathHistory(
-        path=paths.native(path), rows=[row for row in rows if row.id in shown], left_out=len(inside[_ROWS_INSIDE:])
-    )
+def _with_folders(known: Iterable[str]) -> set[str]:
+    found: set[str] = set()
+    for path in known:
+        while path not in found:
+            found.add(path)
+            path = paths.parent(path)
+    return found
+
+
+def history_of(path: str, rows: Iterable[FileRow], commands: Mapping[str, CommandRow]) -> PathHistory:
+    """What happened to the path and to what is inside it, and then wherever a command moved that."""
+    places, found = [_composed(path)], []
+    for row in rows:
+        ends = _ends(row)
+        if not any(_covers(row, place) or any(_within(end, place) for end in ends) for place in places):
+            continue
+        found.append(row)
+        if row.to and not row.pattern and row.certainty.asserted:
+            source, to = map(_composed, ends)
+            moved = [paths.canonical(paths.relative(place, source), to) for place in places if _within(place, source)]
+            places += [place for place in moved if place not in places]
+    runs = groupby(found, key=lambda row: row.command or "")
+    episodes = [Episode(command=commands.get(command), rows=list(run)) for command, run in runs]
+    return PathHistory(path=paths.native(path), episodes=episodes)
 
 
 def _readings(asked: str, sessions: Sequence[SessionRow], inputs: Inputs) -> Iterator[str]:

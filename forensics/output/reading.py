@@ -2,6 +2,7 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,11 @@ def read_rows(folder: Path, manifest: Manifest, table: str) -> Iterator[Any]:
     except OSError as error:
         raise _damaged(folder, f"{name}: {error.strerror}") from None
     except (TypeError, ValueError) as error:
+        if manifest.version != version(TOOL):  # lists of values grow
+            raise ForensicsError(
+                f"{folder / name}, line {number}: {error}. Version {manifest.version} of {TOOL} wrote it. "
+                "Use that version, or analyse the evidence again."
+            ) from None
         raise _damaged(folder, f"{name}, line {number}: {error}") from None
     if count != manifest.totals[table]:
         raise _damaged(folder, f"{name} has {count} rows, not {manifest.totals[table]}")

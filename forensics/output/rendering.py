@@ -94,6 +94,7 @@ def _environment(suffix: str) -> Environment:
         utc=_utc,
         shorten=shorten,
         one_line=_one_line,
+        script_lines=lambda text: visible_lines(text.strip()).split("\n"),
         lines=lambda text: escape(visible_lines(text)),
         link=form.address,
         full_citation=full_citation,
