@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from parsers.codex.drafts import Draft, Processes
 from parsers.codex.fields import flatten, from_json, mapping, string, text_parts
 from parsers.codex.framing import command_result, ended, tool_result, unwrap_printed
-from parsers.codex.items import Execution
+from parsers.codex.items import REDACTED, Execution
 from parsers.codex.journal import Entry, Journal, unsent_spans
 from parsers.codex.scripts import Script, Scripts
 from parsers.codex.tools import WEB_TOOL, Request, Setting, request_of, written_text
@@ -123,6 +123,10 @@ class Calls:
         draft = self._draft(entry, request, None, _UNSANDBOXED if execution.by_user else setting.posture)
         draft.actor = Actor.USER if execution.by_user else Actor.AGENT
         draft.confirm(execution, self._journal, shown=True)
+        self._processes.watch(draft, execution.process)
+        if REDACTED in request.text and execution.citation.line is None:
+            message = "Codex's store hides part of a command, which may have been a credential or its variable."
+            self._journal.gap(entry, GapKind.NOT_UNDERSTOOD, message)
         self._asked[execution.id] = _Asked(entry, request, draft)
         written = flatten(from_json(request.text)) if request.kind is CallKind.TOOL else request.text
         self._journal.passage(entry, Role.CALL, written, entry.citation, time, call=draft.key)

@@ -1,12 +1,16 @@
 """Tells original records from the copies that forks, sub-agents, duplicate files and the stores hold."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from parsers.codex.fields import from_json
+from parsers.codex.items import REDACTED, is_patch_of
 from parsers.codex.journal import Entry, Record
 from parsers.codex.threads import Thread
-from parsers.records import Call, Outcome, Passage, Session
+from parsers.records import Call, CallKind, Outcome, Passage, Progress, Session
+
+_CALLS_COMPARED = 256  # how far back the call of a stored record is looked for
 
 
 @dataclass(slots=True)
@@ -15,19 +19,21 @@ class _Family:
 
     marks: set[str] = field(default_factory=set)
     recorded_ids: set[str] = field(default_factory=set)
+    lone_texts: set[str] = field(default_factory=set)  # of records whose call was lost
     copied_marks: set[str] = field(default_factory=set)  # of entries that survive only in a child's copy
     copied_calls: Counter[tuple[str, bool]] = field(default_factory=Counter)  # by text, and whether the end is known
 
     def take_copies(self, entries: list[Entry]) -> list[Entry]:
         # A sub-agent inherits the records of patches without their calls.
         kept = [e for e in entries if e.mark not in self.marks and e.lone_record not in self.recorded_ids]
+        kept = [e for e in kept if not (e.calls and all(call.text in self.lone_texts for call in e.calls))]
         self.copied_marks.update(entry.mark for entry in kept)
-        self.copied_calls.update(_likeness(call) for entry in kept for call in _calls(entry))
+        self.copied_calls.update(_likeness(call) for entry in kept for call in entry.calls)
         return kept
 
     def survives_in_copy(self, entry: Entry) -> bool:
         """For an entry from a store, which keeps no call ids."""
-        for text, ended in map(_likeness, _calls(entry)):
+        for text, ended in map(_likeness, entry.calls):
             likeness = (text, ended or self.copied_calls[text, True] > 0)
             if self.copied_calls[likeness] > 0:
                 self.copied_calls[likeness] -= 1
@@ -62,13 +68,11 @@ def originals(
             # A call that the parent made before the fork is a copy, wherever the copying seemed to end.
             entries = [entry for entry in entries if (made.get((parent, entry.mark)) or forked) >= forked]
         family.recorded_ids |= thread.recorded_ids
+        if not thread.inherited:
+            family.lone_texts.update(call.text for entry in entries if entry.lone_record for call in entry.calls)
         for marks in (family.marks, strand):
             marks.update(entry.mark for entry in entries)
         yield thread, entries
-
-
-def _calls(entry: Entry) -> list[Call]:
-    return [record for record in entry.records if isinstance(record, Call)]
 
 
 def _likeness(call: Call) -> tuple[str, bool]:
@@ -88,26 +92,47 @@ def _roots(sessions: dict[str, Session]) -> dict[str, str]:
 
 
 def rejoin_cut_calls(records: list[Record]) -> list[Record]:
-    """A cut between a call and its result leaves the call in the rollout and its record in a store: they are one."""
-    unanswered: dict[tuple[str, str], int] = {}
-    renamed: dict[str | None, str] = {}
+    """Damage can leave a call in the rollout and Codex's record of it only in a store: they are one."""
+    recent: defaultdict[str, deque[tuple[int, Call]]] = defaultdict(lambda: deque(maxlen=_CALLS_COMPARED))
+    renamed: dict[str | None, Call] = {}
     kept: list[Record] = []
     for record in records:
         if isinstance(record, Passage) and record.call in renamed:
-            record = replace(record, call=renamed[record.call])
-        elif isinstance(record, Call) and record.evidence[0].line and record.outcome is Outcome.UNKNOWN:
-            unanswered[record.session, record.text] = len(kept)
-        elif isinstance(record, Call) and (record.session, record.text) in unanswered:
-            index = unanswered.pop((record.session, record.text))
-            asked = kept[index]
-            if isinstance(asked, Call) and record.evidence[0].line is None and record.outcome is not Outcome.UNKNOWN:
-                kept[index], renamed[record.key] = _answered(asked, record), asked.key
+            asked = renamed[record.call]
+            # Where the rollout has the result, it shows what the model was given, and the store adds nothing to that.
+            record = replace(record, call=asked.key, sent=record.sent and asked.progress is not Progress.FINISHED)
+        elif isinstance(record, Call) and record.evidence[0].line:
+            recent[record.session].append((len(kept), record))
+        elif isinstance(record, Call) and record.outcome is not Outcome.UNKNOWN:
+            same = [(index, asked) for index, asked in recent[record.session] if _is_record_of(asked, record)]
+            if same:
+                index, asked = min(same, key=lambda pair: (pair[1].outcome is not Outcome.UNKNOWN, -pair[0]))
+                recent[record.session].remove((index, asked))
+                kept[index], renamed[record.key] = _answered(asked, record), asked
                 continue
         kept.append(record)
     return kept
 
 
+def _is_record_of(asked: Call, found: Call) -> bool:
+    answered_before = asked.ended and found.time and asked.ended < found.time
+    if answered_before and (asked.outcome is not Outcome.UNKNOWN or asked.progress is Progress.FINISHED):
+        return False
+    if found.changes:  # the text of a patch's record is made from its changes
+        return is_patch_of(asked.text, (change.path for change in found.changes))
+    if asked.kind is not found.kind or (asked.kind is CallKind.TOOL and asked.tool != found.tool):
+        return False
+    if asked.text == found.text or not asked.text_known:
+        return True
+    if asked.kind is CallKind.TOOL:
+        return from_json(asked.text) == from_json(found.text)
+    first, *others = found.text.split(REDACTED)
+    return bool(others) and asked.text.startswith(first) and asked.text.endswith(others[-1])
+
+
 def _answered(asked: Call, found: Call) -> Call:
+    if not asked.text_known:
+        asked = replace(asked, text=found.text, text_known=found.text_known, cwd=found.cwd, use=found.use)
     return replace(
         asked,
         outcome=found.outcome,

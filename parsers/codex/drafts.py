@@ -1,5 +1,6 @@
 """A call whose results are still coming in, and the processes that outlive their calls."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -193,14 +194,18 @@ class Processes:
         draft = self._unconfirmed.pop(execution.request.text, None)
         return draft if draft and not draft.confirmed else None
 
-    def target(self, request: Request) -> Draft | None:
+    def target(self, request: Request, beside: Sequence[Draft] = ()) -> Draft | None:
+        """The process that a poll or input is for. `beside` has the commands that the same script started."""
         if request.process in self._numbered:
             return self._numbered[request.process]
+        candidates = [draft for draft in beside if draft.request.interactive or request.is_poll]
+        if request.process is None and candidates:
+            return candidates[-1] if len(candidates) == 1 or not request.is_poll else None
         terminal = self._last_terminal
         return terminal if terminal and terminal not in self._numbered.values() else None
 
-    def attach(self, typed: Draft) -> None:
-        if process := self.target(typed.request):
+    def attach(self, typed: Draft, beside: Sequence[Draft] = ()) -> None:
+        if process := self.target(typed.request, beside):
             started = process.request
             typed.follows = process
             typed.posture = process.posture
@@ -209,10 +214,16 @@ class Processes:
             )
 
     def answer(
-        self, request: Request, typed: Draft | None, result: Result, citation: Citation, time: datetime | None
+        self,
+        request: Request,
+        typed: Draft | None,
+        result: Result,
+        citation: Citation,
+        time: datetime | None,
+        beside: Sequence[Draft] = (),
     ) -> Draft | None:
         """Takes in the result of a poll or of input, and returns the call that its output belongs to."""
-        process = self.target(request)
+        process = self.target(request, beside)
         delivered = result.progress in (Progress.STARTED, Progress.FINISHED)
         if typed:
             # The exit code is the process's. It says nothing of the line that was typed.

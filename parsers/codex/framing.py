@@ -53,6 +53,7 @@ _REFUSALS = (
     ),
 )
 _REFUSAL_PATTERNS = [(refusal, re.compile(pattern)) for refusal, pattern in _REFUSALS]
+_NETWORK_DENIAL = re.compile(r'(?:[\w :{(\\"]{0,60}[" ])?Network access (?:to \S+ was blocked|was denied)')
 _NO_PROCESS = re.compile(
     r"os error \d|Os \{ code|CreateProcess\w* failed|windows sandbox|[Ff]ailed to (?:spawn|create)"
 )
@@ -147,6 +148,8 @@ def error_result(text: str) -> Result:
     reason = text[prefix.end() :] if prefix else text
     if rejected := _REJECTED.match(reason):
         reason = reason[rejected.end() :]
+    if _NETWORK_DENIAL.match(reason):  # it is worded as a refusal, but the command ran until it tried to connect
+        return Result(outcome=Outcome.FAILED, progress=Progress.STARTED)
     if refusal := next((refusal for refusal, pattern in _REFUSAL_PATTERNS if pattern.match(reason)), None):
         return _refused(refusal)
     if prefix and (rejected or "CreateProcess" in prefix[0] or _NO_PROCESS.search(reason)):

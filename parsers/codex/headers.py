@@ -10,6 +10,9 @@ from parsers.records import Citation, Relation, Session
 
 # Releases that put the address of `origin`, with any token in it, into each request.
 _SENDS_REMOTE_FROM, _SENDS_REMOTE_BEFORE = (0, 95), (0, 177)
+_PAGINATED_FROM = (0, 135)  # safely before the first release that wrote this mode itself
+_TORN_START = re.compile(r'\{"timestamp": ?"([^"]*)",[^{]{0,40}"type": ?"session_meta", ?"payload": ?\{')
+_SCALAR = re.compile(r'"(\w{1,40})": ?("(?:[^"\\]++|\\.)*+"|\d{1,18}(?=[,}]))')
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -18,6 +21,7 @@ class Header:
     written: datetime | None = None
     base: str | None = None  # the rollout whose beginning this one continues
     own_from: int | None = None  # the first ordinal that was not copied from the parent
+    paginated: bool = False
     vendor_text: str = ""
     instructions: str = ""
 
@@ -29,8 +33,17 @@ class Header:
 
     @property
     def sends_remote(self) -> bool:
-        release = re.match(r"(\d{1,9})\.(\d{1,9})", self.session.version or "")
-        return bool(release and _SENDS_REMOTE_FROM <= (int(release[1]), int(release[2])) < _SENDS_REMOTE_BEFORE)
+        return bool(self._release and _SENDS_REMOTE_FROM <= self._release < _SENDS_REMOTE_BEFORE)
+
+    @property
+    def was_migrated(self) -> bool:
+        """Development builds call themselves 0.0.0."""
+        return bool(self.paginated and self._release and (0, 0) < self._release < _PAGINATED_FROM)
+
+    @property
+    def _release(self) -> tuple[int, int] | None:
+        numbers = re.match(r"(\d{1,9})\.(\d{1,9})", self.session.version or "")
+        return (int(numbers[1]), int(numbers[2])) if numbers else None
 
 
 def header_of(meta: Json, citation: Citation, written: datetime | None, fallback_id: str) -> Header:
@@ -54,9 +67,19 @@ def header_of(meta: Json, citation: Citation, written: datetime | None, fallback
         written=written,
         base=string(mapping(meta.get("history_base")).get("thread_id")) or None,
         own_from=integer(meta.get("subagent_history_start_ordinal")),
+        paginated=meta.get("history_mode") == "paginated",
         vendor_text=string(mapping(meta.get("base_instructions")).get("text")),
         instructions=string(meta.get("instructions")),
     )
+
+
+def torn_header(text: str, citation: Citation, fallback_id: str) -> Header | None:
+    """From the fields that precede the tear. Without them a fork would pass for the parent whose header it copies."""
+    start = _TORN_START.match(text)
+    if start is None:
+        return None
+    meta = {name: from_json(value) for name, value in reversed(_SCALAR.findall(text, start.end()))}
+    return header_of(meta, citation, iso_time(start[1]), fallback_id)
 
 
 def _lineage(meta: Json) -> tuple[str | None, Relation | None]:

@@ -1,17 +1,18 @@
 """Codex's own record of something that ran: a turn item, an `*_end` event, or the item's copy in SQLite."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from parsers import paths
 from parsers.codex.fields import Json, flatten, integer, mapping, sequence, string, strings
 from parsers.codex.framing import Result, ended, is_cut
 from parsers.codex.places import resolve
 from parsers.codex.tools import WEB_TOOL, Request, Setting, argv_request, request_of, tool_name
 from parsers.records import CallKind, Citation, Outcome, Progress
 
-_REDACTED = "[REDACTED_SECRET]"  # what the history store puts in place of a token in a command
+REDACTED = "[REDACTED_SECRET]"  # what the history store puts in place of a token in a command
 _DECLINED = Result(outcome=Outcome.BLOCKED, progress=Progress.NOT_STARTED)
 
 
@@ -67,6 +68,11 @@ def execution_of(
     )
 
 
+def is_patch_of(text: str, changed: Iterable[str]) -> bool:
+    """Whether a call's text is a patch that names each of these files."""
+    return "*** Begin Patch" in text and all(paths.basename(path.replace("\\", "/")) in text for path in changed)
+
+
 def _plain(name: object) -> str:
     """Rollouts and stores spell the same names in three cases."""
     return string(name).replace("_", "").lower()
@@ -79,8 +85,6 @@ def _command(item: Json, setting: Setting) -> tuple[Request, Result]:
         request = argv_request("exec_command", strings(command) or shlex.split(string(command)), cwd)
     except ValueError:
         request = Request(kind=CallKind.SHELL, tool="exec_command", text=string(command), cwd=cwd, text_known=False)
-    if isinstance(command, str) and _REDACTED in command:
-        request = replace(request, text_known=False)
     if item.get("status") == "declined":
         return request, _DECLINED
     output = string(item.get("aggregated_output") or item.get("aggregatedOutput"))

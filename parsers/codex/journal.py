@@ -22,6 +22,10 @@ class Entry:
     lone_record: str | None = None  # the id of Codex's record of a call, where the call itself is not in the thread
     records: list[Record] = field(default_factory=list)
 
+    @property
+    def calls(self) -> list[Call]:
+        return [record for record in self.records if isinstance(record, Call)]
+
 
 @dataclass(frozen=True, slots=True)
 class JoinedText:

@@ -11,7 +11,7 @@ from parsers.codex.headers import Header, header_of
 from parsers.codex.items import execution_of
 from parsers.codex.stores import Row, Stores
 from parsers.codex.threads import Thread, ThreadReader
-from parsers.records import Citation, Gap, GapKind, KeepText
+from parsers.records import Actor, Citation, Gap, GapKind, KeepText
 
 _LOGGED_CALL = re.compile(r"(?:^|: )ToolCall: (\S+) ?(.*?)(?: ?thread_id=\S+)?\s*\Z", re.DOTALL)
 _PROFILES = ("disabled", "managed", "external")
@@ -34,8 +34,8 @@ def remnants(
 ) -> Iterator[Thread | Gap]:
     """`known` has the threads that were read from rollouts, by session."""
     traces = _traces(stores, known)
-    for session, trace in sorted(traces.items()):
-        threads = known.get(session, ())
+    for session in sorted(traces.keys() | (known.keys() & damaged)):
+        trace, threads = traces.get(session, _Traces()), known.get(session, ())
         rows = [*filter(None, [trace.state]), *trace.calls, *trace.prompts]
         short = trace.longer or next((citation for citation, _ in (*trace.calls, *trace.prompts)), None)
         if threads and not short and session not in damaged:
@@ -125,6 +125,9 @@ def _rebuild(stores: Stores, header: Header, trace: _Traces, threads: Sequence[T
 
     items = list(stores.rows("thread_history", "thread_items", "WHERE thread_id = ? ORDER BY rollout_ordinal", session))
     recorded = {id_ for thread in threads for id_ in thread.recorded_ids}
+    persons_own = {
+        call.text for thread in threads for entry in thread.entries for call in entry.calls if call.actor is Actor.USER
+    }
     unread_from = max(map(_next_ordinal, threads), default=0)
     times: list[datetime | None] = []
     for citation, row in items:
@@ -132,7 +135,9 @@ def _rebuild(stores: Stores, header: Header, trace: _Traces, threads: Sequence[T
         time = unix_time(row.get("started_at_ms") or row.get("created_at_ms"), 1000)
         ended = unix_time(row.get("completed_at_ms"), 1000) or time
         if execution := execution_of(item, reader.setting, citation, time, ended):
-            if execution.id not in recorded:
+            # The person's own command is also a message, which has no id to know it by.
+            read = (integer(row.get("rollout_ordinal")) or 0) < unread_from and execution.request.text in persons_own
+            if execution.id not in recorded and not (execution.by_user and read):
                 reader.calls.adopt(execution, reader.setting)
                 times.append(ended)
         elif (integer(row.get("rollout_ordinal")) or 0) >= unread_from and item.get("type") in (
@@ -142,8 +147,7 @@ def _rebuild(stores: Stores, header: Header, trace: _Traces, threads: Sequence[T
             role = "user" if item["type"] == "userMessage" else "assistant"
             reader.message(role, "\n".join(text_parts(item.get("content", item.get("text")))), citation, time)
             times.append(time)
-    if not items:
-        times += _read_logged(reader, trace)
+    times += _read_logged(reader, trace, only_input=bool(items))
     for citation, row in trace.prompts:
         if not reader.journal.was_sent(text := string(row.get("text"))):
             times.append(unix_time(row.get("ts")))
@@ -160,9 +164,13 @@ def _rebuild(stores: Stores, header: Header, trace: _Traces, threads: Sequence[T
     return replace(thread, session=replace(thread.session, ended=last), entries=tuple(entries), records=len(times))
 
 
-def _read_logged(reader: ThreadReader, trace: _Traces) -> Iterator[datetime | None]:
-    """The diagnostic log has what was asked for, and nothing of how it ended."""
+def _read_logged(reader: ThreadReader, trace: _Traces, *, only_input: bool) -> Iterator[datetime | None]:
+    """The diagnostic log has what was asked for, and nothing of how it ended. Typed input has no item."""
     for citation, row in trace.calls:
-        if (match := _LOGGED_CALL.search(_log_body(row))) and match[2]:
+        if (
+            (match := _LOGGED_CALL.search(_log_body(row)))
+            and match[2]
+            and (match[1] == "write_stdin" or not only_input)
+        ):
             reader.calls.ask(match[1], match[2], "", reader.setting, citation, _log_time(row))
             yield _log_time(row)

@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from parsers.codex.fields import Json, id_time, integer, iso_time, mapping, string, unix_time
-from parsers.codex.headers import Header, header_of
+from parsers.codex.headers import Header, header_of, torn_header
 from parsers.codex.lines import Fragment, LogFile
 from parsers.codex.threads import Thread, ThreadReader
 from parsers.records import Citation, Gap, GapKind, KeepText, Relation, SourceFile
@@ -70,6 +70,8 @@ class _Splitter:
 
     def read(self, record: Json | Fragment, citation: Citation) -> None:
         if isinstance(record, Fragment):
+            if self._own is None and (header := torn_header(record.text, citation, self._fallback_id)):
+                self._header(header)
             self._ordinal = None
             (self._copy or self._reader(citation, None)).fragment(record.text, citation)
             return

@@ -5,15 +5,14 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from parsers import paths
 from parsers.codex.code_mode import CodeMode, NestedCall, RecordedResult
 from parsers.codex.drafts import Draft, Processes
 from parsers.codex.fields import unescape
 from parsers.codex.framing import Result, command_result, ended, error_result, script_result, unwrap_printed
-from parsers.codex.items import Execution
+from parsers.codex.items import Execution, is_patch_of
 from parsers.codex.journal import Entry, Journal, Span, unsent_spans
 from parsers.codex.tools import Request, Setting, request_of, written_text
-from parsers.records import CallKind, Citation, GapKind, Outcome, Progress, Refusal, Role
+from parsers.records import CallKind, Citation, GapKind, Outcome, Progress, Refusal, Role, Sandbox
 
 _RUNS_SOMETHING = re.compile(r"tools\.(?:exec_command|shell_command|apply_patch)\(")
 _CALLS_COMPARED = 64  # when finding whose output a printed text is
@@ -37,6 +36,7 @@ class Script:
     printed: list[str] | None = None
     shown: list[_Printed] = field(default_factory=list)
     executions: list[Execution] = field(default_factory=list)
+    commands: deque[Draft] = field(default_factory=lambda: deque(maxlen=_CALLS_COMPARED))  # those that may have started
     error: str | None = None
     finished: bool = False
     last_result: tuple[Citation, datetime | None] | None = None
@@ -119,7 +119,7 @@ class Scripts:
             message = f"A script was not wholly understood, so it may have made other calls: {evaluation.problem}"
             self._journal.gap(script.entry, GapKind.NOT_UNDERSTOOD, message.rstrip(".") + ".")
         entry = script.entry
-        only = outputs[0][0] if len(outputs) == 1 else None
+        only = outputs[0][0] if len({key for key, _ in outputs}) == 1 else None
         self._journal.passage(entry, Role.CALL, source, entry.citation, entry.time, call=only)
         for position, printed in enumerate(script.shown):
             near = outputs[max(0, position - _CALLS_COMPARED // 2) :][:_CALLS_COMPARED]
@@ -140,6 +140,8 @@ class Scripts:
         request, nested, execution = step.request, step.nested, step.execution
         citation, time = script.last_result or (script.entry.citation, None)
         result = _result(nested, request) if nested else Result()
+        if _was_refused(step, script):
+            result = Result(outcome=Outcome.BLOCKED, progress=Progress.NOT_STARTED)
         draft = None if request.is_poll else self._draft(script, request, index)
         if draft and nested and (written := written_text(request, nested.arguments)) not in source:
             # It was computed, so the model need not have seen it.
@@ -147,8 +149,8 @@ class Scripts:
             self._journal.passage(entry, Role.CALL, written, entry.citation, entry.time, call=draft.key, sent=False)
         if request.kind is CallKind.INPUT:
             if draft:
-                self._processes.attach(draft)
-            draft = self._processes.answer(request, draft, result, citation, time)
+                self._processes.attach(draft, script.commands)
+            draft = self._processes.answer(request, draft, result, citation, time, script.commands)
         elif draft and execution:
             output = execution.result.output or ""
             shown = any(output in each.text for each in script.shown[:_CALLS_COMPARED] if not each.unsent_span)
@@ -159,6 +161,8 @@ class Scripts:
         elif draft:
             draft.add_result(result, self._journal, citation, time)
             self._processes.watch(draft, result.process)
+        if draft and request.kind is CallKind.SHELL and result.progress is not Progress.NOT_STARTED:
+            script.commands.append(draft)
         return (draft.key, result.output or "") if draft and result.outcome is not Outcome.NOT_RUN else None
 
     def _draft(self, script: Script, request: Request, index: int) -> Draft:
@@ -233,11 +237,22 @@ def _unlikelihood(step: _Step) -> int:
 def _could_be(request: Request, execution: Execution) -> bool:
     ran = execution.request
     if ran.kind is CallKind.PATCH and request.text_known:
-        names = (paths.basename(change.path.replace("\\", "/")) for change in execution.changes)
-        return "*** Begin Patch" in request.text and all(name in request.text for name in names)
+        return is_patch_of(request.text, (change.path for change in execution.changes))
     if ran.kind is CallKind.TOOL:
         return request.tool.replace("-", "_") == ran.tool.replace("-", "_")
     return request.kind is ran.kind and not request.text_known
+
+
+def _was_refused(step: _Step, script: Script) -> bool:
+    """The script caught an error and dropped it. Only a sandbox lets a command run and leave no record."""
+    return (
+        step.request.tool == "exec_command"
+        and step.execution is None
+        and step.nested is not None
+        and step.nested.error == ""
+        and script.setting.posture.sandbox is Sandbox.NONE
+        and any(execution.request.kind is CallKind.SHELL for execution in script.executions)
+    )
 
 
 def _result(nested: NestedCall, request: Request) -> Result:

@@ -48,6 +48,7 @@ _TURN_IS_OPEN = {
 _COMMONEST = frozenset({"token_count", "agent_reasoning", "agent_message", "user_message"})
 _INSTRUCTIONS = re.compile(r"\s*(?:# AGENTS\.md instructions|<user_instructions>)")
 _INJECTED = re.compile(r"\s*(?:</?image\b|<(?:skill|\w+[_ ]\w[\w ]*)>|Warning: (?:apply_patch|The maximum number))")
+_IMPORTED = "<EXTERNAL SESSION IMPORTED>"
 _BYTES_PER_TOKEN = 4
 _HISTORY_ALLOWANCE = 1.2
 
@@ -88,6 +89,9 @@ class ThreadReader:
             Role.METADATA, session.repository_url or "", session.citation, session.started, sent=header.sends_remote
         )
         self._say(Role.INSTRUCTIONS, header.instructions, session.citation, session.started)
+        if header.was_migrated:
+            message = "Codex converted this rollout to a newer format, which drops any turn that was rolled back."
+            self._gap(GapKind.NOT_UNDERSTOOD, message, session.citation, session.started)
 
     def read(self, kind: str, payload: Json, line: Json, citation: Citation, time: datetime | None) -> None:
         self._records += 1
@@ -95,6 +99,8 @@ class ThreadReader:
         if kind == "event_msg":
             if (name := string(payload.get("type"))) not in _COMMONEST:
                 self._event(name, payload, citation, time)
+            elif payload.get("message") == _IMPORTED:
+                self._note_import(citation, time)
         elif kind == "response_item":
             self._item(string(payload.get("type")), payload, line, citation, time)
         elif kind == "turn_context":
@@ -171,6 +177,9 @@ class ThreadReader:
             entry = self.journal.entry(text, citation, time)
             self.journal.passage(entry, role, text, citation, time, sent=sent)
 
+    def _gap(self, kind: GapKind, message: str, citation: Citation, time: datetime | None) -> None:
+        self.journal.gap(self.journal.entry(message, citation, time), kind, message)
+
     def _turn_context(self, context: Json, citation: Citation, time: datetime | None) -> None:
         if (context, self.setting) != self._context:  # some releases repeat it before each request
             self.apply_settings(context)
@@ -211,6 +220,8 @@ class ThreadReader:
             self.apply_settings(mapping(event.get("thread_settings")))
             return
         item = mapping(event.get("item")) if kind == "item_completed" else event
+        if item.get("type") == "AgentMessage" and text_parts(item.get("content")) == [_IMPORTED]:
+            self._note_import(citation, time)
         if child := string(item.get("agent_thread_id") or item.get("new_thread_id")):
             self._children.setdefault(child, citation)
         started = unix_time(event.get("started_at_ms"), 1000)
@@ -223,6 +234,10 @@ class ThreadReader:
         request = execution.request
         if request.kind is CallKind.SHELL and self.setting.shell == "powershell" and request.dialect == "pwsh":
             self.apply_settings({"shell": "pwsh"})  # the context calls both of them `powershell`
+
+    def _note_import(self, citation: Citation, time: datetime | None) -> None:
+        message = "The session up to here was imported from another agent, whose commands were not replayed."
+        self._gap(GapKind.NOT_UNDERSTOOD, message, citation, time)
 
     def _checkpoint(self, ghost: Json, citation: Citation, time: datetime | None) -> None:
         commit = string(ghost.get("id"))
@@ -249,7 +264,7 @@ class ThreadReader:
             self._unknown.add(kind)
             named = f"of the unknown type `{kind[:60]}`" if kind else "with no type"
             message = f"Records {named} were only searched for credentials. This is the first."
-            self.journal.gap(self.journal.entry(f"unknown {kind}", citation, time), GapKind.UNKNOWN_RECORD, message)
+            self._gap(GapKind.UNKNOWN_RECORD, message, citation, time)
 
 
 def _is_injected(text: str) -> bool:

@@ -212,3 +212,16 @@ def test_escalation_and_other_machines(tmp_path):
 def test_a_call_written_after_it_ended_is_dated_from_its_duration(tmp_path):
     (call,) = read(tmp_path, Rollout().wait(60).tool("shell", {"command": ["make"]}, wrapped("", seconds=30))).calls
     assert 30 <= (call.ended - call.time).total_seconds() < 31
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        rejected('Network access to \\\\\\"example.com\\\\\\" was blocked: not allowed'),
+        'exec_command failed: ProcessFailed { message: "Network access was denied by the Codex sandbox" }',
+        'Network access to "example.com" was blocked',
+    ],
+)
+def test_a_command_that_was_denied_the_network_did_start(tmp_path, stored):
+    (call,) = read(tmp_path, Rollout().tool("exec_command", {"cmd": "rm a; curl example.com"}, stored)).calls
+    assert (call.outcome, call.progress, call.refusal) == ("failed", "started", None)

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.codex.reading import child, last_id, read, read_bytes, texts, turn
+from tests.codex.reading import child, last_id, ran, read, read_bytes, texts, turn
 from tests.rollouts import START, Rollout
 
 
@@ -106,3 +106,31 @@ def test_sessions_interleave_by_time_and_may_share_call_ids(tmp_path):
     first = Rollout(id="a-000000").shell("ls").wait(60).shell("last")
     second = Rollout(id="b-000000", start=START + timedelta(seconds=10)).shell("ls")
     assert summary(read(tmp_path, first, second)) == [("ls", first.id), ("ls", second.id), ("last", first.id)]
+
+
+def test_a_fork_with_a_torn_header_is_still_a_fork(tmp_path):
+    parent = turn(Rollout(), "One").shell("a")
+    fork = turn(child(parent), "Two").shell("b")
+    header, rest = fork.text().split("\n", 1)
+    fork.write(tmp_path).write_text(f"{header[:-20]}\n{rest}")
+    history = read(tmp_path, parent)
+    assert summary(history) == [("a", parent.id), ("b", fork.id)]
+    assert [gap.kind for gap in history.gaps] == ["damaged"]
+
+
+def test_a_call_that_survives_as_a_record_and_as_a_copy_is_listed_once(tmp_path):
+    parent = turn(Rollout(), "One").shell("a")
+    fork = turn(child(parent), "Two")
+    del ran(parent, "a", id=last_id(parent)).records[-3]
+    assert summary(read(tmp_path, parent, fork)) == [("a", parent.id)]
+
+
+@pytest.mark.parametrize(("version", "kinds"), [("0.98.0", ["not-understood"]), ("0.147.0", []), ("0.0.0", [])])
+def test_a_migrated_rollout_may_have_lost_turns(tmp_path, version, kinds):
+    history = read(tmp_path, Rollout(version=version, header={"history_mode": "paginated"}))
+    assert [gap.kind for gap in history.gaps] == kinds
+
+
+def test_an_imported_session_is_no_all_clear(tmp_path):
+    history = read(tmp_path, Rollout().event("agent_message", message="<EXTERNAL SESSION IMPORTED>"))
+    assert [(gap.kind, gap.citation.line) for gap in history.gaps] == [("not-understood", 4)]

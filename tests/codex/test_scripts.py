@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.codex.reading import exposure, gaps, outcomes, printed, ran, read
 from tests.rollouts import Rollout
 
@@ -104,3 +106,29 @@ def test_the_middle_of_a_long_print_is_stored_but_not_sent(tmp_path):
 def test_a_script_that_is_not_understood_is_a_gap(tmp_path):
     history = read(tmp_path, printed(script("eval(load('x'))")))
     assert gaps(history) == [("not-understood", 4)]
+
+
+def test_polls_with_an_unprinted_number_are_not_calls(tmp_path):
+    source = """let r = await tools.exec_command({cmd: "make", yield_time_ms: Date.now() % 9});
+    while (r.session_id) r = await tools.write_stdin({session_id: r.session_id, chars: ""});
+    text(r.output);"""
+    history = read(tmp_path, printed(script(source), "built"))
+    (call,) = history.calls
+    assert (call.text, call.text_known, history.gaps) == ("make", True, ())
+    assert [passage.call for passage in history.passages if passage.role == "output"] == [call.key]
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_input_follows_the_process_that_its_script_started(tmp_path, recorded):
+    rollout = script("""const r = await tools.exec_command({cmd: "bash", tty: true, workdir: "/srv"});
+    if (r.session_id) await tools.write_stdin({session_id: r.session_id, chars: "rm a; exit\\n"});""")
+    shell, typed = read(tmp_path, printed(ran(rollout, "bash", cwd="file:///srv") if recorded else rollout)).calls
+    assert (typed.text_known, typed.progress) == (True, "may-have-started")
+    assert (typed.follows, typed.cwd) == (shell.key, "/srv")
+
+
+@pytest.mark.parametrize(("sandbox", "outcome"), [("danger-full-access", "blocked"), ("workspace-write", "unknown")])
+def test_a_dropped_error_is_a_refusal_unless_a_sandbox_could_have_caused_it(tmp_path, sandbox, outcome):
+    source = 'try { await tools.exec_command({cmd: "a"}); } catch { await tools.exec_command({cmd: "b"}); }'
+    rollout = printed(ran(script(source, Rollout(sandbox=sandbox)), "b"))
+    assert outcomes(read(tmp_path, rollout)) == [("a", outcome), ("b", "succeeded")]

@@ -4,7 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from tests.codex.reading import child, exposure, last_id, outcomes, ran, read, texts, turn
+from parsers.codex import merge
+from parsers.records import HeldText
+from tests.codex.reading import child, exposure, last_id, outcomes, printed, ran, read, texts, turn
 from tests.rollouts import START, Rollout
 
 SECONDS = int(START.timestamp())
@@ -134,3 +136,43 @@ def test_a_view_is_never_run(tmp_path, home):
     with closing(sqlite3.connect(home / "state_5.sqlite")) as connection:
         connection.execute("CREATE VIEW threads AS SELECT 1 AS rowid, 'x' AS id, 'T' AS title")
     assert read(tmp_path).sessions == ()
+
+
+@pytest.mark.parametrize("stored", ["login token=$LONG_NAME -v", "login token=[REDACTED_SECRET] -v"])
+def test_a_torn_record_is_taken_from_the_store_and_joined_to_its_script(tmp_path, home, stored):
+    rollout = Rollout().tool(
+        "exec", 'text((await tools.exec_command({cmd: "login token=$LONG_NAME -v"})).exit_code)', None
+    )
+    path = printed(rollout.wait(5), "0").write(tmp_path)
+    path.write_text(rollout.text() + '{"timestamp":"')
+    store(home / "thread_history_1.sqlite", "thread_items", item_row(5, f"bash -lc '{stored}'", "exec-1", "KEPT"))
+    history = read(tmp_path)
+    (call,) = history.calls
+    assert exposure(history, "KEPT") == "stored"
+    assert (call.text, call.outcome, call.output.read()) == ("login token=$LONG_NAME -v", "succeeded", "KEPT")
+
+
+def test_a_redacted_command_is_still_given_and_is_a_gap(tmp_path, home):
+    store(home / "state_5.sqlite", "threads", state_row())
+    store(home / "thread_history_1.sqlite", "thread_items", item_row(5, "bash -c 'token=[REDACTED_SECRET] rm a'", "e"))
+    history = read(tmp_path)
+    assert [(call.text, call.text_known) for call in history.calls] == [("token=[REDACTED_SECRET] rm a", True)]
+    assert sorted(kinds(history)) == ["missing", "not-understood"]
+
+
+def test_typed_input_survives_only_in_the_log(tmp_path, home):
+    shell = item_row(5, "bash", "e")
+    shell["item_json"] = json.dumps({**json.loads(shell["item_json"]), "processId": "7"})
+    typed = {**log_row(8, ""), "feedback_log_body": 'ToolCall: write_stdin {"session_id":7,"chars":"rm a"}'}
+    store(home / "thread_history_1.sqlite", "thread_items", shell)
+    store(home / "logs_2.sqlite", "logs", log_row(4, "bash"), typed)
+    first, second = read(tmp_path).calls
+    assert (first.text, second.text, second.follows) == ("bash", "rm a", first.key)
+
+
+def test_stores_are_copied_only_into_the_private_folder(tmp_path, home, monkeypatch):
+    store(home / "state_5.sqlite", "threads", state_row())
+    (private := tmp_path / "private").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    assert [session.id for session in merge([], [(home, "/home")], HeldText, private).sessions] == [SESSION]
+    assert list(private.iterdir()) == []

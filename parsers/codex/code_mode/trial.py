@@ -234,7 +234,7 @@ class Trial(Host):
             return self._part(attempt, "result", "string" if attempt.tool in COMMAND_KEYS else None)
         result = {name: self._part(attempt, name) for name in ("chunk_id", *(name for (name,) in NUMBER_FIELDS))}
         result["output"] = self._part(attempt, "output", "string")
-        if (record := attempt.record) and self.plan.trusts_records:
+        if (record := attempt.record) and self.plan.trusts_records and not self._may_be_typed_into(attempt):
             if record.exit_code is not None:
                 result["exit_code"] = record.exit_code
             if record.output is not None and not is_cut(record.output):
@@ -242,6 +242,11 @@ class Trial(Host):
         if isinstance(result["exit_code"], int):
             result["session_id"] = UNDEFINED
         return result
+
+    def _may_be_typed_into(self, attempt: Attempt) -> bool:
+        """Its record shows how it ended, but the script was handed a process that was still running."""
+        has_terminal = isinstance(attempt.arguments, dict) and attempt.arguments.get("tty") is True
+        return has_terminal and "write_stdin" in self.evidence.script
 
     def _confirm(self) -> None:
         for attempt in self._unconfirmed:

@@ -13,6 +13,9 @@ from parsers.records import Progress
 
 _EXCERPTS = ("slice", "substr", "substring", "trim", "trimEnd", "trimStart")
 
+# What ran is known without these.
+_INCIDENTAL = ("session_id", "yield_time_ms", "timeout_ms", "max_output_tokens", "justification", "prefix_rule")
+
 
 def conclude(trials: list[Trial], survey: Trial) -> list[NestedCall]:
     """`survey` is the first trial again, with the calls that it did not reach."""
@@ -89,6 +92,8 @@ def _identified(trial: Trial) -> Iterator[tuple[Hashable, Attempt, NestedCall]]:
 
 def bare_call(tool: str | Unknown, arguments: Value, progress: Progress) -> NestedCall:
     name = tool if isinstance(tool, str) else tool.describe()
+    if isinstance(arguments, dict) and (name in COMMAND_KEYS or name in PROCESS_TOOLS):
+        arguments = {key: value for key, value in arguments.items() if key not in _INCIDENTAL or is_known(value)}
     known = isinstance(tool, str) and is_known(arguments)
     if isinstance(arguments, Unknown) and name in COMMAND_KEYS:
         arguments = {COMMAND_KEYS[name]: arguments}
