@@ -5,7 +5,8 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
 from forensics.cli import analyze, demo, snapshot, why
@@ -59,10 +60,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Being terminated must remove the spool and an unfinished case, as Ctrl-C does.
-    previous = signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
-        return _run(argv)
+        with _tidy_when_stopped():
+            return _run(argv)
     except ForensicsError as error:
         print(f"forensics: {visible(str(error))}", file=sys.stderr)
         return _WRONG_CALL
@@ -72,8 +72,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits
         return _CLOSED_PIPE
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+
+
+@contextmanager
+def _tidy_when_stopped() -> Iterator[None]:
+    """Being terminated, or losing the terminal, must remove the spool and an unfinished case, as Ctrl-C does."""
+    with ExitStack() as stack:
+        for number in signal.Signals:
+            if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) is signal.SIG_DFL:  # respects nohup
+                signal.signal(number, lambda number, _frame: sys.exit(128 + number))
+                stack.callback(signal.signal, number, signal.SIG_DFL)
+        yield
 
 
 def _run(argv: Sequence[str] | None) -> int:
