@@ -10,7 +10,7 @@ from parsers.secrets.values import LONGEST_VALUE, Setting, by_name
 
 # Ordinary source is full of `key=value`, so the engine itself asks for a little more: the name is in capitals, or the
 # value soon shows a character that an identifier would not, or it is long.
-_LOUD_NAME = rf"(?:PASS|PWD|SECRET|TOKEN|KEY)[A-Z0-9_]*{SEPARATOR}"
+_LOUD_NAME = rf"(?:PASS|PWD|_PW|SECRET|TOKEN|KEY)[A-Z0-9_]*{SEPARATOR}"
 _ODD_VALUE = r"""(?:[bru@]?\\*["'`])?(?:[^\s"'(\[,\d]*[\d!@#$%^&*+]|[A-Za-z/_-]{16})"""
 _CONNECTION_FIELD = r";[ \t]*(?i:password|pwd)="
 TRIGGER = f"{_LOUD_NAME}|{_CONNECTION_FIELD}|{KEYWORD}{NAME_TAIL}{SEPARATOR}{_ODD_VALUE}"

@@ -55,7 +55,7 @@ def _option(program: str, flag: str) -> Context:
 CONTEXTS = (
     Context(
         trigger=r"://[^\s/:]*:[^\s/]+@",
-        pattern=r"""://[^\s/:"'<>]*:(?:\d{2,5}[?#]\w+=|(?P<value>[^\s/"'`\\,]+)@[\w\[$-])""",
+        pattern=r"""://[^\s/:"'<>]*:(?:\d{2,5}[?#]\w+=|(?P<value>[^\s/"'`\\,]+(?:,[^\s/"'`\\,@:.]+)?)@[\w\[$-])""",
     ),
     Context(
         trigger=r"://[\w-]{20,}@",
@@ -87,6 +87,30 @@ CONTEXTS = (
     _option("(?:mongo|mongosh|mongodump|mongorestore)", "(?:-p|--password) +"),
     _option("redis-cli", "(?:-a|--pass) +"),
     _option("sqlcmd", "-P +"),
+    Context(trigger=r"@(?:tcp|unix)\(", pattern=r"""\w:(?P<value>[^\s:"'`]+)@(?:tcp|unix)\("""),  # Go's MySQL driver
+    Context(
+        trigger="-password-stdin|sudo -S",
+        pattern=rf"\b(?:echo(?: -n)?|printf '?%s'?) +{_ARGUMENT} *\| *(?:sudo -S|[^\n|;&]*--password-stdin)",
+    ),
+    Context(
+        trigger=r"auth=\(|Auth\(",
+        pattern=r"""(?:\bauth=|(?:Basic|Digest)Auth)\([^,()\n]+, *(?P<value>"[^"\n]+"|'[^'\n]+')\)""",
+        setting=Setting.LITERAL,
+    ),
+    Context(trigger=" -Password ", pattern=rf" -Password +{_ARGUMENT}", setting=Setting.BARE),
+    Context(
+        trigger=" -(?:ApiKey|Token) ",
+        pattern=rf" -(?:ApiKey|Token) +{_ARGUMENT}",
+        kind=GENERIC_SECRET,
+        setting=Setting.BARE,
+    ),
+    Context(trigger="requirepass ", pattern=rf"(?m)(?:^|--|\d:)requirepass +{_ARGUMENT}", setting=Setting.BARE),
+    Context(
+        trigger="[?&]sv=20",  # an Azure shared access signature
+        pattern=r"[?&]sv=20[^\s]*&sig=(?P<value>[\w%+/=]{40,})",
+        kind=GENERIC_SECRET,
+        setting=Setting.LITERAL,
+    ),
     Context(trigger="sshpass", pattern=rf"\bsshpass +-p *{_ARGUMENT}"),
     Context(
         trigger="(?i:convertto-securestring)",

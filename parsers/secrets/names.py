@@ -15,7 +15,7 @@ class Telling(Enum):
     BARE_KEY = auto()  # key, mapsKey: only a random value in a credential file counts
 
 
-_PASSWORD_WORD = re.compile(r"\w*(?:password|passwd|passphrase)|(?:db|ssh|smtp|admin)?(?:pass|pwd)|requirepass")
+_PASSWORD_WORD = re.compile(r"\w*(?:password|passwd|passphrase)|(?:db|ssh|smtp|admin)?(?:pass|pwd)|pw|requirepass")
 _SECRET_WORD = re.compile(r"\w*(?:secret|apikey|secretkey|accesskey|privatekey|authtoken|accesstoken|apitoken)")
 _FAINT_WORDS = word_set("token key auth authorization credential credentials creds pat jwt bearer pepper salt")
 _SECRET_QUALIFIERS = word_set(
@@ -40,7 +40,7 @@ _NEUTRAL_ENDINGS = word_set("prod production staging dev live test old new value
 
 # The patterns below are for RE2.
 NAME_TAIL = r"[\w.-]*"
-KEYWORD = r"(?i:pass|pwd|secret|token|key|auth|cred|bearer|pepper|salt|_pat|jwt)"
+KEYWORD = r"(?i:pass|pwd|_pw|secret|token|key|auth|cred|bearer|pepper|salt|_pat|jwt)"
 _QUOTE = r"""\\*["']"""  # escaped once for each JSON string that it stands in
 _CLOSE = rf"(?:{_QUOTE}|`|\*\*)?"
 _BREAK = r"(?:\s|\\[rn])+(?:\S*\d[:\t-]|\+)?[ \t]*"  # with what grep, nl or diff puts before the next line

@@ -42,6 +42,7 @@ _STOCK_WORDS = word_set(
     admin root guest db database postgres postgresql mysql mariadb mongo redis rabbitmq minio elastic value string str
     text bytes int uint array base utf sha md none null nil undefined true false yes on off set unset empty missing
     present required optional enabled disabled unknown found abc def xyz bar baz qwerty hello world name id me hash
+    exists defined configured loaded provided available rotated changed unchanged updated matches from
     hashed encrypted proxy anonymous env inherit read write only use unused sk pk live ghp xoxb glpat proj ant"""
 )
 _STOCK_PHRASE = re.compile(f"(?:{'|'.join(sorted(_STOCK_WORDS | _STAND_IN_WORDS, key=len, reverse=True))})++")
@@ -57,6 +58,7 @@ _LEET = str.maketrans("0134@$5", "oieaass")
 
 _REFERENCE = re.compile(
     r"""\$\{[A-Za-z_]|\$\([\w./-]+\ |\$\([A-Z_]+\)|\{\{[\ .]|%\(\w+\)s|\{[A-Za-z_][\w.]*(?:![rs])?\}
+    |^\d{4}-\d\d-\d\d(?:$|[T\ ]\d\d:)|^(?i:len|length|size|chars)[:=]\d+$|^\\?\|\^?[A-Za-z_]+(?:=|\\?\||$)
     |\.\.\.|…|\*\*\*|[•●█]
     |^(?:\$[({]|\#\{|\{\{|<%|<[A-Za-z]|&lt;|&\#|`|![A-Z][a-z]+\ |[<\[{(].*[>\]})]$|\{[a-z_.]+[\[(])|\[secret:
     |^(?:\$[A-Za-z_]\w*+(?:$|[:./\[$\\-])|\$\d$|%\w+%$|%[sdvrq]$|@\w+@$|__\w+__$)

@@ -16,7 +16,8 @@ SUPABASE_SERVICE_KEY = "supabase-service-role-key"
 AWS_KEY_ID = "(?:AKIA|ASIA)[A-Z0-9]{16}"
 
 # A token starts a word, or follows an escaped newline, a URL escape, a terminal colour or the `bot` of Telegram's URLs.
-_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-Fa-f]{2}|\[[0-9;]*[mK]|/bot)"
+# `${KEY:+set}${KEY:-unset}` is meant to hide it, and prints it straight after the word.
+_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-Fa-f]{2}|\[[0-9;]*[mK]|/bot|\b(?i:set|yes|true|present|configured))"
 _BASE62 = string.digits + string.ascii_uppercase + string.ascii_lowercase
 _BLOB = re.compile(r"[A-Za-z0-9_-]{48}|[A-Za-z0-9+/]{48}")
 _AWS_SECRET = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/=])")

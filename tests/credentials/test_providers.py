@@ -44,6 +44,13 @@ def test_at_least_60_providers_have_steps_of_their_own():
     assert len({entry["provider"] for _, entry in ENTRIES if {"provider", "revoke", "misuse"} <= entry.keys()}) >= 60
 
 
+def test_the_manual_lists_exactly_the_unchecked_formats():
+    root = Path(__file__).parents[2]
+    formats = tomllib.loads((root / "parsers/secrets/catalogue.toml").read_text(encoding="utf-8"))
+    section = (root / "docs/providers.md").read_text(encoding="utf-8").split("### Unchecked formats")[1].split("#")[0]
+    assert set(section.split("`")[1::2]) == {kind for kind, entry in formats.items() if not entry.get("checked")}
+
+
 def test_a_whole_description():
     assert describe("stripe-live-secret-key", "SESSION_SECRET", "github.com") == Provider(
         title="Stripe live secret key",

@@ -74,6 +74,33 @@ def test_a_line_of_settings_keeps_the_whole_password(ending):
     assert [found.value for found in find_secrets(f"A=1\nDB_PASSWORD=Tundra-88{ending}\n")] == [f"Tundra-88{ending}"]
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "app:§@tcp(db:3306)/app",
+        'echo "§" | docker login -u me --password-stdin',
+        "echo § | sudo -S true",
+        'get(url, auth=("me", "§"))',
+        'Connect-Server -Password "§"',
+        "requirepass §\n",
+        "DB_PW=§",
+    ],
+)
+def test_a_password_is_found_where_a_program_takes_one(layout):
+    assert [found.value for found in find_secrets(layout.replace("§", "Tundra-vole88"))] == ["Tundra-vole88"]
+
+
+def test_the_signature_of_an_azure_link_is_found():
+    signature = f"{drawn(0, 43)}%3D"
+    (found,) = find_secrets(f"https://a.blob.core.windows.net/b?sv=2024-11-04&sp=rw&sig={signature}")
+    assert (found.value, found.host) == (signature, "a.blob.core.windows.net")
+
+
+def test_a_token_is_found_after_the_word_that_was_meant_to_replace_it():
+    token = f"AIza{drawn(0, 35)}"
+    assert [found.value for found in find_secrets(f"maps key: set{token}\n")] == [token]
+
+
 def test_a_token_is_found_when_grep_has_coloured_a_part_of_it():
     token = f"glpat\x1b[m\x1b[K-{drawn(0, 20)}"
     (found,) = find_secrets(f"A=\x1b[01;31m\x1b[K{token}\x1b[m\n")
@@ -97,6 +124,10 @@ def test_a_token_is_found_when_grep_has_coloured_a_part_of_it():
         "arn:aws:secretsmanager:eu-west-1:210987654321:secret:prod/db2-Xk3fQz",
         "API_KEY is not set\nDB_PASSWORD is required\nAPI_KEY,DB_PASSWORD\n",
         "POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-postgres}\nAPI_KEY: ${API_KEY:?missing}",
+        "API_KEY\t2026-01-02T10:41:07Z\nDB_PASSWORD\t2026-01-02T10:41:07Z\n",
+        "grep -E 'API_KEY=|DB_PASSWORD=|SECRET=' .env",
+        "DB_PASSWORD=exists\nDB_PASSWORD: length=24\nDB_PASSWORD=unchanged",
+        'echo "$PASSWORD" | docker login --password-stdin; New-User -Password $secure2',
         "const key = process.env.API_KEY || fallbackKey2;",
         'secret = "a' + "_b" * 200 + '~"',
     ],
