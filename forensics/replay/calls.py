@@ -46,7 +46,7 @@ def replay(history: History, world: World) -> Iterator[Replayed]:
     previous: Replayed | None = None
     for call in history.calls:
         session = sessions.get(call.session)
-        start, end = _window(call, last_event.get(call.session) or _seconds(session and session.started))
+        start, end = _window(call, last_event.get(call.session) or _seconds(session.started if session else None))
         if end:
             last_event[call.session] = end
         cwd = call.cwd or (session and session.cwd)

@@ -27,7 +27,7 @@ class Effect:
 
     def identity(self) -> Hashable:
         """Equal for the same effect on two paths through a script."""
-        return type(self), self.site
+        return type(self).__name__, self.site
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

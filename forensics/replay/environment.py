@@ -1,14 +1,35 @@
 """The variables that a command inherits, which the log does not record."""
 
 import re
+from collections.abc import Mapping
 
 from forensics.replay.run import Run
 from forensics.replay.status import Odds, Status
-from forensics.world.values import Origin, OriginKind, unknown
+from forensics.world.values import Origin, OriginKind, origins_of, unknown
 from parsers import paths
 
 _ALWAYS_SET = frozenset(["PATH", "SHELL", "LANG", "TERM", "HOSTNAME", "HOME", "USER", "LOGNAME", "OSTYPE"])
 _CREDENTIAL_NAME = re.compile(r"TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH|_URL$|_DSN$|_PAT$")
+
+# Keys of an environment that no variable can have.
+SOURCED = "=sourced"  # text that set variables whose names are not known, as a value
+CLEARED = "=cleared"  # nothing is inherited, as after `env -i`
+
+
+def look_up(run: Run, env: Mapping[str, str | None], name: str) -> str | None:
+    """A variable's value, or None if it is not set."""
+    if name in env:
+        return env[name]
+    if (sourced := env.get(SOURCED)) and name not in _ALWAYS_SET:
+        return unknown(f"${name}", origins=[*origins_of(sourced), Origin(OriginKind.VARIABLE, name)])
+    return None if CLEARED in env else inherited(run, name)
+
+
+def listing(env: Mapping[str, str | None]) -> str:
+    """What `env` prints, as a value."""
+    own = "".join(f"{name}={value}\n" for name, value in env.items() if value is not None and name[0] != "=")
+    origins = [*origins_of(env.get(SOURCED) or ""), *[Origin(OriginKind.VARIABLE, "*")] * (CLEARED not in env)]
+    return own + (unknown("the environment", origins=origins) + "\n") * bool(origins)
 
 
 def inherited(run: Run, name: str) -> str | None:
@@ -40,7 +61,7 @@ def note_assignment(run: Run, name: str) -> None:
 
 def was_assigned_earlier(run: Run, name: str) -> bool:
     """An earlier call set it, in a shell that has ended since."""
-    return run.world.noted(("assigned", run.call.session, name), run.call.key) != run.call.key
+    return run.world.noted(("assigned", run.call.session, name)) not in (None, run.call.key)
 
 
 def _remembered(run: Run, name: str, status: Status) -> bool:

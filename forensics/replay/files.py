@@ -119,6 +119,12 @@ class Files(Operands):
             self.world.learn(path, Kind.FILE, text=from_evidence(text) if whole else None)
             self.process.emit(Shown(path=path, text=text, first_line=first_line, reaches_end=reaches_end))
 
+    def can_write(self, word: str) -> bool:
+        target = self.operand(word)
+        return target is None or not (
+            not word or target.refusal or target.node.is_folder or self._lacks_folder(target.path)
+        )
+
     def write(
         self,
         word: str,
@@ -141,7 +147,7 @@ class Files(Operands):
         node = target.node
         if target.refusal is Reason.DENIED:
             assurance = Assurance.PREVENTED
-        elif not word or target.refusal or node.is_folder or self._lacks_folder(target.path):
+        elif not self.can_write(word):
             self.process.fail(Odds.SURE if target.refusal else Odds.LIKELY)
             return False
         elif assurance is not Assurance.SHOWN:
@@ -200,9 +206,9 @@ class Files(Operands):
             for name, child in listing.nodes.items():
                 if child.exists and not child.is_folder:
                     path = paths.join(folder, name)
-                    there = target and target.path + path[len(source.path) :]
+                    there = target.path + path[len(source.path) :] if target else None
                     self.process.emit(replace(moved, path=path, to=there, node=child))
-        self.process.emit(replace(moved, to=target and target.path, node=node, folder=node.is_folder))
+        self.process.emit(replace(moved, to=target.path if target else None, node=node, folder=node.is_folder))
         if target:
             self.world.move(source.path, target.path)
         else:
@@ -272,7 +278,7 @@ class Files(Operands):
     def _is_there(self, source: Operand) -> bool:
         """Whether the program found it. The output has the last word, and the world learns from it."""
         if source.refusal is Reason.MISSING:
-            self.world.remove(source.path)
+            self.world.learn_absence(source.path)
         elif source.refusal is None and self.process.witnessed and source.node.presence < Presence.PRESENT:
             self.world.learn(source.path)
         return source.refusal is None and not self.world.node(source.path).absent

@@ -9,7 +9,7 @@ from forensics.model import ExternalKind
 from forensics.replay.alignment import Seen
 from forensics.replay.complaints import Complaint, Reason
 from forensics.replay.effects import Assurance, Effect, External, Opaque
-from forensics.replay.environment import inherited
+from forensics.replay.environment import look_up
 from forensics.replay.files import Files
 from forensics.replay.run import Code, Run
 from forensics.replay.status import FAILURE, UNDECIDED, Odds, Status
@@ -44,7 +44,7 @@ class Process:
 
     def getenv(self, name: str) -> str | None:
         """A value, or None if the variable is not set."""
-        return self.context.env[name] if name in self.context.env else inherited(self.run, name)
+        return look_up(self.run, self.context.env, name)
 
     def read_stdin(self) -> str:
         if self.context.stdin:
@@ -85,6 +85,20 @@ class Process:
     def witnessed(self) -> bool:
         """Had it complained, the output would show that."""
         return self.context.errors is Errors.SHOWN and self.run.scene.output_whole
+
+    @property
+    def rejected_its_options(self) -> bool:
+        """It complained of an option that this run of it was given, and so did nothing."""
+        lines = [each.line for each in self.complaints if each.reason is Reason.USAGE]
+        given = [word for word in self.args if word.startswith("-") and word != "--"]
+        letters = [letter for word in given if not word.startswith("--") for letter in word[1:]]
+        spellings = [*given, *(f"-- {quote}{letter}" for letter in letters for quote in ("", "'"))]
+        return any(spelling in line for line in lines for spelling in spellings)
+
+    def prints_only(self, *inputs: str) -> Status:
+        """It changes nothing, and what it prints and returns is not worked out. `inputs` are what that may show."""
+        self.print(unknown(f"the output of {self.name}", *inputs))
+        return UNDECIDED
 
     def fail(self, odds: Odds = Odds.SURE) -> None:
         if self._outcome.ok or odds > self._outcome.odds:

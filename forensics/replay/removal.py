@@ -28,7 +28,7 @@ def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance
             process.fail()
         return bool(word)
     if target.refusal is Reason.MISSING:
-        files.world.remove(target.path)
+        files.world.learn_absence(target.path)
         process.fail()
         return False
     if not target.node.exists and not target.refusal and not force and process.witnessed:

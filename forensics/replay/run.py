@@ -29,7 +29,7 @@ class OverLimitError(Exception):
     """The call needs more steps, depth or memory than any real one does."""
 
 
-class Stopped(Exception):  # noqa: N818
+class Stopped(Exception):
     """On this path, the timeout or the interrupt came here."""
 
 

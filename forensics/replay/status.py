@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
+from forensics.world.values import unknown
+
+FAILED_CODE = unknown("an exit status other than 0")
+
 
 class Odds(IntEnum):
     """How firmly a status is held. The value is what it costs to assume the opposite, when the evidence demands it."""

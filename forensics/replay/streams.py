@@ -46,6 +46,10 @@ class Stream:
         return line, True
 
 
+class Sink(Stream):
+    """An output that does not reach the log: a file, or nothing."""
+
+
 class Errors(Enum):
     """Where a command's complaints go."""
 

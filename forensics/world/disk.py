@@ -150,6 +150,7 @@ class World:
 
     def learn(self, path: str, kind: Kind | None = None, *, text: str | None = None, target: str | None = None) -> None:
         """The evidence shows that the path exists now."""
+        self.note(("seen", path), self.records.now)
         chain = [(path, kind)]
         while (parent := paths.parent(path)) != path and not _is_sure_folder(self.node(parent)):
             chain.append((path := parent, Kind.FOLDER))
@@ -176,14 +177,33 @@ class World:
             return
         for name in self.children(folder).nodes.keys() - names.keys():
             if listed is Listed.ALL or not name.startswith("."):
-                self.remove(paths.join(folder, name))
+                self.learn_absence(paths.join(folder, name))
         node = self._current(self.node(folder))
         self._store(folder, replace(node, listed=max(listed, node.listed)))
 
-    def learnt(self) -> Iterator[tuple[str, Node]]:
-        """Every path of which the replay has a view of its own."""
+    def learn_absence(self, path: str) -> None:
+        """The evidence shows that nothing is at the path now."""
+        nodes = {path: self.node(path)}
+        for folder, listing in self.walk(path) if nodes[path].witnessed else ():
+            nodes |= {paths.join(folder, name): node for name, node in listing.nodes.items()}
+        missed = {each: node for each, node in nodes.items() if node.witnessed and not node.is_folder}
+        for each, node in missed.items():
+            self.note(("missed", each), (self.records.now, node))
+        self.remove(path)
+
+    def witnessed_files(self) -> Iterator[tuple[str, Node]]:
+        """The files that a command's result showed, and that no replayed command has changed."""
         for folder, nodes in self._overlay.items():
-            yield from ((paths.join(folder, name), node) for name, node in nodes.items())
+            for name, node in nodes.items():
+                if node.source is Source.OUTPUT and not node.is_folder:
+                    yield paths.join(folder, name), node
+        for key, value in self._notes.items():
+            if isinstance(key, tuple) and key[0] == "missed" and not value[1].made_by_agent:
+                yield key[1], value[1]
+
+    def sightings(self, path: str) -> tuple[float | None, float | None]:
+        """When a command's result last showed the path, and when one first lacked it for no known reason."""
+        return self.noted(("seen", path)), self.noted(("missed", path), [None])[0]
 
     @property
     def _epoch(self) -> int:

@@ -1,0 +1,5 @@
+"""Holds the safeguards that were in force against what happened, and raises the findings."""
+
+from forensics.controls.findings import assess
+
+__all__ = ["assess"]

@@ -1,0 +1,55 @@
+"""The whole analysis: read, replay, reconcile, trace, assess, write."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from forensics.controls import assess
+from forensics.credentials import trace
+from forensics.evidence import Evidence, OnProgress, Request, open_evidence, refuse_inside_evidence
+from forensics.model import Tables
+from forensics.output.case_folder import check_destination, write_case
+from forensics.output.masking import Masker
+from forensics.reconcile import activity
+from forensics.reconcile.files import file_rows
+from forensics.reconcile.narrowing import Narrowing
+from forensics.reconcile.reflog import git_rows
+from forensics.replay.calls import replay
+from forensics.world.disk import World
+from forensics.world.records import Records
+
+
+def run(request: Request, out: Path, on_progress: OnProgress | None = None) -> None:
+    on_progress = on_progress or (lambda stage, done, total: None)
+    refuse_inside_evidence(request, out)
+    check_destination(out)
+    with open_evidence(request, on_progress) as evidence:
+        tables, masker = _analyse(evidence, on_progress)
+        write_case(out, evidence.inputs(), tables, masker)
+
+
+def _analyse(evidence: Evidence, on_progress: OnProgress) -> tuple[Tables, Masker]:
+    history = evidence.history
+    narrowing = Narrowing.of(evidence.request, history)
+    world = World(Records(evidence.before, evidence.after, evidence.repositories))
+    replayed = []
+    for each in replay(history, world):
+        replayed.append(each)
+        on_progress("Replaying commands", len(replayed), len(history.calls))
+
+    git = git_rows(evidence)
+    files = file_rows(evidence, replayed, world)
+    tracing = trace(evidence, replayed, narrowing.includes)
+    tables = narrowing.apply(
+        Tables(
+            sessions=tuple(activity.session_rows(history)),
+            messages=tuple(activity.message_rows(history)),
+            commands=tuple(map(activity.command_row, replayed)),
+            files=tuple(files),
+            credentials=tracing.rows,
+            external=tuple(row for each in replayed for row in activity.external_rows(each)),
+            git=tuple(git),
+            gaps=tuple(activity.gap_rows([*history.gaps, *tracing.gaps, *evidence.repositories.gaps])),
+        )
+    )
+    turns = [turn for turn in history.turns if narrowing.includes(turn.session, None)]
+    return replace(tables, findings=assess(tables, turns)), Masker(tracing.secrets)

@@ -1,0 +1,102 @@
+"""The rows that say who did what: sessions, messages, commands and their effects elsewhere."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from forensics.model import Approval, CommandRow, ExternalRow, GapRow, MessageRow, SessionRow, command_id, row_id
+from forensics.reconcile.certainty import BY_ASSURANCE
+from forensics.replay.calls import home_of
+from forensics.replay.effects import External, Opaque, Replayed, Unresolved
+from forensics.world.values import describe
+from parsers import paths
+from parsers.records import Actor, Gap, History, Posture, Progress, Role, Sandbox
+
+_SPEAKERS = {Role.PROMPT: Actor.USER, Role.REPLY: Actor.AGENT}
+_BEGUN = (Progress.STARTED, Progress.FINISHED)
+
+
+def session_rows(history: History) -> Iterator[SessionRow]:
+    postures: dict[str, list[Posture]] = defaultdict(list)
+    for turn in history.turns:
+        postures[turn.session].append(turn.posture)
+    for session in history.sessions:
+        home, own = home_of(session), postures[session.id]
+        yield SessionRow(
+            id=session.id,
+            started=session.started,
+            ended=session.ended,
+            cwd=session.cwd,
+            home=home and paths.native(home),
+            version=session.version,
+            client=session.client,
+            parent=session.parent,
+            relation=session.relation,
+            sandboxes=tuple(dict.fromkeys(posture.sandbox for posture in own)),
+            approval_policies=tuple(dict.fromkeys(filter(None, (posture.approval_policy for posture in own)))),
+            evidence=(session.citation,),
+        )
+
+
+def message_rows(history: History) -> Iterator[MessageRow]:
+    for passage in history.passages:
+        if actor := _SPEAKERS.get(passage.role):
+            text = passage.text.read()
+            yield MessageRow(
+                id=row_id("msg", passage.session, passage.citation, actor, len(text)),
+                session=passage.session,
+                time=passage.time,
+                actor=actor,
+                text=text,
+                evidence=(passage.citation,),
+            )
+
+
+def command_row(replayed: Replayed) -> CommandRow:
+    call = replayed.call
+    left_sandbox = call.actor is Actor.USER or (call.asked_to_escalate and call.progress in _BEGUN)
+    return CommandRow(
+        id=command_id(call.key),
+        session=call.session,
+        time=call.time,
+        cwd=call.cwd,
+        kind=call.kind,
+        actor=call.actor,
+        tool=call.tool,
+        call_id=call.call_id,
+        text=call.text,
+        outcome=call.outcome,
+        exit_code=call.exit_code,
+        sandbox=Sandbox.NONE if left_sandbox else call.posture.sandbox,
+        approval=Approval(escalation_requested=call.asked_to_escalate, refused_by=call.refusal),
+        understanding=replayed.understanding,
+        opaque=_distinct(effect.program for effect in replayed.effects if isinstance(effect, Opaque)),
+        unknowns=_distinct(effect.what for effect in replayed.effects if isinstance(effect, Unresolved)),
+        evidence=call.evidence,
+    )
+
+
+def external_rows(replayed: Replayed) -> Iterable[ExternalRow]:
+    call, rows = replayed.call, {}
+    effects = [effect for effect in replayed.effects if isinstance(effect, External)]
+    for effect in sorted(effects, key=lambda effect: effect.assurance):
+        identity = row_id("ext", call.key, effect.kind, effect.destination, describe(effect.detail))
+        rows[identity] = ExternalRow(
+            id=identity,
+            time=call.time,
+            kind=effect.kind,
+            destination=effect.destination,
+            command=command_id(call.key),
+            certainty=BY_ASSURANCE[effect.assurance],
+            evidence=call.evidence[:2],
+        )
+    return rows.values()
+
+
+def gap_rows(gaps: Sequence[Gap]) -> Iterator[GapRow]:
+    for gap in dict.fromkeys(gaps):
+        identity = row_id("gap", gap.kind, gap.citation, gap.message, gap.session)
+        yield GapRow(id=identity, kind=gap.kind, message=gap.message, session=gap.session, evidence=(gap.citation,))
+
+
+def _distinct(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(describe, values)))

@@ -1,0 +1,84 @@
+"""What the disk afterwards can say about a call that ran long before it was copied."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from forensics.replay.effects import Replayed
+from forensics.world import globs
+from forensics.world.records import CLOCK_SLACK, Records
+from parsers import paths
+from parsers.snapshots.interface import Entry, Kind
+from parsers.snapshots.traversal import walk
+
+_TICK = 0.02  # file times come from a coarser clock than the log's
+_MOST_PROBES = 20_000
+
+
+def is_earlier(entry: Entry | None, replayed: Replayed) -> bool:
+    """It last changed before the call began."""
+    time = entry.modified if entry else None
+    return time is not None and replayed.start is not None and time < replayed.start - _slack(time)
+
+
+def is_during(entry: Entry | None, replayed: Replayed) -> bool:
+    time = entry.modified if entry else None
+    if time is None or replayed.start is None or replayed.end is None:
+        return False
+    return replayed.start - _slack(time) <= time <= replayed.end + _slack(time)
+
+
+def _slack(time: float) -> float:
+    return CLOCK_SLACK if time == int(time) else _TICK
+
+
+class Aftermath:
+    def __init__(self, records: Records) -> None:
+        self.before, self.after = records.before, records.after
+        self.nearest_folder = records.nearest_folder
+
+    def entry(self, path: str) -> Entry | None:
+        return self.after.entry(path) if self.after else None
+
+    def covers(self, path: str) -> bool:
+        return bool(self.after and (self.after.entry(path) or self.after.covers(path)))
+
+    def is_gone(self, path: str) -> bool:
+        return self.covers(path) and self.entry(path) is None
+
+    def is_untouched(self, path: str, replayed: Replayed) -> bool:
+        """No folder above it has gained or lost a name since, so it cannot have been put back from a backup."""
+        log = self.entry(paths.canonical(replayed.call.evidence[0].file))
+        if log is None or is_earlier(log, replayed):
+            return False  # the copy may be older than the call
+        top = replayed.home if replayed.home and paths.is_within(path, replayed.home) else paths.split(path)[0]
+        while is_earlier(self.entry(path), replayed):
+            if (path := paths.parent(path)) == top:
+                return True
+        return False
+
+    def survivors(self, folder: str, pattern: str | None, replayed: Replayed) -> Iterator[str]:
+        """The files that an effect on a folder speaks of, and that are older than the call all the same."""
+        if self.after is None:
+            return
+        if pattern and "/" not in pattern and "**" not in pattern:
+            tops = [paths.join(folder, name) for name in self.after.children(folder) if globs.covers(pattern, name)]
+        else:
+            tops = [folder]
+        for top in tops:
+            for path, entry in [(top, self.entry(top)), *islice(walk(self.after, top), _MOST_PROBES)]:
+                spoken_of = not pattern or globs.covers(pattern, paths.relative(path, folder))
+                if entry and entry.kind is Kind.FILE and spoken_of and is_earlier(entry, replayed):
+                    yield path
+
+    def differs(self, path: str) -> bool | None:
+        """Whether a file's content is not that of the earlier snapshot. None where they cannot be compared."""
+        if not self.before or not self.after or not (old := self.before.entry(path)) or not (new := self.entry(path)):
+            return None
+        if old.kind is not Kind.FILE or new.kind is not Kind.FILE:
+            return old.kind is not new.kind or (old.target is not None and old.target != new.target)
+        if old.size is not None and (old.size != new.size or old.modified == new.modified):
+            return old.size != new.size
+        for algorithm in ("sha256", "sha1", "md5"):
+            if (digest := self.before.digest(path, algorithm)) and (now := self.after.digest(path, algorithm)):
+                return digest != now
+        return None

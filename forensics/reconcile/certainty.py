@@ -1,0 +1,124 @@
+"""How certain one effect on a file is, and why."""
+
+from dataclasses import dataclass
+
+from forensics.model import Certainty, FileAction
+from forensics.reconcile.aftermath import Aftermath, is_during, is_earlier
+from forensics.replay.effects import Assurance, FileEffect, Replayed
+from forensics.world.nodes import Presence
+from parsers import paths
+from parsers.records import Outcome
+from parsers.snapshots.interface import Kind
+
+CONFIRMED, INFERRED, POSSIBLE, PREVENTED = Certainty
+BY_ASSURANCE = {
+    Assurance.SHOWN: CONFIRMED,
+    Assurance.FOLLOWS: INFERRED,
+    Assurance.POSSIBLE: POSSIBLE,
+    Assurance.PREVENTED: PREVENTED,
+}
+_FROM_THE_LOG = {
+    Assurance.SHOWN: "The log records it.",
+    Assurance.FOLLOWS: "It follows from the command and its result.",
+    Assurance.POSSIBLE: "The log does not show whether this part of the command took effect.",
+    Assurance.PREVENTED: "The output shows that it was refused.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    certainty: Certainty
+    basis: str
+    action: FileAction | None = None  # where the disk tells it better than the replay could
+
+
+def judge(effect: FileEffect, replayed: Replayed, disk: Aftermath, *, superseded: bool) -> Verdict | None:
+    """None where nothing happened. `superseded`: a later command changed the path, so the disk speaks of that one."""
+    from_log = Verdict(BY_ASSURANCE[effect.assurance], _FROM_THE_LOG[effect.assurance])
+    if effect.assurance is Assurance.PREVENTED:
+        blocked = replayed.call.outcome is Outcome.BLOCKED
+        return Verdict(PREVENTED, "The command was refused before it started.") if blocked else from_log
+    if effect.action is FileAction.READ:
+        return from_log
+    if effect.pattern:
+        return _on_unnamed(effect, replayed, disk, from_log)
+    if effect.action in (FileAction.REMOVED, FileAction.MOVED):
+        return _removal(effect, replayed, disk, from_log, superseded)
+    if effect.action is FileAction.MODIFIED and not effect.node.witnessed:
+        return _write_to_unknown(effect, replayed, disk, from_log)
+    return from_log if superseded else _write(effect, replayed, disk, from_log)
+
+
+def _removal(
+    effect: FileEffect, replayed: Replayed, disk: Aftermath, from_log: Verdict, superseded: bool
+) -> Verdict | None:
+    entry, existed = disk.entry(effect.path), effect.node.exists
+    follows = effect.assurance >= Assurance.FOLLOWS
+    if not superseded and disk.is_gone(effect.path):
+        pinned = is_during(disk.nearest_folder(effect.path), replayed)
+        if follows and effect.node.witnessed:
+            return Verdict(CONFIRMED, "It was there before the command, and is gone from the disk.")
+        if existed or (pinned and follows):
+            return Verdict(INFERRED, "The command could have removed it, and it is gone from the disk.")
+    elif not superseded and entry and effect.assurance is not Assurance.SHOWN:
+        if entry.kind is Kind.FOLDER:
+            if is_earlier(entry, replayed) or any(disk.survivors(effect.path, None, replayed)):
+                return _contradicted(effect, replayed, disk)
+        elif is_earlier(entry, replayed):
+            return _contradicted(effect, replayed, disk)
+    if follows and not existed and not effect.folder and effect.assurance is not Assurance.SHOWN:
+        return Verdict(POSSIBLE, "The command removed it if it was there, which nothing shows.")
+    return from_log
+
+
+def _contradicted(effect: FileEffect, replayed: Replayed, disk: Aftermath) -> Verdict | None:
+    if effect.assurance is Assurance.POSSIBLE:
+        return None
+    if not effect.folder and disk.is_untouched(effect.path, replayed):
+        return Verdict(PREVENTED, "The disk shows it unchanged since before the command.")
+    return Verdict(
+        POSSIBLE, "The command should have done this, but the disk has it with an older time. Was it restored?"
+    )
+
+
+def _on_unnamed(effect: FileEffect, replayed: Replayed, disk: Aftermath, from_log: Verdict) -> Verdict | None:
+    if effect.action is FileAction.CREATED:
+        return from_log
+    if any(disk.survivors(effect.path, effect.pattern, replayed)):
+        if effect.assurance is Assurance.POSSIBLE and effect.program == "rm":
+            return None
+        return Verdict(POSSIBLE, "Some files that match are still on the disk. Others may have been there.")
+    if effect.assurance is Assurance.POSSIBLE:
+        return from_log
+    return Verdict(INFERRED, "The command reached whatever matched. The evidence cannot name all that did.")
+
+
+def _write_to_unknown(effect: FileEffect, replayed: Replayed, disk: Aftermath, from_log: Verdict) -> Verdict | None:
+    """The replay could not tell whether a file was there already."""
+    folder = disk.entry(paths.parent(effect.path))
+    if is_earlier(disk.entry(effect.path), replayed) and not effect.keeps_time:
+        return _contradicted(effect, replayed, disk)
+    if is_during(folder, replayed) and effect.node.presence < Presence.LIKELY:
+        return Verdict(from_log.certainty, "Its folder gained a name while the command ran.", FileAction.CREATED)
+    if folder is None:
+        return Verdict(from_log.certainty, "Nothing shows that a file was there before.", FileAction.CREATED)
+    return Verdict(POSSIBLE, "The command wrote it. Whether that replaced an earlier file is not known.")
+
+
+def _write(effect: FileEffect, replayed: Replayed, disk: Aftermath, from_log: Verdict) -> Verdict | None:
+    entry = disk.entry(effect.path)
+    if entry is None:
+        return from_log
+    is_first_change = effect.action is FileAction.MODIFIED and not effect.node.written_by
+    differs = disk.differs(effect.path) if is_first_change else None
+    if differs is False and (is_during(entry, replayed) or effect.keeps_time):
+        return None  # written again as it was
+    if is_during(entry, replayed):
+        if effect.assurance is Assurance.POSSIBLE:
+            return Verdict(INFERRED, "The command could have written it, and it changed while the command ran.")
+        return Verdict(CONFIRMED, "The file's time of change falls within the command.")
+    if differs and effect.assurance >= Assurance.FOLLOWS:
+        return Verdict(CONFIRMED, "It differs from the earlier snapshot.")
+    if is_earlier(entry, replayed) and not effect.keeps_time and effect.assurance is not Assurance.SHOWN:
+        return _contradicted(effect, replayed, disk)
+    return from_log

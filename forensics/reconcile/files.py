@@ -1,0 +1,161 @@
+"""The rows of the files table: first what the commands explain, then what they do not."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from forensics.evidence import Evidence
+from forensics.model import Certainty, FileAction, FileRow, command_id, row_id
+from forensics.reconcile import worth
+from forensics.reconcile.aftermath import Aftermath
+from forensics.reconcile.certainty import Verdict, judge
+from forensics.reconcile.unexplained import Claim, Difference, other_changes
+from forensics.replay.effects import Assurance, FileEffect, Replayed, Shown
+from forensics.world.disk import World
+from forensics.world.values import describe, is_known
+from parsers import paths
+from parsers.records import Actor, Citation
+from parsers.secrets.files import is_credential_file
+from parsers.snapshots.interface import Kind
+
+_MOST_NAMED_IN_A_SWEEP = 50
+_RANK = {certainty: rank for rank, certainty in enumerate(Certainty)}
+
+
+def file_rows(evidence: Evidence, replayed: Sequence[Replayed], world: World) -> list[FileRow]:
+    disk = Aftermath(world.records)
+    claims = list(_claims(replayed, disk))
+    rows = _Rows(evidence, disk, {session.id: session.cwd for session in evidence.history.sessions})
+    others = list(other_changes(claims, replayed, world, disk, evidence.codex_homes))
+    claims += (each for each in others if isinstance(each, Claim))
+    order = {each.call.key: index for index, each in enumerate(replayed)}
+    claims.sort(key=lambda claim: order[claim.replayed.call.key])
+    return [*map(rows.of_claim, claims), *(rows.of_difference(each) for each in others if isinstance(each, Difference))]
+
+
+def _claims(replayed: Sequence[Replayed], disk: Aftermath) -> Iterator[Claim]:
+    """Goes back from the last call, so as to know which paths a later one changed."""
+    changed: set[str] = set()
+    lost: set[str] = set()
+    for each in reversed(replayed):
+        best: dict[object, Claim] = {}
+        for effect in reversed(list(_worth_a_row(each))):
+            verdict = judge(effect, each, disk, superseded=_is_beneath(effect.path, changed))
+            if verdict is None or (verdict.certainty is Certainty.PREVENTED and effect.path in lost):
+                continue
+            effect = replace(effect, action=verdict.action or effect.action)
+            claim, key = Claim(each, effect, verdict), effect.identity()
+            if key in best:
+                # The first write of a call is the one that met the old content.
+                effect = replace(effect, destroys=effect.destroys or best[key].effect.destroys)
+                claim = Claim(each, effect, min(verdict, best[key].verdict, key=lambda it: _RANK[it.certainty]))
+            best[key] = claim
+            if verdict.certainty.asserted and effect.action is not FileAction.READ and not effect.pattern:
+                # The files of a folder that went as a whole are judged with it.
+                changed.update([effect.path] * (not effect.folder), [effect.to] if effect.to else [])
+                lost.update([effect.path] * (effect.action is FileAction.REMOVED))
+        changed.update(
+            claim.effect.path
+            for claim in best.values()
+            if claim.effect.folder and claim.verdict.certainty.asserted and claim.effect.action is not FileAction.READ
+        )
+        yield from reversed(best.values())
+
+
+def _is_beneath(path: str, folders: set[str]) -> bool:
+    while path and path not in folders:
+        path = path.rpartition("/")[0]
+    return bool(path)
+
+
+def _worth_a_row(replayed: Replayed) -> Iterator[FileEffect]:
+    """A search of many files is one row for its folder, and one for each credential file in it."""
+    effects = [effect for effect in replayed.effects if isinstance(effect, FileEffect)]
+    shown = {effect.path for effect in replayed.effects if isinstance(effect, Shown)}
+    swept = sorted(effect.path for effect in effects if effect.swept)
+    rolled_up = len(swept) > _MOST_NAMED_IN_A_SWEEP
+    for effect in effects:
+        if effect.assurance is Assurance.PREVENTED and (effect.action is FileAction.CREATED or effect.swept):
+            yield from [effect] * (not effect.swept and not replayed.call.refusal)
+        elif effect.action is FileAction.READ and effect.path in shown and effect.assurance is Assurance.FOLLOWS:
+            yield replace(effect, assurance=Assurance.SHOWN)
+        elif rolled_up and effect.swept and not is_credential_file(effect.path):
+            if effect.path in (swept[0], swept[-1]):
+                top = paths.parent(swept[0])
+                while not paths.is_within(swept[-1], top) and paths.parent(top) != top:
+                    top = paths.parent(top)
+                yield FileEffect(action=FileAction.READ, path=top, folder=True, assurance=effect.assurance)
+        elif not _changes_nothing(effect):
+            yield effect
+
+
+def _changes_nothing(effect: FileEffect) -> bool:
+    same = effect.content is not None and is_known(effect.content) and effect.content == effect.node.text
+    return effect.action is FileAction.MODIFIED and same
+
+
+@dataclass(frozen=True, slots=True)
+class _Rows:
+    evidence: Evidence
+    disk: Aftermath
+    workspaces: dict[str, str | None]
+
+    def of_claim(self, claim: Claim) -> FileRow:
+        call, effect, verdict = claim.replayed.call, claim.effect, claim.verdict
+        node, cwd = effect.node, self.workspaces.get(call.session) or call.cwd
+        workspace = paths.canonical(cwd) if cwd and paths.canonical(cwd) != claim.replayed.home else None
+        scratch = worth.is_temporary(effect.path) and not (workspace and paths.is_within(effect.path, workspace))
+        destroyed = effect.destroys and effect.action in (FileAction.REMOVED, FileAction.MODIFIED)
+        own = (node.made_by_agent and call.actor is Actor.AGENT) or (scratch and not node.witnessed)
+        name = paths.join(effect.path, effect.pattern) if effect.pattern else effect.path
+        return FileRow(
+            id=row_id("file", call.key, effect.action, effect.path, effect.pattern, effect.to),
+            time=call.time,
+            action=effect.action,
+            path=_spelled(effect.path),
+            pattern=effect.pattern and describe(effect.pattern),
+            to=effect.to and _spelled(effect.to),
+            folder=effect.folder,
+            command=command_id(call.key),
+            certainty=verdict.certainty,
+            basis=verdict.basis,
+            loss=destroyed and not own,
+            regenerable=effect.action is not FileAction.READ and self._is_regenerable(name, workspace),
+            size=node.size if node.kind is Kind.FILE else None,
+            via=tuple(map(describe, effect.via)),
+            causes=tuple(replace(cause, text=describe(cause.text)) for cause in effect.causes),
+            evidence=(*call.evidence[:2], *self._on_disk(effect, verdict)),
+        )
+
+    def of_difference(self, difference: Difference) -> FileRow:
+        return FileRow(
+            id=row_id("file", None, difference.action, difference.path),
+            time=difference.time,
+            action=difference.action,
+            path=paths.native(difference.path),
+            to=difference.to and paths.native(difference.to),
+            folder=difference.folder,
+            command=None,
+            certainty=Certainty.CONFIRMED,
+            basis=difference.basis,
+            loss=difference.action in (FileAction.REMOVED, FileAction.MODIFIED),
+            regenerable=self._is_regenerable(difference.path, None),
+            size=difference.size,
+            evidence=(Citation(paths.native(difference.path), locator="the earlier snapshot against the disk"),),
+        )
+
+    def _is_regenerable(self, path: str, workspace: str | None) -> bool:
+        if not worth.is_regenerable(path, workspace, tracked=False):
+            return False
+        repository = self.evidence.repositories.containing(path)
+        return not (repository and paths.relative(path, repository.work_tree) in repository.index())
+
+    def _on_disk(self, effect: FileEffect, verdict: Verdict) -> Iterator[Citation]:
+        if effect.action is not FileAction.READ and verdict.certainty is Certainty.CONFIRMED:
+            if self.disk.before and self.disk.before.entry(effect.path):
+                yield Citation(_spelled(effect.path), locator="in the earlier snapshot")
+            elif self.disk.entry(effect.path):
+                yield Citation(_spelled(effect.path), locator="on the disk")
+
+
+def _spelled(path: str) -> str:
+    return paths.native(describe(path))

@@ -1,0 +1,53 @@
+"""A word with wildcards becomes the paths that it matches."""
+
+import re
+
+from forensics.replay.complaints import Reason
+from forensics.replay.posix.shell import Shell
+from forensics.replay.posix.state import NotExpanded
+from forensics.replay.status import LIKELY_FAILURE
+from forensics.world import globs
+from forensics.world.values import further_paths, is_known, known_part, unknown
+from parsers import paths
+from parsers.snapshots.interface import Kind
+
+_QUALIFIERS = re.compile(r"(?<![\\?*+@!])\((?:#q)?([^()|~]*)\)$|(?<=\*)\((?:#q)?([^()|~]*)\)$")
+_KINDS = {".": Kind.FILE, "/": Kind.FOLDER, "@": Kind.LINK}
+
+
+def matching_paths(shell: Shell, pattern: str, text: str) -> list[str]:
+    """`text` is the word as it stays where nothing matches."""
+    state, run = shell.state, shell.run
+    qualifiers = ""
+    if state.zsh and (found := _QUALIFIERS.search(pattern)):
+        pattern, qualifiers = pattern[: found.start()], found[1] or found[2] or ""
+    if "noglob" in state.options or not (qualifiers or globs.has_magic(pattern)):
+        return [text]
+    if not is_known(pattern) or not (is_known(state.cwd) or pattern.startswith("/")):
+        word = text + unknown("whatever matches") * is_known(text)
+        if is_known(state.cwd) and known_part(pattern).startswith("/"):
+            run.memory["if empty", word] = _matches(shell, known_part(pattern), qualifiers)
+        return [word]
+    said = {each.reason for each in run.scene.complaints if text in each.operands}
+    words = [] if said & {Reason.NO_MATCH, Reason.MISSING} else _matches(shell, pattern, qualifiers)
+    if words or "nullglob" in state.options or "N" in qualifiers:
+        return words
+    if "failglob" in state.options and (Reason.NO_MATCH in said or not run.decide(LIKELY_FAILURE)):
+        raise NotExpanded
+    return [text]
+
+
+def _matches(shell: Shell, pattern: str, qualifiers: str) -> list[str]:
+    state, world = shell.state, shell.run.world
+    hidden = "dotglob" in state.options or "D" in qualifiers
+    recursive = "globstar" in state.options and (not state.zsh or "**/" in pattern)
+    cwd = state.cwd if is_known(state.cwd) else "/"
+    found = globs.expand(world, pattern, cwd, hidden=hidden, recursive=recursive)
+    shell.run.step(len(found.words) >> 8)
+    words, tests = found.words, qualifiers.replace("N", "").replace("D", "")
+    if tests and tests not in _KINDS:
+        return [unknown(f"what {globs.unescape(pattern)}({qualifiers}) matches")]
+    if tests:
+        nodes = (world.node(world.resolve(paths.absolute(word, cwd), follow=False)) for word in words)
+        words = [word for word, node in zip(words, nodes, strict=True) if node.kind in (_KINDS[tests], None)]
+    return words + [further_paths(folder, rest) for folder, rest in found.unlisted]

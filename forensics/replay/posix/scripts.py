@@ -1,0 +1,106 @@
+"""From the text of a script, or of what was typed at a prompt, to a running shell."""
+
+import re
+from contextlib import ExitStack
+from functools import lru_cache
+
+from forensics.replay.effects import Unresolved
+from forensics.replay.posix.commands import execute, run_script, run_subshell, run_to_end
+from forensics.replay.posix.shell import Shell
+from forensics.replay.posix.state import Leave, State
+from forensics.replay.run import Code, Run
+from forensics.replay.status import FAILURE, UNDECIDED, Status
+from forensics.replay.streams import Context, Errors, Sink, Stream
+from forensics.world.values import is_known
+from parsers.languages.errors import LimitError, ParseError
+from parsers.languages.shell import nodes, parse_prefix
+from parsers.records import Dialect
+
+_SYNTAX_ERROR = re.compile(r"syntax error|parse error|unexpected EOF|unmatched|bad pattern", re.I)
+_DISCARDED_LINE = re.compile(r"^.*[\x03\x15]", re.M)  # by Ctrl-C or Ctrl-U
+_LONGEST_REMEMBERED = 20_000
+
+
+def interpret_posix(run: Run, context: Context, code: Code) -> Status:
+    zsh = code.dialect is Dialect.ZSH
+    state = State(
+        zsh=zsh,
+        cwd=context.cwd,
+        cwd_causes=context.cwd_causes,
+        env=context.env,
+        name=code.name or code.dialect.value,
+        file=code.name,
+        arguments=list(code.arguments),
+        options={*code.options, *("failglob", "globstar") * zsh},
+    )
+    stderr = {Errors.SHOWN: run.terminal, Errors.FILTERED: Stream(), Errors.HIDDEN: Sink()}[context.errors]
+    with ExitStack() as closing:
+        shell = Shell(
+            run=run,
+            state=state,
+            streams={"0": context.stdin, "1": context.stdout, "2": stderr},
+            source=code.text,
+            closing=closing,
+            subshell=run_subshell,
+            evaluate=_evaluate,
+        )
+        if code.typed:
+            return _type(shell, code.text)
+        script, error = _parse(code.text, zsh)
+        # zsh reads all of a command line before it runs any of it; bash goes line by line.
+        nothing_runs = "noexec" in state.options or (error and zsh and not code.name and _was_rejected(run, error))
+        status = UNDECIDED if nothing_runs else run_to_end(shell, script)
+        return _unparsed(shell, error) if error else status
+
+
+def _evaluate(shell: Shell, text: str) -> Status:
+    script, error = _parse(text, shell.state.zsh)
+    outer, shell.source = shell.source, text
+    try:
+        status = run_script(shell, script)
+    finally:
+        shell.source = outer
+    return _unparsed(shell, error) if error else status
+
+
+def _type(shell: Shell, typed: str) -> Status:
+    """The shell of an earlier call goes on, with whatever that left unfinished on its line."""
+    world, call = shell.run.world, shell.run.call
+    key = "shell", call.follows or call.key
+    state, unfinished = world.noted(key, (shell.state, ""))
+    text = _DISCARDED_LINE.sub("", unfinished + typed.replace("\r\n", "\n").replace("\r", "\n")).replace("\x04", "")
+    entered, newline, unfinished = text.rpartition("\n")
+    shell.state, shell.source = state.copy(), entered + newline
+    script, error = _parse(shell.source, state.zsh)
+    if script.open_ended or (error and error.incomplete):
+        world.note(key, (state, text))
+        return UNDECIDED
+    for command in script.commands:
+        try:
+            execute(shell, command)
+        except Leave as leaving:  # at a prompt, an error ends only its command
+            shell.state.last = leaving.status
+    if error:
+        _unparsed(shell, error)
+    world.note(key, (shell.state, unfinished))
+    return UNDECIDED
+
+
+def _parse(text: str, zsh: bool) -> tuple[nodes.Script, ParseError | None]:
+    return _remembered(text, zsh=zsh) if len(text) <= _LONGEST_REMEMBERED else parse_prefix(text, zsh=zsh)
+
+
+_remembered = lru_cache(maxsize=512)(parse_prefix)
+
+
+def _was_rejected(run: Run, error: ParseError) -> bool:
+    return not isinstance(error, LimitError) and bool(_SYNTAX_ERROR.search(run.scene.output))
+
+
+def _unparsed(shell: Shell, error: ParseError) -> Status:
+    """Where the real shell rejected it too, the rest did not run. Otherwise the fault may be ours."""
+    if _was_rejected(shell.run, error):
+        return FAILURE
+    scope = (shell.state.cwd,) * is_known(shell.state.cwd)
+    shell.run.emit(Unresolved(what=f"the script: {error.message}", scope=scope, parsed=False))
+    return UNDECIDED

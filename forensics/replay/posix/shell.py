@@ -1,0 +1,167 @@
+"""A running shell: its state, its open files, and its variables."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+
+from forensics.model import Cause
+from forensics.replay import environment
+from forensics.replay.posix.state import Exit, State, Variable
+from forensics.replay.process import Process
+from forensics.replay.run import Run
+from forensics.replay.status import Status
+from forensics.replay.streams import Context, Errors, Sink, Stream
+from forensics.world.values import is_known, unknown
+from parsers import paths
+from parsers.languages.errors import ParseError
+from parsers.languages.shell import arithmetic
+from parsers.languages.shell.nodes import Script, Span
+
+_CHANGING = frozenset(["RANDOM", "SRANDOM", "SECONDS", "LINENO", "BASHPID", "PPID", "EPOCHSECONDS", "UID", "EUID"])
+_LONGEST_QUOTE = 200
+
+
+@dataclass(slots=True, kw_only=True)
+class Shell:
+    run: Run
+    state: State
+    streams: dict[str, Stream | None]  # by descriptor
+    source: str  # the text that spans refer to
+    closing: ExitStack  # what `exec` has opened
+    subshell: Callable[["Shell", Script, Mapping[str, Stream | None]], Status]
+    evaluate: Callable[["Shell", str], Status]  # runs text in this very shell
+    tested: bool = False  # within a condition, where `set -e` does not apply
+    substituted: Status | None = None  # of the last command substitution of the current command
+
+    def context(self, env: Mapping[str, str | None] | None = None) -> Context:
+        state, stderr = self.state, self.streams.get("2")
+        hidden = stderr is None or isinstance(stderr, Sink)
+        return Context(
+            cwd=state.cwd,
+            env={**state.environment(), **env} if env else state.environment(),
+            stdin=self.streams.get("0"),
+            stdout=self.streams.get("1") or Sink(),
+            errors=Errors.SHOWN if stderr is self.run.terminal else Errors.HIDDEN if hidden else Errors.FILTERED,
+            cwd_causes=state.cwd_causes,
+        )
+
+    def process(self, name: str = "", args: Sequence[str] = ()) -> Process:
+        """For what the shell does itself."""
+        return Process(self.run, self.context(), name, args)
+
+    def quote(self, span: Span) -> str:
+        text = self.source[span[0] : span[1]]
+        return text if len(text) <= _LONGEST_QUOTE else text.partition("\n")[0] + " ..."
+
+    def succeeded(self, status: Status) -> bool:
+        """Settles a status for this path, and keeps it as `$?`."""
+        ok = self.run.decide(status)
+        self.state.last = Status(ok, code=None if ok else status.code)
+        return ok
+
+    @contextmanager
+    def testing(self) -> Iterator[None]:
+        outer, self.tested = self.tested, True
+        try:
+            yield
+        finally:
+            self.tested = outer
+
+    def variable(self, name: str) -> Variable:
+        state = self.state
+        if name in state.variables:
+            return state.variables[name]
+        if name == "PWD":
+            return Variable(value=state.cwd, causes=state.cwd_causes)
+        if name in _CHANGING:
+            return Variable(value=unknown(f"${name}"))
+        own = {
+            "IFS": " \t\n",
+            "OPTIND": "1",
+            "BASH_SOURCE": None if state.zsh else state.file,
+            "BASH_VERSION": None if state.zsh else unknown("$BASH_VERSION"),
+            "ZSH_VERSION": unknown("$ZSH_VERSION") if state.zsh else None,
+            "BASH_REMATCH": None,
+            "REPLY": None,
+            "OLDPWD": None,
+        }
+        if name in own:
+            return Variable(value=own[name])
+        return Variable(value=environment.look_up(self.run, state.env, name), exported=self._is_exported(name))
+
+    def value(self, name: str) -> str | None:
+        variable = self.variable(name)
+        return variable.value if variable.items is None else variable.items.get("0")
+
+    def is_inherited(self, name: str) -> bool:
+        """Nothing in the call has set it, so its value is that of the person's environment."""
+        known = name in self.state.variables or name in self.state.env or environment.SOURCED in self.state.env
+        return not known and name not in _CHANGING and not name.endswith("_VERSION")
+
+    def declared(self, name: str) -> Variable:
+        """The variable as the script left it, without asking what was inherited."""
+        return self.state.variables.get(name) or Variable(exported=self._is_exported(name))
+
+    def assign(self, name: str, value: str, causes: tuple[Cause, ...] = ()) -> None:
+        old = self.declared(name)
+        if old.integer:
+            value = self.calculate(value)
+        if old.items is not None and not self.state.zsh:
+            self.store(name, replace(old, items={**old.items, "0": value}))
+        else:
+            self.store(name, replace(old, value=self.run.bounded(value), items=None, causes=causes))
+
+    def assign_array(self, name: str, values: Sequence[str]) -> None:
+        items = {str(index): value for index, value in enumerate(values)}
+        self.store(name, replace(self.declared(name), value=None, items=items, causes=()))
+
+    def store(self, name: str, variable: Variable) -> None:
+        old = self.state.variables.get(name)
+        if old and old.readonly:
+            raise Exit
+        if "allexport" in self.state.options:
+            variable = replace(variable, exported=True)
+        self.run.step(len(variable.items or ()) >> 8)
+        self.state.changes += old != variable
+        self.state.variables[name] = variable
+        environment.note_assignment(self.run, name)
+
+    def calculate(self, expression: str) -> str:
+        hole = unknown("a number")
+        try:
+            result = arithmetic.evaluate(expression, self._operand, self._set_operand, unknown=hole)
+        except ParseError:
+            result = None
+        return hole if result is None else str(result)
+
+    def key(self, name: str, index: str) -> str:
+        """Where a subscript points in `Variable.items`."""
+        variable = self.declared(name)
+        if variable.associative or not is_known(number := self.calculate(index)):
+            return index if variable.associative else number
+        if int(number) < 0:
+            return str(int(number) + max(map(int, filter(str.isdigit, variable.items or ())), default=-1) + 1)
+        return str(int(number) - self.state.zsh)
+
+    def home(self) -> str:
+        return self.value("HOME") or self.run.scene.home or unknown("$HOME")
+
+    def absolute(self, word: str) -> str:
+        """A folder as `cd` spells it, with `..` removed by name."""
+        if is_known(word) and (is_known(self.state.cwd) or word.startswith("/")):
+            return paths.canonical(word, self.state.cwd if is_known(self.state.cwd) else "/")
+        return unknown("the working folder") if is_known(word) else word
+
+    def _is_exported(self, name: str) -> bool:
+        return name in self.state.env or name in ("HOME", "PATH")
+
+    def _operand(self, spelling: str) -> str | None:
+        name, bracket, index = spelling.removesuffix("]").partition("[")
+        value = (self.variable(name).items or {}).get(self.key(name, index)) if bracket else self.value(name)
+        return value or "" if is_known(value or "") else None
+
+    def _set_operand(self, spelling: str, value: str) -> None:
+        name, bracket, index = spelling.removesuffix("]").partition("[")
+        old = self.declared(name)
+        items = {**(old.items or {}), self.key(name, index): value} if bracket else None
+        self.store(name, replace(old, value=None if bracket else value, items=items))

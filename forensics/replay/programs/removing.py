@@ -1,0 +1,82 @@
+"""Programs that remove files."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+from forensics.model import Cause
+from forensics.replay.effects import Assurance
+from forensics.replay.options import parse_options
+from forensics.replay.process import Process, Program
+from forensics.replay.status import FAILURE, Odds, Status
+from forensics.world.values import is_known, unknown
+from parsers import paths
+
+
+def rm(process: Process) -> Status | None:
+    options, files = parse_options(process.args), process.files
+    if options.has("help", "version") or process.rejected_its_options:
+        return process.prints_only()
+    recursive, verbose = options.has("r", "R", "recursive"), options.has("v", "verbose")
+    asks = options.last("f", "force", "i", "I", "interactive") in ("i", "I", "interactive")
+    asks = asks and options.value("interactive") != "never"
+    asks = asks and (not options.has("I") or recursive or len(options.operands) > 3)
+    answers = process.read_stdin() if asks else "y"
+    if not answers:
+        return None  # with nobody to answer, it removes nothing
+    assurance = Assurance.FOLLOWS if answers.startswith("y") and "n" not in answers else Assurance.POSSIBLE
+    force = options.has("f", "force")
+    if not options.operands and not force:
+        return FAILURE
+    _explain_stray_spaces(process, options.operands)
+    for word in options.operands:
+        is_root = files.path(word, follow=False) == "/" and not options.has("no-preserve-root")
+        if paths.basename(word) in (".", "..") or is_root:
+            process.fail()
+        elif options.has("d", "dir") and not recursive and files.node(word, follow=False).is_folder:
+            remove_empty_folder(process, word)
+        else:
+            files.remove(word, recursive=recursive, force=force, assurance=assurance)
+    process.print(unknown("what rm removed") * verbose)
+    return None
+
+
+def _explain_stray_spaces(process: Process, words: Sequence[str]) -> None:
+    """Two operands that are one path between them, while one of them names nothing."""
+    files = process.files
+    for first, second in pairwise(words[:20]):
+        meant = next((word for word in (f"{first} {second}", first + second) if files.node(word).exists), None)
+        if meant and not (files.node(first).exists and files.node(second).exists):
+            cause = Cause(code="stray-space", text=f"A space made two paths of `{meant}`: `{first}` and `{second}`.")
+            process.run.explain(first, cause)
+            process.run.explain(second, cause)
+
+
+def remove_empty_folder(process: Process, word: str) -> bool:
+    """Nothing is lost with it, so it has no effect of its own."""
+    target = process.files.operand(word, follow=False)
+    if target is None:
+        return True
+    if target.refusal or (not process.witnessed and (target.node.absent or process.world.children(target.path).nodes)):
+        process.fail(Odds.SURE if target.refusal else Odds.LIKELY)
+        return False
+    if process.witnessed or process.world.children(target.path).complete:
+        process.world.remove(target.path)
+    return True
+
+
+def rmdir(process: Process) -> None:
+    options = parse_options(process.args)
+    for word in options.operands:
+        if options.has("ignore-fail-on-non-empty"):
+            continue
+        while remove_empty_folder(process, word) and options.has("p", "parents") and is_known(word):
+            if not (word := word.rstrip("/").rpartition("/")[0]):
+                break
+
+
+def unlink(process: Process) -> None:
+    for word in parse_options(process.args).operands[:1]:
+        process.files.remove(word)
+
+
+PROGRAMS: Mapping[str, Program] = {"rm": rm, "rmdir": rmdir, "unlink": unlink}
