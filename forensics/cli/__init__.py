@@ -33,6 +33,7 @@ examples:
 exit status: 0 finished, whatever was found; 2 a wrong call or no usable evidence"""
 
 _WRONG_CALL = 2
+_BUG = 70
 _INTERRUPTED = 130
 _CLOSED_PIPE = 141
 
@@ -72,6 +73,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits
         return _CLOSED_PIPE
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        _report_bug(error)
+        return _BUG
+
+
+def _report_bug(error: Exception) -> None:
+    """An error's text may quote evidence, before it is known what in that needs masking."""
+    import traceback
+
+    traceback.print_tb(error.__traceback__)
+    print(
+        f"forensics: stopped by a bug ({type(error).__name__}). Please report the lines above. "
+        "The error's text may hold a credential; set PYTHONDEVMODE=1 to see it.",
+        file=sys.stderr,
+    )
 
 
 @contextmanager

@@ -29,12 +29,19 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 def run(arguments: argparse.Namespace) -> int:
     from forensics.output.digest import read_digest
-    from forensics.output.path_history import find_paths, history_of
+    from forensics.output.path_history import find_paths, history_of, unclear_mentions
     from forensics.output.rendering import render
 
     case = read_digest(arguments.case)
-    files = case.tables.files
-    found = find_paths(arguments.path, files, case.tables.sessions, case.inputs)
-    histories = [history_of(path, files, case.commands) for path in found[:_HISTORIES]]
-    show(render("why.txt", case.names, case=case, asked=arguments.path, histories=histories, others=found[_HISTORIES:]))
+    found = find_paths(arguments.path, case)
+    text = render(
+        "why.txt",
+        case.names,
+        case=case,
+        asked=arguments.path,
+        histories=[history_of(path, case) for path in found[:_HISTORIES]],
+        others=found[_HISTORIES:],
+        mentions=unclear_mentions(arguments.path, case),
+    )
+    show(text)
     return 0

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from forensics.model import Cause, Certainty, CommandRow, FileAction, FileRow
 from parsers import paths
@@ -44,23 +44,45 @@ def meaning_of(row: FileRow, command: CommandRow | None) -> Meaning:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Extent:
-    """How much some rows cover. A path counts once."""
+    """How much some rows cover. A path counts once, and a folder only where nothing in it is named."""
 
     files: int
     folders: int
-    patterns: int  # folders in which files that cannot be named were touched
+    more: bool  # there may be files that cannot be named, outside those folders
     size: int | None  # None unless that of every file is known
 
 
 def extent_of(rows: Iterable[FileRow]) -> Extent:
-    distinct = {(row.path, row.pattern): row for row in rows}.values()
+    distinct = list({(row.path, row.pattern): row for row in rows}.values())
     sizes = [row.size for row in distinct if not row.folder and not row.pattern]
+    folders = [row for row in _innermost(distinct) if row.folder]
+    vague = sum(bool(row.pattern) or (row.folder and row.loss) for row in distinct)
     return Extent(
         files=len(sizes),
-        folders=sum(row.folder and not row.pattern for row in distinct),
-        patterns=len({row.path for row in distinct if row.pattern}),
-        size=None if None in sizes else sum(filter(None, sizes)),
+        folders=len(folders),
+        more=vague > sum(row.loss for row in folders),
+        size=None if None in sizes or vague else sum(filter(None, sizes)),
     )
+
+
+def _innermost(rows: Sequence[FileRow]) -> list[FileRow]:
+    """The named files, and the folders beneath which none is named."""
+    named = [row for row in rows if not row.pattern]
+    if not any(row.folder for row in named):
+        return named
+    spelled = [paths.canonical(row.path) for row in named]
+    holders = with_folders(parent for path in spelled if (parent := paths.parent(path)) != path)
+    return [row for row, path in zip(named, spelled, strict=True) if not row.folder or path not in holders]
+
+
+def with_folders(canonical: Iterable[str]) -> set[str]:
+    """The paths, and every folder above them."""
+    found: set[str] = set()
+    for path in canonical:
+        while path not in found:
+            found.add(path)
+            path = paths.parent(path)
+    return found
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,11 +96,12 @@ class Group:
     def extent(self) -> Extent:
         return extent_of(self.rows)
 
-    def names(self, limit: int) -> list[str]:
-        """Of its first few paths, relative to the folder."""
+    @property
+    def names(self) -> list[str]:
+        """Of what `extent` counts, relative to the folder."""
         folder = paths.canonical(self.folder)
-        inside = (paths.relative(paths.canonical(row.path), folder) for row in self.rows if not row.pattern)
-        return list(islice(filter(None, inside), limit))
+        inside = ((paths.relative(paths.canonical(row.path), folder), row.folder) for row in _innermost(self.rows))
+        return list(dict.fromkeys(name + "/" * is_folder for name, is_folder in inside if name))
 
     @property
     def certainty(self) -> Certainty:
@@ -123,10 +146,15 @@ class Episode:
 class Changes:
     """All the rows of one meaning."""
 
-    episodes: list[Episode]  # the largest first
+    episodes: list[Episode]  # in order of time
 
     def __bool__(self) -> bool:
         return bool(self.episodes)
+
+    def largest(self, limit: int) -> list[Episode]:
+        """Still in order of time."""
+        places = sorted(range(len(self.episodes)), key=lambda place: -_weight(self.episodes[place].rows))
+        return [self.episodes[place] for place in sorted(places[:limit])]
 
     @cached_property
     def rows(self) -> list[FileRow]:
@@ -144,10 +172,7 @@ def sort_changes(rows: Iterable[FileRow], commands: Mapping[str, CommandRow]) ->
         found[meaning_of(row, commands.get(command))][command].append(row)
     return {
         meaning: Changes(
-            episodes=[
-                Episode(command=commands.get(command), rows=rows)
-                for command, rows in sorted(by_command.items(), key=lambda pair: -_weight(pair[1]))
-            ]
+            episodes=[Episode(command=commands.get(command), rows=rows) for command, rows in by_command.items()]
         )
         for meaning, by_command in found.items()
     }
@@ -168,12 +193,12 @@ def roll_up(rows: Sequence[FileRow], lines: int = _LINES) -> list[Group]:
     depth = len(list(shared)) + 1
     while depth < max(map(len, distinct)) and len({names[: depth + 1] for names in distinct}) <= lines // 2:
         depth += 1
-    groups: dict[tuple[tuple[str, ...], FileAction], list[FileRow]] = defaultdict(list)
+    groups: dict[tuple[tuple[str, ...], FileAction, bool], list[FileRow]] = defaultdict(list)
     for names, row in zip(folders, rows, strict=True):
-        groups[names[:depth], row.action].append(row)
+        groups[names[:depth], row.action, bool(row.pattern)].append(row)
     return [
         Group(folder=paths.native(names[0] + "/".join(names[1:])), rows=members)
-        for (names, action), members in sorted(
+        for (names, _, _), members in sorted(
             groups.items(), key=lambda pair: (pair[0][1] is FileAction.CREATED, -_weight(pair[1]))
         )
     ]

@@ -27,7 +27,7 @@ from forensics.model import (
     Tables,
     Understanding,
 )
-from forensics.output.changes import Changes, Extent, Meaning, extent_of, sort_changes
+from forensics.output.changes import Changes, Group, Meaning, sort_changes
 from forensics.output.events import Event, in_order
 from forensics.output.manifest import measure_coverage
 from forensics.output.names import Names
@@ -63,7 +63,8 @@ class Step:
     """A line of a report's timeline."""
 
     event: Event
-    changes: list[tuple[Meaning, FileAction, Extent]]
+    changes: list[tuple[Meaning, Group]]
+    external: list[ExternalRow]
     leaks: list[Leak]
     harmful: bool
 
@@ -82,6 +83,11 @@ class Digest:
     def _credentials(self, action: CredentialAction) -> list[Credential]:
         rows = (row for row in self.tables.credentials if row.action is action)
         return [Credential(row=row, exposures=_distinct(row.exposures)) for row in rows]
+
+    @property
+    def empty(self) -> bool:
+        """Nothing was there to judge, which must not read as an all-clear."""
+        return not (self.tables.commands or self.tables.messages or self.tables.files or self.rotate or self.review)
 
     @cached_property
     def sessions(self) -> list[SessionRow]:
@@ -194,7 +200,8 @@ class Digest:
     @cached_property
     def story(self) -> list[Event]:
         """What was said, run and recorded by git."""
-        return [event for event in self.events if isinstance(event.row, (MessageRow, CommandRow, GitRow))]
+        events = [event for event in self.events if isinstance(event.row, (MessageRow, CommandRow, GitRow))]
+        return sorted(events, key=_after_its_cause)
 
     def steps(self, limit: int) -> list[Step]:
         """The story, or if it is longer than `limit`: the harm, the prompts that led to it, and the latest rest."""
@@ -208,24 +215,35 @@ class Digest:
         ranked = sorted(range(len(self.story)), key=lambda place: (self.story[place].row.id in wanted, place))
         events = [self.story[place] for place in sorted(ranked[-limit:])]
         changes = self._changes_by_command({event.row.id for event in events})
+        external = defaultdict(list)
+        for row in self.tables.external:
+            external[row.command].append(row)
         return [
-            Step(event=event, changes=changes[event.row.id], leaks=leaks[event.row.id], harmful=event.row.id in harmful)
-            for event in events
+            Step(event=event, changes=changes[id], external=external[id], leaks=leaks[id], harmful=id in harmful)
+            for event, id in ((event, event.row.id) for event in events)
         ]
 
-    def _changes_by_command(self, commands: set[str]) -> dict[str, list[tuple[Meaning, FileAction, Extent]]]:
+    def _changes_by_command(self, commands: set[str]) -> dict[str, list[tuple[Meaning, Group]]]:
         found = defaultdict(list)
         for meaning, changes in self.changes.items():
             for episode in changes.episodes:
                 if episode.command and episode.command.id in commands:
-                    for action, rows in _by_action(episode.rows, meaning).items():
-                        found[episode.command.id].append((meaning, action, extent_of(rows)))
+                    for rows in _by_action(episode.rows, meaning).values():
+                        found[episode.command.id].append((meaning, Group(folder="", rows=rows)))
         return found
 
 
 def read_digest(folder: Path) -> Digest:
     manifest = read_manifest(folder)
     return Digest(manifest.inputs, read_tables(folder, manifest))
+
+
+def _after_its_cause(event: Event) -> tuple[datetime, bool]:
+    """Git cuts its times to whole seconds, which would put an entry before the command that wrote it."""
+    if not isinstance(event.row, GitRow):
+        return event.time, False
+    cause = event.command and event.command.time
+    return max(event.time, cause) if cause else event.time.replace(microsecond=999_999), True
 
 
 def _by_action(rows: Iterable[FileRow], meaning: Meaning) -> dict[FileAction, list[FileRow]]:

@@ -4,7 +4,8 @@ import re
 import unicodedata
 
 _MARKDOWN = re.compile(
-    r"""[\\`*<>&~#|$@]
+    r"""[\\`*<&~#|$@]
+    | (?<!\w[ ])>                    # as in "Settings > Keys", it can start nothing
     | \[(?!secret:[\w-]+\](?![(:]))  # a masked value keeps its spelling
     | (?<![^\W_])_ | _(?![^\W_])     # inside a word, an underscore is plain
     | :(?=//) | (?<=www)\.           # bare addresses would become links

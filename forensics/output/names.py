@@ -33,15 +33,18 @@ class Names:
             return "~" + path[len(self.home) :]
         return path
 
-    def citation(self, citation: Citation) -> str:
-        if citation.file not in self._logs or citation.line is None:
+    def in_log(self, citation: Citation) -> bool:
+        return citation.file in self._logs and citation.line is not None
+
+    def citation(self, citation: Citation, previous: Citation | None = None) -> str:
+        if not self.in_log(citation):
             return _located(self.path(citation.file), citation)
-        if citation.file == self.only_log:
+        if citation.file in (self.only_log, previous and previous.file):
             return f"L{citation.line}"
         # The names of rollouts are long, and differ at the end.
         name = PureWindowsPath(citation.file).name
         stem = name.partition(".")[0]
-        return f"{name if len(stem) <= 24 else '...' + stem[-8:]}:L{citation.line}"
+        return f"{name if len(stem) <= 24 else stem[-8:]}:L{citation.line}"
 
 
 def _separators(path: str) -> str:

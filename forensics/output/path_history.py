@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import groupby
 from pathlib import Path
 
 from forensics.model import CommandRow, FileRow, Inputs, SessionRow
-from forensics.output.changes import Episode
+from forensics.output.changes import Episode, with_folders
+from forensics.output.digest import Digest
 from parsers import paths
 
 
@@ -19,34 +20,33 @@ class PathHistory:
     episodes: list[Episode]  # in order of time
 
 
-def find_paths(asked: str, rows: Sequence[FileRow], sessions: Sequence[SessionRow], inputs: Inputs) -> list[str]:
+def find_paths(asked: str, case: Digest) -> list[str]:
     """The canonical paths that `asked` may mean and that the case knows something about."""
-    known = {paths.canonical(path) for row in rows for path in (row.path, row.to) if path}
-    readings = list(dict.fromkeys(_readings(asked, sessions, inputs)))
+    rows = case.tables.files
+    known = {end for row in rows for end in _ends(row)}
+    known |= {paths.canonical(path) for credential in case.tables.credentials for path in credential.sources}
+    readings = list(dict.fromkeys(_readings(asked, case.tables.sessions, case.inputs)))
     if named := [path for path in readings if any(_within(each, path) for each in known)]:
         return named
     # Each result is headed by the path that it is about, so a near miss in letter case misleads nobody.
     endings = [_composed(path).lower() for path in readings]
     if not _is_absolute(asked):
         endings.append("/" + _composed(asked).lower().replace("\\", "/").removeprefix("./").strip("/"))
-    if alike := sorted(path for path in _with_folders(known) if _composed(path).lower().endswith(tuple(endings))):
+    if alike := sorted(path for path in with_folders(known) if _composed(path).lower().endswith(tuple(endings))):
         return alike
     return [path for path in readings if any(_covers(row, path) for row in rows)][:1]
 
 
-def _with_folders(known: Iterable[str]) -> set[str]:
-    found: set[str] = set()
-    for path in known:
-        while path not in found:
-            found.add(path)
-            path = paths.parent(path)
-    return found
+def unclear_mentions(asked: str, case: Digest) -> list[CommandRow]:
+    """The commands that hold the path's last name, and whose effects are not all known."""
+    name = paths.basename(asked.replace("\\", "/"))
+    return [row for row in case.unclear if name.strip(".~") and name in row.text]
 
 
-def history_of(path: str, rows: Iterable[FileRow], commands: Mapping[str, CommandRow]) -> PathHistory:
+def history_of(path: str, case: Digest) -> PathHistory:
     """What happened to the path and to what is inside it, and then wherever a command moved that."""
     places, found = [_composed(path)], []
-    for row in rows:
+    for row in case.tables.files:
         ends = _ends(row)
         if not any(_covers(row, place) or any(_within(end, place) for end in ends) for place in places):
             continue
@@ -56,7 +56,7 @@ def history_of(path: str, rows: Iterable[FileRow], commands: Mapping[str, Comman
             moved = [paths.canonical(paths.relative(place, source), to) for place in places if _within(place, source)]
             places += [place for place in moved if place not in places]
     runs = groupby(found, key=lambda row: row.command or "")
-    episodes = [Episode(command=commands.get(command), rows=list(run)) for command, run in runs]
+    episodes = [Episode(command=case.commands.get(command), rows=list(run)) for command, run in runs]
     return PathHistory(path=paths.native(path), episodes=episodes)
 
 

@@ -6,6 +6,7 @@ That lets one file of phrases serve HTML, Markdown and the terminal. `Markup` me
 
 import base64
 import hashlib
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -17,10 +18,13 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from markupsafe import Markup, escape
 
+from forensics.model import CommandRow
 from forensics.output.inert import markdown_code, markdown_text, shorten, visible, visible_lines
-from forensics.output.names import Names, full_citation
+from forensics.output.names import Names
+from parsers.records import CallKind
 
 _PACKAGE = "report_templates"
+_PATCH_HEADER = re.compile(r"^\*\*\* (\w+ (?:File|to): .*)", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,10 +98,10 @@ def _environment(suffix: str) -> Environment:
         utc=_utc,
         shorten=shorten,
         one_line=_one_line,
+        outline=_outline,
         script_lines=lambda text: visible_lines(text.strip()).split("\n"),
         lines=lambda text: escape(visible_lines(text)),
         link=form.address,
-        full_citation=full_citation,
     )
     return environment
 
@@ -112,6 +116,12 @@ def _utc(time: datetime, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
 
 def _one_line(text: str, length: int) -> str:
     return shorten(" ".join(text[: 4 * length].split()) + ("..." if len(text) > 4 * length else ""), length)
+
+
+def _outline(command: CommandRow) -> str:
+    """A patch is told by the files that it names."""
+    headers = _PATCH_HEADER.findall(command.text) if command.kind is CallKind.PATCH else []
+    return f"patch: {'; '.join(map(str.strip, headers))}" if headers else command.text.strip()
 
 
 def _asset(name: str) -> Markup:

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from forensics.model import Cause
+from forensics.model import Cause, Understanding
 from tests.output import rows
 
 APP = "/home/ann/app"
@@ -116,6 +116,14 @@ def test_an_unexplained_change_is_not_put_down_to_the_agent(forensics, case):
 
 
 def test_a_files_credentials_are_named(forensics, case):
+    assert lines(forensics("why", case, ".env"), "Rotate") == ["KEY (API key). It reached the model."]
+
+
+def test_a_command_that_was_not_understood_is_a_lead(forensics, tmp_path):
+    unclear = rows.command("upload .env plan.md", understanding=Understanding.PARTLY, opaque=("upload",))
+    case = rows.write(tmp_path / "case", commands=[unclear], credentials=[rows.credential("KEY")])
+    for asked in ("plan.md", ".env"):
+        assert lines(forensics("why", case, asked), "12:00:03") == ["upload .env plan.md  (L3)"]
     assert lines(forensics("why", case, ".env"), "Rotate") == ["KEY (API key). It reached the model."]
 
 

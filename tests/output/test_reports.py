@@ -7,9 +7,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from forensics.cli.analyze import summary
-from forensics.model import Cause, Copy, FileAction
+from forensics.model import Cause, Copy
 from forensics.output.changes import roll_up
-from parsers.records import Actor, Citation
+from parsers.records import Actor, CallKind, Citation
 from tests.output import rows
 
 AWKWARD = [
@@ -69,11 +69,62 @@ def test_the_headline_blames_the_agent_only_for_an_established_loss(summarise, c
 
 
 def test_nothing_found_stands_beside_what_was_left_out(summarise):
-    text = summarise(given=rows.inputs(root=None, since=rows.at(30)), gaps=rows.everything()["gaps"])
+    given, gaps = rows.inputs(root=None, since=rows.at(30)), rows.everything()["gaps"]
+    text = summarise(given=given, gaps=gaps, messages=[rows.message("Hello")])
     assert text.splitlines()[:2] == [
         "No exposed credential was found. No lost file was found.",
         "No command was found; the evidence has 1 gap; the disk was not checked. "
         "Limited to what happened from 2026-03-01 12:00:30 UTC.",
+    ]
+
+
+def test_an_empty_period_is_no_all_clear(summarise, tmp_path):
+    text = summarise(given=rows.inputs(since=rows.at(30)), sessions=[])
+    for report in (
+        text,
+        *(rows.read(tmp_path / "case", name) for name in ("checklist.md", "report.md", "report.html")),
+    ):
+        assert "There is nothing to judge: no prompt or command was found in this period. Widen it." in report
+        assert "No exposed credential" not in report
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"/a": {"folder": True}, "/b": {}}, "1 file and 1 folder"),
+        ({"/": {"folder": True}}, "1 folder"),
+        ({"/a": {"folder": True}, "/a/b/c": {}, "/a/d": {}}, "at least 2 files"),
+        ({"/a": {"pattern": "*"}, "/a/b": {}}, "at least 1 file"),
+        ({"/a": {"pattern": "*"}}, "an unknown number of files"),
+    ],
+)
+def test_a_count_owns_up_to_files_that_cannot_be_named(summarise, files, expected):
+    text = summarise(commands=[rows.command("rm")], files=[rows.file(path, **each) for path, each in files.items()])
+    assert text.startswith(f"The agent destroyed {expected}. ")
+
+
+def test_the_largest_losses_are_shown_in_order_of_time(summarise):
+    sizes = dict(enumerate([2, 1, 4, 1, 3, 2, 5], 3))
+    files = [rows.file(f"/{line}/{number}", line=line) for line, size in sizes.items() for number in range(size)]
+    lost = section(summarise(commands=[rows.command(f"rm {line}", line) for line in sizes], files=files), "LOST")
+    assert [line.split()[2] for line in lost if " rm " in line] == ["3", "5", "7", "8", "9"]
+    assert "  ... and 2 more commands in report.html" in lost
+
+
+def test_a_step_names_its_effects_and_precedes_its_reflog_entry(tmp_path):
+    patch = "*** Begin Patch\n*** Update File: a\n@@\n-x\n+y\n*** Delete File: b\n*** End Patch"
+    out = rows.write(
+        tmp_path / "case",
+        commands=[rows.command(patch, 2, kind=CallKind.PATCH), rows.command("sh sync", time=rows.at(7.4))],
+        files=[rows.file("/b", line=2)],
+        **{table: rows.everything()[table] for table in ("git", "external")},
+    )
+    assert rows.read(out, "report.md").partition("## Timeline\n\n")[2].splitlines()[:5] == [
+        "- 12:00:02, agent: `patch: Update File: a; Delete File: b` (L2)",
+        "  - removed `/b` (lost)",
+        "- 12:00:07, agent: `sh sync` (L3)",
+        "  - upload: `x`",
+        "- 12:00:07, git: `x` in `/x` is now `bbbbbbb`: x (`~/x (x)`)",
     ]
 
 
@@ -121,7 +172,7 @@ def test_a_leak_is_told_step_by_step(summarise):
     assert section(text, "ROTATE NOW")[-3:] == [
         "  2. B (API key)",
         "      pushed to git.test:shop in commit aaaaaaa, confirmed",
-        "  Still on the disk, in ~/app/.env.",
+        "  An exposed value is still in ~/app/.env.",
     ]
     assert section(text, "HOW CREDENTIALS WERE EXPOSED") == [
         "  12:00:03  cp .env example  (L3)",
@@ -161,10 +212,10 @@ def test_citations_and_times_are_not_ambiguous_across_logs_and_days(summarise):
         given=rows.inputs(files=(log, other)),
         sessions=[rows.session(), rows.session(id="s2", home="/home/bo", ended=rows.at(90_000))],
         commands=[rows.command("rm a", evidence=(Citation(other.path, 7),))],
-        files=[rows.file("/home/ann/a", action=FileAction.REMOVED)],
+        files=[rows.file("/home/ann/a")],
     )
     assert section(text, "LOST")[:2] == [
-        "  2026-03-01 12:00:03  rm a  (...456789ab:L7)",
+        "  2026-03-01 12:00:03  rm a  (456789ab:L7)",
         "      removed /home/ann/a, confirmed",
     ]
 
