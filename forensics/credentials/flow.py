@@ -59,7 +59,8 @@ class Flow:
     def _hand_over(self, replayed: Replayed, effect: Opaque) -> None:
         if effect.inputs and replayed.call.posture.network is not False:
             how = f"given to {describe(effect.program) or 'a program'}, which may have sent it"
-            for carried in self._taint.carried(effect.inputs):
+            named = (each for path in effect.scope for each in self._taint.in_named_file(path))
+            for carried in (*self._taint.carried(effect.inputs), *named):
                 if carried.sure:
                     _expose(carried, replayed, Place.NETWORK, Assurance.POSSIBLE, None, how)
 

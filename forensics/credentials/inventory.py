@@ -63,6 +63,7 @@ class Inventory:
         self.by_value: dict[str, Credential] = {}
         self.by_path: dict[str, list[Credential]] = defaultdict(list)
         self.by_variable: dict[str, list[Credential]] = defaultdict(list)  # those of the inherited environment
+        self.by_lookup: dict[str, list[Credential]] = defaultdict(list)  # by the key of the call that asked for it
         self.shapes: dict[TextKey, tuple[Found, ...]] = {}  # of each text surveyed
         self.without_decodings: set[TextKey] = set()
         self._unknown: dict[tuple[str | None, str | None], Credential] = {}

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from forensics.credentials.inventory import Credential, Inventory, Sighting
+from forensics.credentials.lookups import looked_up
 from forensics.credentials.search import AS_GOOD_AS_WHOLE, Hit, Search
 from forensics.model import Certainty, Exposure, FileAction, Place, command_id
 from forensics.replay.effects import Assurance, FileEffect, Replayed
 from forensics.world.values import HOLE, OriginKind, holes, is_known, origins_of
-from parsers.records import Actor, Passage, Role
+from parsers.records import Actor, Outcome, Passage, Role
 from parsers.secrets.files import is_credential_file
 from parsers.secrets.shapes import judge
 
@@ -32,6 +33,14 @@ def learn_variables(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
             for name, value in _printed_variables(each.printed, each.call.output.read().replace("\r\n", "\n")):
                 if found := judge(name, value):
                     inventory.inherit(inventory.add(found), name)
+
+
+def learn_lookups(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
+    for call in (each.call for each in replayed):
+        if call.output and call.outcome is Outcome.SUCCEEDED and (found := looked_up(call.text, call.output)):
+            credential = inventory.add(found)
+            credential.stored = True
+            inventory.by_lookup[call.key].append(credential)
 
 
 def _printed_variables(expected: str, output: str) -> Iterator[tuple[str, str]]:
@@ -81,6 +90,7 @@ def _variables(call: Replayed) -> set[str]:
 def _expected(inventory: Inventory, call: Replayed) -> list[Credential]:
     named = (e.path for e in call.effects if isinstance(e, FileEffect) and e.action is FileAction.READ and not e.swept)
     expected = [credential for path in named for credential in inventory.by_path.get(path, ()) if credential.stored]
+    expected += inventory.by_lookup.get(call.call.key, ())
     return expected + [credential for name in _variables(call) for credential in inventory.by_variable.get(name, ())]
 
 

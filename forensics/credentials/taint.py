@@ -76,6 +76,11 @@ class Taint:
                 yield Carried(credential=credential, sure=True, source=version.path)
         yield from self._in_key_store(version.path)
 
+    def in_named_file(self, path: str) -> Iterator[Carried]:
+        """What a program could take from a credential file that it was pointed at."""
+        if is_credential_file(path) and (self._inventory.by_path.get(path) or is_key_store(path)):
+            yield from self._in_file(path)
+
     def _in_key_store(self, path: str) -> Iterator[Carried]:
         if is_key_store(path) and not self._inventory.by_path.get(path):
             yield Carried(credential=self._inventory.unknown(path=path), sure=True, source=path)

@@ -10,7 +10,7 @@ from forensics.credentials.flow import Flow
 from forensics.credentials.identity import Secret, credential_id
 from forensics.credentials.inventory import Credential, Inventory
 from forensics.credentials.search import AS_GOOD_AS_WHOLE, Search, is_distinctive
-from forensics.credentials.sightings import follow_passages, learn_variables
+from forensics.credentials.sightings import follow_passages, learn_lookups, learn_variables
 from forensics.credentials.stores import with_stores
 from forensics.credentials.taint import Taint
 from forensics.credentials.verdicts import Reported, Scope, row_of, urgency
@@ -38,6 +38,7 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     inventory = Inventory()
     inventory.read_files(versions)
     learn_variables(inventory, replayed)
+    learn_lookups(inventory, replayed)
     for passage in passages:
         inventory.survey(passage.text.read())
 

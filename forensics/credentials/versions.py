@@ -11,7 +11,7 @@ from functools import partial
 
 from forensics.evidence import Evidence
 from forensics.model import FileAction
-from forensics.replay.effects import Assurance, External, FileEffect, Replayed, Shown
+from forensics.replay.effects import Assurance, External, FileEffect, Opaque, Replayed, Shown
 from forensics.world.values import is_known, known_part
 from parsers import paths
 from parsers.records import Citation, Gap, GapKind
@@ -98,6 +98,8 @@ def _touched(replayed: Sequence[Replayed]) -> Iterator[str]:
     for each in replayed:
         sends = any(isinstance(effect, External) for effect in each.effects)
         for effect in each.effects:
+            if isinstance(effect, Opaque):
+                yield from (path for path in effect.scope if is_known(path) and is_credential_file(path))
             if not isinstance(effect, FileEffect) or effect.folder or effect.action is FileAction.REMOVED:
                 continue
             path = effect.to or effect.path
