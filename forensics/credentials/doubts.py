@@ -12,6 +12,7 @@ from parsers import paths
 from parsers.git import Repositories
 from parsers.records import Role
 from parsers.secrets.files import is_credential_file, is_template
+from parsers.secrets.placeholders import looks_random
 
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__|__mocks__|testdata|test[-_]data|fixtures?|mocks|e2e|[\w.]+\.tests?)/"
@@ -57,6 +58,8 @@ class Doubts:
         if files and all(self._is_test(path) or self._is_example(path) for path in files):
             action = CredentialAction.REVIEW if is_distinctive(found) else CredentialAction.NONE
             return Doubt(action, "It was found only in examples or documentation.")
+        if not looks_random(found.value) and any(is_template(path) for path in files - self._written):
+            return Doubt(CredentialAction.REVIEW, "A template has the same value: check whether it is only a default.")
         if not is_distinctive(found) and not any(map(is_credential_file, files)):
             return Doubt(
                 CredentialAction.REVIEW, "Only its name suggests that it is a credential: check whether it is."

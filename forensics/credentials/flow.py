@@ -58,11 +58,13 @@ class Flow:
 
     def _hand_over(self, replayed: Replayed, effect: Opaque) -> None:
         if effect.inputs and replayed.call.posture.network is not False:
-            how = f"given to {describe(effect.program) or 'a program'}, which may have sent it"
+            program = describe(effect.program) or "a program"
             named = (each for path in effect.scope for each in self._taint.in_named_file(path))
             for carried in (*self._taint.carried(effect.inputs), *named):
                 if carried.sure:
-                    _expose(carried, replayed, Place.NETWORK, Assurance.POSSIBLE, None, how)
+                    source = f" from {paths.basename(carried.source)}" if carried.source else ""
+                    how = f"given{source} to {program}, which may have sent it"
+                    _expose(replace(carried, source=None), replayed, Place.NETWORK, Assurance.POSSIBLE, None, how)
 
     def _print(self, replayed: Replayed) -> None:
         """The log shows what was printed, unless that was in a form that cannot be read back, such as compressed."""

@@ -90,6 +90,8 @@ def _stretches(text: str) -> Iterator[tuple[str, list[_Piece]]]:
         yield from (("URL encoding", pieces) for pieces in _unescaped(text, _PERCENT))
     if "\\" in text:
         yield from (("escapes", pieces) for pieces in _unescaped(text, _BACKSLASH))
+    if "\x1b[" in text and _COLOUR.search(text) and (pieces := list(_without_colours(text))):
+        yield "escapes", pieces
     if "\0" in text:
         for run in _WIDE.finditer(text):
             yield "UTF-16", [(run[0][::2], *run.span())]
@@ -233,6 +235,18 @@ def _unescaped(text: str, escape: re.Pattern[str]) -> Iterator[list[_Piece]]:
         done = match.end()
     if pieces:
         yield [*pieces, *_plain(text, done, line_end)]
+
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+def _without_colours(text: str) -> Iterator[_Piece]:
+    """A search that highlights its match cuts a value in pieces."""
+    done = 0
+    for match in _COLOUR.finditer(text):
+        yield from _plain(text, done, match.start())
+        done = match.end()
+    yield from _plain(text, done, len(text))
 
 
 def _plain(text: str, start: int, end: int) -> Iterable[_Piece]:

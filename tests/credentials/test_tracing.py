@@ -151,6 +151,12 @@ def test_what_was_sent_without_appearing_in_the_log(rows, command, files, expect
     assert sent == {name: ["network"] for name in expected}
 
 
+def test_a_default_from_the_template_is_for_review(rows):
+    text = "DB_PASSWORD=shop_dev_1\n"
+    [row] = rows(Rollout().shell("cat .env", text), {".env": text, ".env.example": text})
+    assert row["action"] == "review"
+
+
 def test_a_copy_is_for_review(rows):
     found = rows(Rollout().shell("cp .env notes.txt"), {".env": ENV})
     assert verdicts(found) == {"STRIPE_KEY": ("review", []), "DATABASE_URL": ("review", [])}

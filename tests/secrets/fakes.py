@@ -72,6 +72,7 @@ SPELLINGS = {
     "JSON": lambda text: json.dumps(text).replace("/", "\\/"),
     "JSON twice": lambda text: json.dumps(json.dumps(text)),
     "UTF-16": lambda text: text.encode("utf-16-le").decode("latin-1"),
+    "highlighted": lambda text: "".join(f"\x1b[01;31m{c}\x1b[m" if c.isdigit() else c for c in text),
     "reversed": lambda text: "\n".join(line[::-1] for line in text.split("\n")),
     "ROT13": lambda text: codecs.encode(text, "rot13"),
 }

@@ -43,7 +43,8 @@ def as_text(data: bytes) -> str:
 
 def shapes_in(text: str, decoded: Iterable[Decoded]) -> Iterator[Found]:
     """The credentials known by shape in a text and its decodings, with spans in the text itself."""
-    yield from map(tidied, find_secrets(text))
+    # A value with terminal colours in it is found again in the decoding that lacks them.
+    yield from (tidied(found) for found in find_secrets(text) if "\x1b[" not in found.value)
     for layer in decoded:
         yield from (replace(tidied(found), span=layer.locate(found.span)) for found in find_secrets(layer.text))
 
