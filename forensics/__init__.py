@@ -64,10 +64,12 @@ def _local(path: _Path) -> Path:
     return Path(path).expanduser()
 
 
-def __getattr__(name: str) -> object:
-    """Loads `Case` on first use, so that `forensics --help` does not wait for it."""
-    if name != "Case":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from forensics.output.case import Case
+if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
 
-    return Case
+    def __getattr__(name: str) -> object:
+        """Loads `Case` on first use, so that `forensics --help` does not wait for it."""
+        if name != "Case":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from forensics.output.case import Case
+
+        return Case

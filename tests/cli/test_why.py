@@ -17,7 +17,7 @@ def case(tmp_path_factory):
         "make clean",
         "rm -r old",
         "rm logs/*.log",
-        "cat > big <<E\n" + "x\n" * 20 + "E",
+        "cat > big <<E\n" + "x\n" * 48 + "E",
     ]
     return rows.write(
         tmp_path_factory.mktemp("why") / "case",
@@ -105,7 +105,7 @@ def test_a_pattern_takes_in_only_what_it_matches(forensics, case):
 
 def test_an_overwrite_is_told_from_an_edit_and_a_long_script_is_cut(forensics, case):
     result = forensics("why", case, "big")
-    assert lines(result, "Effect:") == ["modified ~/app/big; its content was lost"]
+    assert lines(result, "Effect:") == ["overwrote ~/app/big"]
     assert lines(result, r"\.\.\.") == ["and 10 more lines in commands.jsonl, as cmd-8"]
 
 
