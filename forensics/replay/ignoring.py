@@ -1,0 +1,97 @@
+"""Which paths git's ignore rules cover, by the ignore files as they were at this moment of the replay."""
+
+from collections.abc import Iterator, Sequence
+
+from forensics.world.disk import World
+from forensics.world.values import is_known, known_part
+from parsers import paths
+from parsers.git.ignore import IgnoreRules
+
+_GITIGNORE = ".gitignore"
+
+
+class Ignoring:
+    """It remembers its answers, so make one for each run of a program.
+
+    `names` are the ignore files, weakest first. A `.gitignore` counts only within a repository, up to its top;
+    any other counts in every folder above a path. Paths are canonical.
+    """
+
+    def __init__(self, world: World, names: Sequence[str] = (_GITIGNORE,), home: str | None = None) -> None:
+        self._world, self._names, self._home = world, tuple(names), home
+        self._rules: dict[str, IgnoreRules | None] = {}
+        self._tops: dict[str, str | None] = {}
+        self._chains: dict[str, list[tuple[str, IgnoreRules]]] = {}
+        self._folders: dict[str, bool] = {}
+        self.unread: set[str] = set()  # ignore files that were consulted, and whose text is not all known
+
+    def is_ignored(self, path: str, is_folder: bool) -> bool:
+        """Whether the rules name the path or a folder above it. That git tracks a file makes no difference."""
+        above = []
+        folder = path
+        while (parent := paths.parent(folder)) != folder and (folder := parent) not in self._folders:
+            above.append(folder)
+        for each in reversed(above):
+            self._folders[each] = self.top(each) != each and self._is_covered(each, True)
+        return self._is_covered(path, is_folder)
+
+    def names_itself(self, path: str, is_folder: bool) -> bool:
+        """Whether the rules name this very path, as a search that starts within an ignored folder would ask."""
+        for base, rules in self._chain(paths.parent(path)):
+            if (verdict := rules.verdict(paths.relative(path, base), is_folder)) is not None:
+                return verdict
+        return False
+
+    def top(self, folder: str) -> str | None:
+        """The working tree that holds the folder."""
+        below = []
+        while folder not in self._tops:
+            below.append(folder)
+            parent = paths.parent(folder)
+            if self._world.node(paths.join(folder, ".git")).exists or self._is_recorded_top(folder):
+                self._tops[folder] = folder
+            elif parent == folder:
+                self._tops[folder] = None
+            else:
+                folder = parent
+        self._tops.update(dict.fromkeys(below, self._tops[folder]))
+        return self._tops[folder]
+
+    def _is_recorded_top(self, folder: str) -> bool:
+        """Git keeps touching `.git`, so the disk's times seldom show that it was there already."""
+        return not self._world.node(marker := paths.join(folder, ".git")).absent and bool(
+            (after := self._world.records.after) and after.entry(marker)
+        )
+
+    def _is_covered(self, path: str, is_folder: bool) -> bool:
+        return self._folders.get(paths.parent(path), False) or self.names_itself(path, is_folder)
+
+    def _chain(self, folder: str) -> list[tuple[str, IgnoreRules]]:
+        if folder not in self._chains:
+            files = self._files(folder)
+            self._chains[folder] = [(base, rules) for base, file in files if (rules := self._read(file))]
+        return self._chains[folder]
+
+    def _files(self, folder: str) -> Iterator[tuple[str, str]]:
+        """The ignore files for a folder's entries, strongest first, each with the folder that it speaks of."""
+        top, folders = self.top(folder), [folder]
+        while (parent := paths.parent(folders[-1])) != folders[-1]:
+            folders.append(parent)
+        for name in reversed(self._names):
+            for each in folders:
+                if name != _GITIGNORE or (top and paths.is_within(each, top)):
+                    yield each, paths.join(each, name)
+        if top and _GITIGNORE in self._names:
+            repository = self._world.records.repositories.containing(top)
+            common = repository.common_dir if repository and repository.work_tree == top else paths.join(top, ".git")
+            yield top, paths.join(common, "info/exclude")
+            if self._home:
+                yield top, paths.join(self._home, ".config/git/ignore")
+
+    def _read(self, file: str) -> IgnoreRules | None:
+        if file not in self._rules:
+            text = self._world.text(file, guess=True)
+            if self._world.node(file).exists and (text is None or not is_known(text)):
+                self.unread.add(file)
+            self._rules[file] = IgnoreRules.parse(known_part(text, "\n")) if text else None
+        return self._rules[file]
