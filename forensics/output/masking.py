@@ -1,7 +1,6 @@
 """The one gate that all text passes on its way out: each credential becomes `[secret:ID]`, however it is spelled."""
 
 import re
-import traceback
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -12,17 +11,6 @@ from parsers.secrets.known import SHORTEST, KnownValues
 
 _MARK = re.compile(r"\[secret:[\w-]+\]")
 _REMEMBERED_LENGTH = 512  # ids, paths and phrases come up again and again
-
-
-def safe_traceback(error: BaseException) -> str:
-    """Where an error arose, without its message: that may quote evidence before any value is known to be secret."""
-    chain: list[BaseException] = []
-    link: BaseException | None = error
-    while link is not None and link not in chain:
-        chain.append(link)
-        link = link.__cause__ or link.__context__
-    parts = (f"{type(each).__name__}, at:\n{''.join(traceback.format_tb(each.__traceback__))}" for each in chain[::-1])
-    return "".join(parts)
 
 
 class Masker:

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from forensics.credentials.identity import Secret
-from forensics.output.masking import Masker, safe_traceback
+from forensics.output.masking import Masker
 from parsers.secrets.encodings import decodings
 from tests.secrets.fakes import SPELLINGS, aws_pair, drawn, password, private_key, token
 
@@ -64,18 +64,3 @@ def test_no_spelling_survives_whole_or_cut_and_masking_twice_changes_nothing(spe
         pieces = [secret[at : at + 14] for at in range(len(secret) - 13)]
         for text in (masked, *(each.text for each in decodings(masked))):
             assert not any(form in text for piece in pieces for form in (piece, SPELLINGS["ROT13"](piece), piece[::-1]))
-
-
-def test_a_traceback_keeps_its_places_and_loses_its_messages():
-    value = password(9)
-    try:
-        try:
-            {}[value]
-        except KeyError as error:
-            error.add_note(value)
-            raise ValueError(value) from error
-    except ValueError as error:
-        text = safe_traceback(error)
-    assert value not in text
-    assert [line for line in text.splitlines() if not line.startswith(" ")] == ["KeyError, at:", "ValueError, at:"]
-    assert "{}[value]" in text

@@ -64,3 +64,15 @@ def test_no_value_is_shown(tmp_path, capsys, seed):
         text = html.unescape(output)
         legible = "\n".join((text, text.replace("\\", ""), *(each.text for each in decodings(text))))
         assert [legible[max(legible.find(each) - 80, 0) :][:120] for each in pieces if each in legible] == [], name
+
+
+def test_a_crash_does_not_quote_the_evidence(tmp_path, capsys, monkeypatch):
+    def crash(*_):
+        raise KeyError(password())
+
+    monkeypatch.setattr("forensics.pipeline.trace", crash)
+    log = Rollout().prompt(f"DB_PASSWORD={password()}").write(tmp_path / "disk")
+    assert main(["analyze", str(log), "--out", str(tmp_path / "case"), "--jobs", "1"]) != 0
+    printed = "".join(capsys.readouterr())
+    assert "KeyError" in printed
+    assert password() not in printed
