@@ -58,12 +58,14 @@ class Incident:
     def local(self, path):
         return self.root / original(path).lstrip("/")
 
-    def play(self, command, shell=("bash",)):
+    def play(self, command, shell=("bash",), workdir=".", dated=True):
         """Only for commands that the test wrote, with relative paths or `~`."""
         moment = self.rollout.now.timestamp() + 0.5
-        done = self._dated(moment, lambda: self._run(command, shell, moment))
+        done = self._run(command, shell, moment, workdir)
+        if dated:
+            self._dated(moment, lambda: None)
         output = done.stdout.replace(str(self.root.resolve()), "")
-        self.rollout.shell(command, output, done.returncode)
+        self.rollout.shell(command, output, done.returncode, workdir=original(workdir))
         return self
 
     def shell(self, command, output="", exit_code=0, gone=(), written=None, **arguments):
@@ -83,7 +85,7 @@ class Incident:
         forensics.analyze(() if disk else log, out=self.folder / "case", jobs=1, **sources, **options)
         return Result(self.folder / "case")
 
-    def _run(self, script, shell, moment):
+    def _run(self, script, shell, moment, workdir="."):
         date = f"{int(moment)} +0000"
         git = {
             f"GIT_{who}_{field}": value
@@ -94,7 +96,7 @@ class Incident:
         environment = {"PATH": os.environ["PATH"], "HOME": home, "LC_ALL": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1", **git}
         return subprocess.run(
             [*shell, "-c", script],
-            cwd=self.local("."),
+            cwd=self.local(workdir),
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

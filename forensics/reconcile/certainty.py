@@ -77,7 +77,7 @@ def _contradicted(effect: FileEffect, replayed: Replayed, disk: Aftermath) -> Ve
     if not effect.folder and disk.is_untouched(effect.path, replayed):
         return Verdict(PREVENTED, "The disk shows it unchanged since before the command.")
     return Verdict(
-        POSSIBLE, "The command should have done this, but the disk has it with an older time. Was it restored?"
+        POSSIBLE, "It follows from the command, but the disk has it with an older time. It may have been restored."
     )
 
 

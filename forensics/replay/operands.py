@@ -1,11 +1,12 @@
 """From a word on a command line to a place in the world, and to what the program said of it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from forensics.model import Cause, FileAction
-from forensics.replay.complaints import Reason
+from forensics.replay.complaints import Complaint, Reason
 from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.streams import Errors
 from forensics.world import globs
@@ -31,6 +32,7 @@ class Operand:
 class Operands:
     def __init__(self, process: "Process") -> None:
         self.process, self.world = process, process.world
+        self._accounted: dict[tuple[str, bool], bool] = {}  # by complaint, and whether the path was absent
 
     def path(self, word: str, *, follow: bool = True) -> str | None:
         """The real path that a word names; None where that is not known."""
@@ -41,7 +43,7 @@ class Operands:
         path = self.path(word, follow=follow)
         return UNKNOWN if path is None else self.world.node(path)
 
-    def operand(self, word: str, *, follow: bool = True) -> Operand | None:
+    def operand(self, word: str, *, follow: bool = True, ignoring: Collection[Reason] = ()) -> Operand | None:
         spelled = self._absolute(word)
         if spelled is None:
             return None
@@ -49,7 +51,7 @@ class Operands:
         causes = self.causes(word)
         if path.lower() != (plain := paths.canonical(spelled)).lower() and not path.startswith("/private/"):
             causes += (Cause(code="link", text=f"`{word}` leads through a link to `{paths.native(path)}`."),)
-        refusal = self.refusals.get(path) or self.refusals.get(plain)
+        refusal = self.refusal(path if path in self._complaints else plain, ignoring=ignoring)
         return Operand(path=path, node=self.world.node(path), causes=causes, refusal=refusal)
 
     def causes(self, word: str) -> tuple[Cause, ...]:
@@ -58,14 +60,39 @@ class Operands:
 
     @cached_property
     def refusals(self) -> dict[str, Reason]:
-        """By path, why the program failed on it."""
-        found = {}
-        for complaint in self.process.complaints:
+        """By path, why some run of the program failed on it."""
+        return {path: complaints[0].reason for path, complaints in self._complaints.items()}
+
+    def refusal(self, path: str, *, ignoring: Collection[Reason] = ()) -> Reason | None:
+        """Why this run of it did. `ignoring` is for complaints that its options rule out."""
+        node = self.world.node(path)
+        for complaint in sorted(self._complaints.get(path, ()), key=self.process.run.has_heard):
+            missing = complaint.reason is Reason.MISSING
+            if complaint.reason in ignoring:
+                continue
+            if self._accounted.get((complaint.line, False)):
+                return complaint.reason
+            if (key := (complaint.line, missing and node.absent)) not in self._accounted:
+                plausible = None if key[1] else not (missing and node.exists)
+                witnessed = self.process.witnessed
+                self._accounted[key] = self.process.run.accounts_for(
+                    complaint, plausible=plausible, witnessed=witnessed
+                )
+            if self._accounted[key]:
+                return complaint.reason
+        return None
+
+    @cached_property
+    def _complaints(self) -> dict[str, list[Complaint]]:
+        found: dict[str, list[Complaint]] = {}
+        for complaint in dict.fromkeys(self.process.complaints):
             for word in complaint.operands:
                 if (spelled := self._absolute(word)) is not None:
-                    found[self.world.resolve(spelled.rstrip("/") or "/", follow=False)] = complaint.reason
+                    places = {self.world.resolve(spelled.rstrip("/") or "/", follow=False)}
                     if spelled.endswith("/") or complaint.reason is Reason.DENIED:
-                        found.setdefault(self.world.resolve(spelled), complaint.reason)
+                        places.add(self.world.resolve(spelled))
+                    for place in places:
+                        found.setdefault(place, []).append(complaint)
         return found
 
     def may_change(self, path: str) -> Assurance:

@@ -87,13 +87,13 @@ def _follow(scene: Scene, perform: Perform, forced: tuple[bool, ...]) -> _Path:
         scope = (run.memory["cwd"],) if is_known(run.memory["cwd"]) else ()
         run.emit(Unresolved(what=f"the rest of the command, since {reason}", scope=scope, parsed=False))
     anchors, missing = alignment.fit(run.terminal.pieces, scene.output)
-    expected = run.terminal.text
+    expected, complained = run.terminal.text, sum(len(each.line) + 1 for each in scene.complaints)
     return _Path(
         run=run,
-        misfit=misfit + missing * scene.output_whole,
+        misfit=misfit + missing * scene.output_whole + run.complaints_amiss,
         anchors=anchors,
         cost=sum(decision.odds for decision in run.decisions if decision.taken != decision.expected),
-        unexplained=is_known(expected) and len(scene.output.strip()) > len(expected.strip()),
+        unexplained=is_known(expected) and len(scene.output.strip()) > len(expected.strip()) + complained,
     )
 
 

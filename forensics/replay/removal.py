@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance: Assurance) -> bool:
     process = files.process
-    target = files.operand(word, follow=False) if word else None
+    ruled_out = [Reason.MISSING] * force + [Reason.IS_FOLDER] * recursive
+    target = files.operand(word, follow=False, ignoring=ruled_out) if word else None
     if target is None:
         if word:
             files.unknown_operand(FileAction.REMOVED, word, assurance)
@@ -60,8 +61,9 @@ def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance
 
 def _remove_tree(files: "Files", target: Operand, assurance: Assurance, *, keep_top: bool) -> bool:
     process, world, top = files.process, files.world, target.path
-    refused = {path: why for path, why in files.refusals.items() if paths.is_within(path, top)}
-    refused = {path: why for path, why in refused.items() if why not in (Reason.MISSING, Reason.NOT_A_FOLDER)}
+    ruled_out = (Reason.MISSING, Reason.NOT_A_FOLDER, Reason.IS_FOLDER)
+    inside = (path for path in files.refusals if paths.is_within(path, top))
+    refused = {path: why for path in inside if (why := files.refusal(path, ignoring=ruled_out))}
     kept = {top} if keep_top else set()
     for path in refused:
         world.learn(path)

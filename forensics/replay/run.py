@@ -71,6 +71,10 @@ class Scene:
     def complaints(self) -> list[Complaint]:
         return parse_complaints(self.output)
 
+    @cached_property
+    def times_said(self) -> Counter[str]:
+        return Counter(complaint.line for complaint in self.complaints)
+
     @property
     def output_whole(self) -> bool:
         return self.call.output is not None and self.call.output_whole
@@ -99,6 +103,8 @@ class Run:
         self.memory: dict[Hashable, Any] = {}  # for whatever must be answered alike all along this path
         self.place: Hashable = None  # set by an interpreter before each command
         self.via: tuple[str, ...] = ()
+        self._heard: Counter[str] = Counter()  # how often this path has accounted for each complaint
+        self._set_aside: set[str] = set()
         self._forced = forced
         self._depth = 0
         self._visits: Counter[Hashable] = Counter()
@@ -124,6 +130,35 @@ class Run:
         elif status.ok:
             self.doubt(status.effects)
         return taken
+
+    def accounts_for(self, complaint: Complaint, *, plausible: bool | None, witnessed: bool) -> bool:
+        """Whether a complaint is about this operation, and not another on the same operand.
+
+        `plausible` says whether the world would have it fail, and is None where it could not have succeeded.
+        """
+        line = complaint.line
+        if plausible is not None:
+            if witnessed and self.has_heard(complaint):
+                return False
+            if not self.decide(Status(plausible, Odds.LIKELY)):
+                self.set_aside(complaint)
+                return False
+        self._heard[line] += witnessed or not self._heard[line]
+        return True
+
+    def has_heard(self, complaint: Complaint) -> bool:
+        """As often as it was said."""
+        return self._heard[complaint.line] >= self.scene.times_said[complaint.line]
+
+    def set_aside(self, complaint: Complaint) -> None:
+        """This path fits only if a later operation accounts for it."""
+        self._set_aside.add(complaint.line)
+
+    @property
+    def complaints_amiss(self) -> int:
+        said = self.scene.times_said
+        unheard = sum(not self._heard[line] for line in self._set_aside)
+        return unheard + self.scene.output_whole * sum(count > said[line] for line, count in self._heard.items())
 
     def doubt(self, indices: range) -> None:
         """What a failed or interrupted command did to files is only possible, short of reading them."""

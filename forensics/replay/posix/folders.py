@@ -43,13 +43,14 @@ def change_folder(shell: Shell, args: list[str], name: str = "cd") -> Status:
 
 
 def _can_enter(process: Process, word: str, folder: str) -> Status:
-    said = next((each.reason for each in process.complaints if word in each.operands), None)
     node = process.files.node(folder)
-    if said:
-        if said is Reason.MISSING and is_known(folder) and not node.written_by and not node.made_by_agent:
-            process.world.remove(process.world.resolve(folder))
-        # The complaint may be from an earlier try, before the folder was made.
-        return LIKELY_SUCCESS if node.made_by_agent else FAILURE
+    for complaint in (each for each in process.complaints if word in each.operands):
+        missing = complaint.reason is Reason.MISSING
+        plausible = None if missing and node.absent else not (missing and node.exists)
+        if process.run.accounts_for(complaint, plausible=plausible, witnessed=process.witnessed):
+            if missing and is_known(folder):
+                process.world.learn_absence(process.world.resolve(folder))
+            return FAILURE
     if process.witnessed:
         return Status(True, Odds.WITNESSED if is_known(folder) or not process.complaints else Odds.UNKNOWN)
     if node.absent or node.kind is Kind.FILE:

@@ -5,7 +5,7 @@ import re
 from forensics.replay.complaints import Reason
 from forensics.replay.posix.shell import Shell
 from forensics.replay.posix.state import NotExpanded
-from forensics.replay.status import LIKELY_FAILURE
+from forensics.replay.status import LIKELY_FAILURE, LIKELY_SUCCESS
 from forensics.world import globs
 from forensics.world.values import further_paths, is_known, known_part, unknown
 from parsers import paths
@@ -28,11 +28,18 @@ def matching_paths(shell: Shell, pattern: str, text: str) -> list[str]:
         if is_known(state.cwd) and known_part(pattern).startswith("/"):
             run.memory["if empty", word] = _matches(shell, known_part(pattern), qualifiers)
         return [word]
-    said = {each.reason for each in run.scene.complaints if text in each.operands}
-    words = [] if said & {Reason.NO_MATCH, Reason.MISSING} else _matches(shell, pattern, qualifiers)
+    words = _matches(shell, pattern, qualifiers)
+    unmatched = (Reason.NO_MATCH, Reason.MISSING)
+    said = next((each for each in run.scene.complaints if text in each.operands and each.reason in unmatched), None)
+    if said and any(map(is_known, words)) and run.decide(LIKELY_SUCCESS):
+        run.set_aside(said)
+    elif said:
+        words = []
+        if said.reason is Reason.NO_MATCH:
+            run.accounts_for(said, plausible=None, witnessed=False)
     if words or "nullglob" in state.options or "N" in qualifiers:
         return words
-    if "failglob" in state.options and (Reason.NO_MATCH in said or not run.decide(LIKELY_FAILURE)):
+    if "failglob" in state.options and (said or not run.decide(LIKELY_FAILURE)):
         raise NotExpanded
     return [text]
 
