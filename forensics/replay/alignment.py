@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
+from forensics.replay.extents import divide
 from forensics.replay.streams import Piece
 from forensics.world.values import HOLE, is_known
 
@@ -44,7 +45,12 @@ def attribute(pieces: Sequence[Piece], output: str, *, whole: bool) -> dict[Hash
             piece, seen = shares[-1]
             shares[-1] = piece, Seen(seen.text if waiting else seen.text + gap, True, whole and not waiting)
         speakers = sum(bool(piece.text) for piece in waiting)
-        shares.extend((piece, Seen(gap, speakers - bool(piece.text) == 0, whole)) for piece in waiting)
+        extents = [piece.extent for piece in waiting if piece.text]
+        parts = iter(divide(extents, gap) if whole and speakers > 1 and any(extents) else ())
+        for piece in waiting:
+            part = next(parts, None) if piece.text else None
+            alone = part is not None or speakers - bool(piece.text) == 0
+            shares.append((piece, Seen(gap if part is None else part, alone, whole)))
         waiting.clear()
 
     for index, piece in enumerate(pieces):

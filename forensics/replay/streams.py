@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from forensics.model import Cause
+from forensics.replay.extents import Extent
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +16,7 @@ class Piece:
     # The commands whose lines these are, each with whether they are all of its lines.
     authors: tuple[tuple[Hashable, bool], ...] = ()
     firm: bool = False  # the script spells it out, so the real output must hold it
+    extent: Extent | None = None  # set where it is lines of one file, and nothing else
 
 
 @dataclass(slots=True)

@@ -1,0 +1,96 @@
+"""Which lines of a file a command prints, and how that divides an output that several commands share."""
+
+import re
+import sys
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
+
+END = sys.maxsize
+NUMBERED = re.compile(r"(?=[ \d]{6}\t) *(\d+)\t")
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+
+Spans = tuple[range, ...]  # of line numbers: ascending, and apart
+EVERY_LINE: Spans = (range(1, END),)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Extent:
+    path: str
+    spans: Spans = EVERY_LINE
+    numbered: bool = False  # each line begins with its number in the file
+
+    def numbers(self) -> Iterator[int]:
+        return chain.from_iterable(self.spans)
+
+    def count(self, length: int) -> int:
+        """How many lines it prints of a file that has `length`."""
+        return sum(len(range(span.start, min(span.stop, length + 1))) for span in self.spans)
+
+
+def lines_of(text: str) -> list[str]:
+    """With their ends. Only a line feed ends one."""
+    return _LINE.findall(text)
+
+
+def number_of(line: str) -> int | None:
+    return int(match[1]) if (match := NUMBERED.match(line)) else None
+
+
+def joined(spans: Sequence[range]) -> Spans:
+    result: list[range] = []
+    for span in sorted(filter(None, spans), key=lambda span: span.start):
+        if result and span.start <= result[-1].stop:
+            result[-1] = range(result[-1].start, max(result[-1].stop, span.stop))
+        else:
+            result.append(span)
+    return tuple(result)
+
+
+def narrowed(spans: Spans, positions: Spans) -> Spans:
+    """The lines that stand at `positions` among `spans`."""
+    parts, before = [], 0
+    for span in spans:
+        parts += [span[max(each.start - 1 - before, 0) : max(each.stop - 1 - before, 0)] for each in positions]
+        before += len(span)
+    return joined(parts)
+
+
+def divide(extents: Sequence[Extent | None], text: str) -> list[str | None]:
+    """The share of each command, in order, or None where there is more than one way to tell it."""
+    lines, shares, unnumbered, cursor = lines_of(text), list[str | None](), list[Extent | None](), 0
+    undivided: list[str | None] = [None] * len(extents)
+    if not any(extent and extent.numbered for extent in extents):
+        return _by_length(extents, lines)
+    for extent in extents:
+        if not extent or not extent.numbered:
+            unnumbered.append(extent)
+            continue
+        start = end = next((at for at in range(cursor, len(lines)) if NUMBERED.match(lines[at])), len(lines))
+        for number in extent.numbers():
+            if end == len(lines) or number_of(lines[end]) != number:
+                break
+            end += 1
+        if end == start or (start > cursor and not unnumbered):
+            return undivided
+        shares += [*_by_length(unnumbered, lines[cursor:start]), "".join(lines[start:end])]
+        unnumbered, cursor = [], end
+    rest = lines[cursor:]
+    if (rest and not unnumbered) or any(map(NUMBERED.match, rest)):
+        return undivided
+    return shares + _by_length(unnumbered, rest)
+
+
+def _by_length(extents: Sequence[Extent | None], lines: list[str]) -> list[str | None]:
+    """The counts are sure if every command printed all that it could, or if all print from one file."""
+    if len(extents) == 1:
+        return ["".join(lines)]
+    known = [extent for extent in extents if extent]
+    length = END - 1
+    if len({extent.path for extent in known}) == 1:
+        length = bisect_left(range(END), len(lines), key=lambda size: sum(each.count(size) for each in known))
+    counts = [extent.count(length) for extent in known]
+    if len(known) < len(extents) or sum(counts) != len(lines):
+        return [None] * len(extents)
+    return ["".join(lines[start:end]) for start, end in pairwise(accumulate(counts, initial=0))]
