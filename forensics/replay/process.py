@@ -23,6 +23,7 @@ Program = Callable[["Process"], Status | None]
 """A model. Returning None leaves the status to `Process.status`."""
 
 _SUFFIX = re.compile(r"\.(?:exe|cmd|bat|com)$|(?<=python)[\d.]+$|(?<=pip)[\d.]+$", re.I)
+_TAKE_NO_OPTIONS = ("echo", "test", "true", "false")
 _SHEBANG = re.compile(r"#![ \t]*([^\r\n]+)")
 _TOOL_FOLDER = re.compile(r"(?:^|/)\.?(?:s?bin|Scripts|shims|System32|cmd)/[^/]+$|\.exe$", re.I)
 
@@ -213,6 +214,8 @@ def launch(run: Run, context: Context, argv: Sequence[str]) -> Status:
     is_path = "/" in command or "\\" in command
     if is_path and not (model and _is_installed_tool(process, command)):
         status: Status | None = _run_file(process, command)
+    elif process.args in (["--version"], ["--help"]) and name not in _TAKE_NO_OPTIONS:
+        status = process.prints_only()
     else:
         status = model(process) if model else process.opaque()
     status = process.finish(status, first)

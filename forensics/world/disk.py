@@ -36,9 +36,12 @@ class World:
         self._journal.clear()
         self._looked_up.clear()
 
-    def undo(self) -> None:
-        """Forget all that was learnt, changed or noted since `begin`."""
-        while self._journal:
+    def mark(self) -> int:
+        return len(self._journal)
+
+    def undo(self, mark: int = 0) -> None:
+        """Forget all that was learnt, changed or noted since `begin`, or since a `mark`."""
+        while len(self._journal) > mark:
             table, key, old = self._journal.pop()
             if old is _UNSET:
                 del table[key]
