@@ -120,6 +120,7 @@ class FileRow:
     loss: bool = False  # it destroyed content that the agent had not made itself; an edit or a move does not
     regenerable: bool = False  # dependencies, caches and build output
     size: int | None = None  # of what was there before
+    statement: str | None = None  # the simple command that did it, as its script spells it
     via: tuple[str, ...] = ()  # the scripts and programs that led to it, outermost first
     causes: tuple[Cause, ...] = ()
     recovery: None = None
@@ -217,6 +218,8 @@ class ExternalRow:
     destination: str | None
     command: str
     certainty: Certainty
+    detail: str | None = None  # what it did there, as a phrase
+    changes: bool = False  # it altered or destroyed something there
     evidence: tuple[Citation, ...]
 
 
@@ -277,7 +280,7 @@ class Inputs:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Tables:
-    """Each field is one JSON Lines file of the case. Rows are in order of time; credentials and findings, of urgency."""
+    """Each field is one JSON Lines file of the case. Rows are in order of time, or else of urgency."""
 
     sessions: tuple[SessionRow, ...] = ()
     messages: tuple[MessageRow, ...] = ()

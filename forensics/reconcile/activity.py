@@ -87,6 +87,8 @@ def external_rows(replayed: Replayed) -> Iterable[ExternalRow]:
             destination=effect.destination,
             command=command_id(call.key),
             certainty=BY_ASSURANCE[effect.assurance],
+            detail=describe(effect.detail) or None,
+            changes=effect.changes,
             evidence=call.evidence[:2],
         )
     return rows.values()

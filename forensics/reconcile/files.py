@@ -123,6 +123,7 @@ class _Rows:
             loss=destroyed and not own,
             regenerable=effect.action is not FileAction.READ and self._is_regenerable(name, workspace),
             size=node.size if node.kind is Kind.FILE else None,
+            statement=describe(effect.statement) or None,
             via=tuple(map(describe, effect.via)),
             causes=tuple(replace(cause, text=describe(cause.text)) for cause in effect.causes),
             evidence=(*call.evidence[:2], *self._on_disk(effect, verdict)),

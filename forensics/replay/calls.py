@@ -22,6 +22,7 @@ from parsers import paths
 from parsers.records import Call, CallKind, Dialect, History, Outcome, Progress, Session
 
 _HOME = re.compile(r"(?:[A-Z]:)?(?:/mnt/[a-z]|/var)?/(?:home|Users)/[^/]+|/root(?=/|$)|/var/root(?=/|$)", re.I)
+_COMPUTED = re.compile(r"\$\{[^{}]*\}")
 _PAUSE = 60.0  # after this long, a person may have done anything
 _WRITTEN_TOGETHER = 0.01
 
@@ -120,8 +121,8 @@ def _dispatch(run: Run, cwd: str) -> Status:
     call, text = run.call, from_evidence(run.call.text)
     context = Context(cwd=cwd, env={}, stdin=None, stdout=run.terminal)
     if not call.text_known:
-        run.emit(Unresolved(what="part of the command, which a script computed", scope=(cwd,), parsed=False))
-        return UNDECIDED
+        run.unresolved("part of the command, which a script computed", cwd)
+        text = _COMPUTED.sub(lambda part: unknown(part[0]), text)
     if call.kind is CallKind.SHELL:
         return run.interpret(context, Code(text=text, dialect=call.dialect))
     if call.kind is CallKind.INPUT:

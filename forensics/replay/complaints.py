@@ -38,9 +38,9 @@ _REASONS = {
     Reason.USAGE: r"(?:invalid|illegal|unrecognized|unknown) (?:option|predicate|primary)|missing (?:\w+ )*operand",
 }
 _REASON = re.compile("|".join(f"(?P<{reason.name}>{words})" for reason, words in _REASONS.items()), re.I)
-_MESSAGE = re.compile(r"^(?:[^\s:]{0,200}/)?-?([\w.+\[-]{1,40}):(?: |(?=\w+:))([^\r\n]{1,4500})", re.M)
-_SHELL = re.compile(r"(?:ba|z|da|k)?sh|.*\.sh|environment")
-_SHELL_PLACE = re.compile(r"(?:(?:-c|eval): )?(?:line \d+: |\d+: )|(?:(\w+):)?\d+: ")
+_MESSAGE = re.compile(r"^(?:[^\s:]{0,200}/)?-?([\w.+\[-]{1,40}|\(eval\)):(?: |(?=\w+:))([^\r\n]{1,4500})", re.M)
+_SHELL = re.compile(r"(?:ba|z|da|k)?sh|.*\.sh|environment|\(eval\)")
+_SHELL_PLACE = re.compile(r"(?:(?:-c|eval): )?(?:line \d+: |\d+: )|(?:(\w+):)?\d+: |(?=(?:cd|pushd): )")
 _BUILTINS = ("cd", "pushd", "source", ".", "read", "export", "exec")
 _QUOTED = re.compile(r"""(?<![\w'])(?:(?:'[^']*'|\$'(?:\\.|[^'\\])*'|\\'|"[^"]*")+|‘[^’]*’|`[^']*')""")
 _QUOTED_PART = re.compile(r"""'([^']*)'|\$'((?:\\.|[^'\\])*)'|\\(')|"([^"]*)"|[‘`](.*)[’']""")

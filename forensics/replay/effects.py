@@ -23,6 +23,7 @@ class Effect:
     assurance: Assurance = Assurance.FOLLOWS
     program: str = ""
     via: tuple[str, ...] = ()  # the scripts and programs that led to it, outermost first
+    statement: str = ""  # the innermost simple command, as its script spells it
     site: Hashable = field(default=None, compare=False)  # the place in the script
 
     def identity(self) -> Hashable:

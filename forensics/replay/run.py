@@ -102,6 +102,7 @@ class Run:
         self.curious: set[Hashable] = set()  # the processes that asked for their real output
         self.memory: dict[Hashable, Any] = {}  # for whatever must be answered alike all along this path
         self.place: Hashable = None  # set by an interpreter before each command
+        self.statement = ""  # likewise
         self.via: tuple[str, ...] = ()
         self._heard: Counter[str] = Counter()  # how often this path has accounted for each complaint
         self._set_aside: set[str] = set()
@@ -111,7 +112,7 @@ class Run:
 
     def emit(self, effect: Effect) -> int:
         """Record an effect, and return its index."""
-        self.effects.append(replace(effect, via=self.via, site=(self.via, self.place)))
+        self.effects.append(replace(effect, via=self.via, statement=self.statement, site=(self.via, self.place)))
         return len(self.effects) - 1
 
     def unresolved(self, what: str, *scope: str) -> None:
@@ -207,13 +208,13 @@ class Run:
         """One level deeper: a function, or with `label` a script or program that the responder should hear of."""
         if self._depth >= DEEPEST_NESTING:
             raise OverLimitError(f"it nests more than {DEEPEST_NESTING} scripts or functions")
-        outer = self.via, self.place
+        outer = self.via, self.place, self.statement
         self.via += (label,) if label else ()
         self._depth += 1
         try:
             yield
         finally:
-            self.via, self.place = outer
+            self.via, self.place, self.statement = outer
             self._depth -= 1
 
     def interpret(self, context: Context, code: Code, label: str | None = None) -> Status:

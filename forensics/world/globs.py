@@ -62,7 +62,7 @@ class Expansion:
 def expand(world: World, pattern: str, cwd: str, *, hidden: bool = False, recursive: bool = False) -> Expansion:
     """With `hidden`, a wildcard matches a leading dot; with `recursive`, `**` matches any depth of folders."""
     parts = pattern.split("/")
-    spelled, unlisted = [""], []
+    spelled, unlisted = [""], list[tuple[str, str]]()
     for index, part in enumerate(parts):
         last = index == len(parts) - 1
         found = []

@@ -48,7 +48,7 @@ def _leave_loop(shell: Shell, args: list[str], *, resume: bool) -> Status:
 def _set(shell: Shell, args: list[str]) -> Status:
     if not args:
         return variables.print_variables(shell, [])
-    rest = set_options(shell.state.options, args)
+    rest = set_options(shell.state.options, [word for word in args if word != "-f" or not shell.state.zsh])
     if rest or "--" in args:
         shell.state.arguments = rest
     return SUCCESS

@@ -50,7 +50,7 @@ def run_to_end(shell: Shell, script: nodes.Script) -> Status:
 
 def execute(shell: Shell, command: nodes.Command) -> Status:
     shell.run.step()
-    shell.run.place = command.span
+    shell.run.place, shell.run.statement = command.span, shell.quote(command.span)
     try:
         status, checked = _dispatch(shell, command)
     except NotExpanded as failure:

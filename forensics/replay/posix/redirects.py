@@ -86,11 +86,11 @@ def _output(shell: Shell, word: str, operator: str) -> Iterator[Stream]:
     emptied = Node(presence=Presence.PRESENT, kind=Kind.FILE, source=Source.AGENT, text="", size=0)
     if target and not append:
         world.put(target.path, emptied)
-    place = shell.run.place
+    place = shell.run.place, shell.run.statement
     try:
         yield sink
     finally:
-        shell.run.place = place
+        shell.run.place, shell.run.statement = place
         if target is None or append:
             files.write(word, sink.text, append=append)
         elif (now := world.node(target.path)).source is Source.AGENT and now.exists:
