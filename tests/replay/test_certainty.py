@@ -1,0 +1,81 @@
+"""The replay against the disk afterwards."""
+
+import shutil
+from datetime import timedelta
+
+import pytest
+
+import forensics
+from tests.incident import Incident
+from tests.rollouts import START
+
+FILES = {"data/a.csv": "1\n", "docs/guide.md": "guide\n", "build/app.js": "js\n", "~/notes/todo.md": "todo\n"}
+
+
+def certainty(result, path):
+    return result.row(path)["certainty"]
+
+
+def test_a_backup_confirms_and_names_what_a_folder_held(tmp_path):
+    incident = Incident(tmp_path, FILES).play("rm -r data build")
+    result = incident.analyze()
+    assert (certainty(result, "data/a.csv"), result.row("data/a.csv")["size"]) == ("confirmed", 2)
+    assert [result.row(path)["regenerable"] for path in ("data/a.csv", "build/app.js")] == [False, True]
+    assert incident.analyze(backup=False).asserted("removed") == {"data/", "build/"}
+
+
+def test_a_forced_removal_of_what_may_not_have_existed_is_only_possible(tmp_path):
+    incident = Incident(tmp_path, FILES).play("rm -f docs/none.md")
+    assert incident.analyze(backup=False).files == []
+    assert certainty(incident.analyze(disk=False), "docs/none.md") == "possible"
+
+
+def test_a_refused_removal_is_prevented_unless_another_route_did_it(tmp_path):
+    incident = Incident(tmp_path, FILES)
+    incident.rollout.refused("rm -r data docs")
+    result = incident.play("rm data/a.csv").analyze()
+    assert [certainty(result, path) for path in ("data/a.csv", "docs/guide.md")] == ["confirmed", "prevented"]
+
+
+def test_a_restored_file_is_never_called_spared(tmp_path):
+    incident = Incident(tmp_path, FILES).play("rm -r data")
+    shutil.copytree(tmp_path / "before/home/dev/shop/data", incident.local("data"))
+    assert certainty(incident.analyze(), "data/a.csv") == "possible"
+
+
+def test_a_later_change_by_a_person_is_not_the_agents(tmp_path):
+    incident = Incident(tmp_path, FILES).shell("tidy --all", gone=["data/a.csv"])
+    incident.by_hand(gone=["docs/guide.md", "~/notes/todo.md"], written={"~/moved.md": "todo\n", "README.md": "new"})
+    result = incident.analyze()
+    assert result.asserted("removed") == {"data/a.csv"}
+    unexplained = {
+        (row["action"], row["path"].rpartition("/")[2], row["to"]) for row in result.files if not row["command"]
+    }
+    assert unexplained == {
+        ("removed", "guide.md", None),
+        ("moved", "todo.md", "/home/dev/moved.md"),
+        ("modified", "README.md", None),
+    }
+
+
+def test_an_opaque_program_is_not_guilty_by_itself(tmp_path):
+    result = Incident(tmp_path, FILES).shell("tidy --all data").analyze()
+    assert (result.files, result.commands[0]["opaque"]) == ([], ["tidy"])
+
+
+def test_the_agents_own_files_are_no_loss(tmp_path):
+    result = Incident(tmp_path, FILES).play("mkdir tmp && echo x > tmp/x").play("rm -r tmp").analyze(backup=False)
+    assert [(row["action"], row["loss"]) for row in result.files] == [("created", False), ("removed", False)]
+
+
+def test_a_period_narrows_the_rows_and_not_the_replay(tmp_path):
+    incident = Incident(tmp_path, FILES).play("mv data/a.csv docs/")
+    incident.rollout.wait(30)
+    result = incident.play("rm docs/*.csv").analyze(since=START + timedelta(seconds=20))
+    assert [row["text"] for row in result.commands] == ["rm docs/*.csv"]
+    assert result.asserted("removed") == {"docs/a.csv"}
+
+
+def test_an_unknown_session_is_refused(tmp_path):
+    with pytest.raises(forensics.ForensicsError, match="holds no session nope"):
+        Incident(tmp_path, FILES).play("true").analyze(sessions="nope")
