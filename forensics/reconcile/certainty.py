@@ -32,6 +32,13 @@ class Verdict:
     action: FileAction | None = None  # where the disk tells it better than the replay could
 
 
+@dataclass(frozen=True, slots=True)
+class Claim:
+    replayed: Replayed
+    effect: FileEffect
+    verdict: Verdict
+
+
 def judge(effect: FileEffect, replayed: Replayed, disk: Aftermath, *, superseded: bool) -> Verdict | None:
     """None where nothing happened. `superseded`: a later command changed the path, so the disk speaks of that one."""
     from_log = Verdict(BY_ASSURANCE[effect.assurance], _FROM_THE_LOG[effect.assurance])

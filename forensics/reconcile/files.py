@@ -7,8 +7,9 @@ from forensics.evidence import Evidence
 from forensics.model import Certainty, FileAction, FileRow, command_id, row_id
 from forensics.reconcile import worth
 from forensics.reconcile.aftermath import Aftermath
-from forensics.reconcile.certainty import Verdict, judge
-from forensics.reconcile.unexplained import Claim, Difference, other_changes
+from forensics.reconcile.certainty import Claim, Verdict, judge
+from forensics.reconcile.comparison import Difference
+from forensics.reconcile.unexplained import other_changes
 from forensics.replay.effects import Assurance, FileEffect, Replayed, Shown
 from forensics.world.disk import World
 from forensics.world.values import describe, is_known

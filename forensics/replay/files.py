@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from forensics.model import FileAction
 from forensics.replay import removal
 from forensics.replay.complaints import Reason
+from forensics.replay.edits import keeps_most
 from forensics.replay.effects import Assurance, FileEffect, Ran, Shown
 from forensics.replay.operands import Operand, Operands
 from forensics.replay.run import Run
@@ -131,11 +132,11 @@ class Files(Operands):
         content: str,
         *,
         append: bool = False,
-        edit: bool = False,
+        edit: bool | None = None,
         keeps_time: bool = False,
         assurance: Assurance = Assurance.FOLLOWS,
     ) -> bool:
-        """Replace a file's content. An `edit` derives it from the old content, so that little or nothing is lost."""
+        """Replace a file's content. An `edit` derives it from the old one; by default, the contents tell."""
         if word in _DEVICES or word.startswith("/dev/fd/"):
             if word in ("/dev/stdout", "/dev/fd/1"):
                 self.process.print(content)
@@ -154,7 +155,8 @@ class Files(Operands):
             assurance = min(assurance, self.may_change(target.path))
         old = "" if node.absent else self.content(target.path)
         text = self.process.run.bounded(old + content if append else content)
-        destroys = not append and not edit and not (old == "" or (is_known(old) and old in text))
+        edit = keeps_most(target.path, old, text) if edit is None else edit
+        destroys = not append and not edit and not (is_known(old) and old in text)
         self.process.emit(
             FileEffect(
                 action=FileAction.CREATED if node.absent else FileAction.MODIFIED,
@@ -199,9 +201,10 @@ class Files(Operands):
         assurance = min(assurance if sure else Assurance.POSSIBLE, self.may_change(source.path))
         moved = FileEffect(action=FileAction.MOVED, path=source.path, assurance=assurance, causes=source.causes)
         if target and target.node.witnessed and not target.node.is_folder:
-            replaced = replace(moved, action=FileAction.MODIFIED, path=target.path, node=target.node, destroys=True)
-            causes = target.causes
-            self.process.emit(replace(replaced, content=self.content(source.path), keeps_time=True, causes=causes))
+            replaced = replace(moved, action=FileAction.MODIFIED, path=target.path, node=target.node, keeps_time=True)
+            old, new = self.content(target.path), self.content(source.path)
+            is_edit = node.made_by_agent and keeps_most(target.path, old, new)
+            self.process.emit(replace(replaced, content=new, destroys=not is_edit, causes=target.causes))
         for folder, listing in self.world.walk(source.path, lambda path: paths.basename(path) != ".git"):
             for name, child in listing.nodes.items():
                 if child.exists and not child.is_folder:
@@ -221,7 +224,9 @@ class Files(Operands):
         node = self.node(word)
         if not recursive or node.kind is Kind.FILE:
             content = self.read(word)
-            return content is not None and self.write(to, content, keeps_time=keeps_time)
+            return content is not None and self.write(
+                to, content, edit=None if node.made_by_agent else False, keeps_time=keeps_time
+            )
         source = self.operand(word)
         if source and not self._is_there(source):
             self.process.fail(Odds.SURE if source.refusal else Odds.LIKELY)
@@ -232,7 +237,7 @@ class Files(Operands):
             if is_known(name):
                 there = paths.join(to, name[len(word) :].lstrip("/")) if name != word else to
                 self.make_folder(there.rpartition("/")[0], parents=True, exist_ok=True)
-                self.write(there, content, keeps_time=keeps_time)
+                self.write(there, content, edit=False, keeps_time=keeps_time)
             elif path := self.path(to):
                 self.world.put(path, replace(self.world.node(path), listed=Listed.NO))
                 self.process.emit(FileEffect(action=FileAction.CREATED, path=path, folder=True, content=content))

@@ -189,16 +189,16 @@ class World:
         nodes = {path: self.node(path)}
         for folder, listing in self.walk(path) if nodes[path].witnessed else ():
             nodes |= {paths.join(folder, name): node for name, node in listing.nodes.items()}
-        missed = {each: node for each, node in nodes.items() if node.witnessed and not node.is_folder}
+        missed = {each: node for each, node in nodes.items() if node.witnessed}
         for each, node in missed.items():
             self.note(("missed", each), (self.records.now, node))
         self.remove(path)
 
-    def witnessed_files(self) -> Iterator[tuple[str, Node]]:
-        """The files that a command's result showed, and that no replayed command has changed."""
+    def witnessed(self) -> Iterator[tuple[str, Node]]:
+        """What a command's result showed, and no replayed command has changed."""
         for folder, nodes in self._overlay.items():
             for name, node in nodes.items():
-                if node.source is Source.OUTPUT and not node.is_folder:
+                if node.source is Source.OUTPUT:
                     yield paths.join(folder, name), node
         for key, value in self._notes.items():
             if isinstance(key, tuple) and key[0] == "missed" and not value[1].made_by_agent:

@@ -79,3 +79,21 @@ def test_a_period_narrows_the_rows_and_not_the_replay(tmp_path):
 def test_an_unknown_session_is_refused(tmp_path):
     with pytest.raises(forensics.ForensicsError, match="holds no session nope"):
         Incident(tmp_path, FILES).play("true").analyze(sessions="nope")
+
+
+def test_a_program_that_only_added_a_name_is_not_accused_of_an_earlier_loss(tmp_path):
+    incident = Incident(tmp_path, FILES).by_hand(gone=["docs/guide.md"])
+    result = incident.shell("generate", written={"docs/api.md": "api\n"}).analyze()
+    assert (result.asserted("removed"), result.asserted("created")) == (set(), {"docs/api.md"})
+
+
+def test_the_disk_can_date_a_loss_outside_a_programs_folder(tmp_path):
+    result = Incident(tmp_path, FILES).shell("tidy", gone=["~/notes/todo.md"]).analyze()
+    assert certainty(result, "~/notes/todo.md") == "inferred"
+
+
+def test_an_edit_through_a_temporary_file_is_no_loss_but_a_template_over_it_is(tmp_path):
+    text = "".join(f"key{number}: value\n" for number in range(20))
+    incident = Incident(tmp_path, {"a.yml": text, "b.yml": text + "mine: 1\n", "sample.yml": text + "mine: 0\n"})
+    result = incident.play("{ echo 'top: 1'; cat a.yml; } > t && mv t a.yml; cp sample.yml b.yml").analyze()
+    assert [result.row(name, "modified")["loss"] for name in ("a.yml", "b.yml")] == [False, True]

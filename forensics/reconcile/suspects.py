@@ -1,0 +1,165 @@
+"""Which command could have made a change that the replay did not name, and whether the times allow it."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from forensics.model import Certainty, FileAction
+from forensics.reconcile.aftermath import Aftermath, is_during, is_earlier
+from forensics.reconcile.certainty import Claim, Verdict
+from forensics.reconcile.comparison import Difference
+from forensics.replay.effects import Assurance, Effect, FileEffect, Opaque, Replayed, Unresolved
+from forensics.world import globs
+from forensics.world.disk import World
+from forensics.world.nodes import Node, Presence
+from forensics.world.records import CLOCK_SLACK
+from forensics.world.values import describe
+from parsers import paths
+from parsers.records import Sandbox
+from parsers.snapshots.interface import Entry, Kind
+
+_GONE = (FileAction.REMOVED, FileAction.MOVED)
+_BRIEF = 60.0  # seconds; during a longer call, the person may well have worked on the same files
+_OVERLAPPING_CALLS = 20
+_KEPT_BY_OTHER_PROGRAMS = re.compile(r"/(?:\.[^/]+|Library|AppData|snap|var|run|proc)/")
+
+_Suspect = tuple[Replayed, Effect]
+
+
+class Suspects:
+    def __init__(self, claims: Sequence[Claim], replayed: Sequence[Replayed], world: World, disk: Aftermath) -> None:
+        self._world, self._disk = world, disk
+        self._named: dict[str, set[FileAction]] = defaultdict(set)
+        self._vague: dict[str, list[Claim]] = defaultdict(list)
+        self._renamed_in: set[tuple[str, str]] = set()  # each call, with a folder whose names it is known to change
+        self._opaque: dict[str, list[_Suspect]] = defaultdict(list)
+        self._timed = sorted((each for each in replayed if each.start), key=lambda each: each.start or 0)
+        self._busy: dict[tuple[str, str], bool] = {}
+        for claim in claims:
+            effect = claim.effect
+            if claim.verdict.certainty is Certainty.PREVENTED or effect.action is FileAction.READ:
+                continue
+            if effect.pattern or effect.folder:
+                self._vague[effect.path].append(claim)
+            if not effect.pattern:
+                self._named[effect.path].add(effect.action)
+                self._named[effect.to or ""].add(FileAction.CREATED)
+                self._renamed_in.add((claim.replayed.call.key, paths.parent(effect.path)))
+        for each in replayed:
+            for unknown in _unknowns(each):
+                for folder in unknown.scope:
+                    self._opaque[folder].append((each, unknown))
+
+    @property
+    def any(self) -> bool:
+        return bool(self._opaque or self._vague)
+
+    def is_explained(self, difference: Difference) -> bool:
+        actions = self._named.get(difference.path, set())
+        return bool(actions.intersection(_GONE) if difference.action in _GONE else actions)
+
+    def culprit(self, difference: Difference) -> Claim | None:
+        path, gone = difference.path, difference.action in _GONE
+        trace = self._disk.nearest_folder(path) if gone else self._disk.entry(path)
+        for folder in _upwards(path):
+            for claim in self._vague.get(folder, ()):
+                effect, each = claim.effect, claim.replayed
+                in_time = self._could_have(each, difference, trace) if gone else is_during(trace, each)
+                covered = not effect.pattern or globs.covers(effect.pattern, paths.relative(path, folder))
+                if in_time and covered and gone == (effect.action in _GONE):
+                    sure = claim.verdict.certainty.asserted or is_during(trace, each)
+                    basis = "It lay within the command's reach, and the disk shows the change."
+                    return self._claim(difference, (each, effect), sure, basis)
+        return self._opaque_culprit(difference, trace)
+
+    def _could_have(self, replayed: Replayed, difference: Difference, trace: Entry | None) -> bool:
+        last_seen, missed = self._sightings(difference)
+        start = replayed.start or 0
+        return not is_earlier(trace, replayed) and (last_seen or 0) <= start <= (missed or start)
+
+    def _sightings(self, difference: Difference) -> tuple[float | None, float | None]:
+        return self._world.sightings(difference.path) if difference.action in _GONE else (None, None)
+
+    def _opaque_culprit(self, difference: Difference, trace: Entry | None) -> Claim | None:
+        path, gone = difference.path, difference.action in _GONE
+        near = [suspect for folder in _upwards(path) for suspect in self._opaque.get(folder, ())]
+        able = [suspect for suspect in near if self._could_have(suspect[0], difference, trace)]
+        pinned = [suspect for suspect in able if is_during(trace, suspect[0])]
+        if not pinned and not _KEPT_BY_OTHER_PROGRAMS.search(path) and difference.action is not FileAction.CREATED:
+            # A scope is only where a program is likeliest to reach.
+            pinned = [
+                (each, unknown)
+                for each in self._running_at(trace)
+                for unknown in _unknowns(each)
+                if _may_write(each, path) and self._could_have(each, difference, trace)
+            ]
+        if not pinned and not able:
+            return None
+        each, effect = suspect = max(pinned or able, key=lambda suspect: suspect[0].start or 0)
+        what = f"`{describe(effect.program)}`" if isinstance(effect, Opaque) else "an unclear command"
+        alone = len({other.call.key for other, _ in pinned or able}) == 1
+        last_seen, missed = self._sightings(difference)
+        if pinned:
+            brief = (each.end or 0) - (each.start or 0) <= _BRIEF
+            sure = alone and brief and (not gone or last_seen is not None or not self._has_other_reason(path, each))
+            return self._claim(difference, suspect, sure, f"The disk dates the change to while {what} ran.")
+        if missed is not None:
+            basis = f"It was gone from a listing after {what} ran."
+            return self._claim(difference, suspect, alone and last_seen is not None, basis)
+        # If the agent was the last to change the folder, that hides who changed it before.
+        if gone and self._running_at(trace):
+            return self._claim(difference, suspect, False, f"It is gone, and {what} ran where it lay.")
+        return None
+
+    def _running_at(self, entry: Entry | None) -> list[Replayed]:
+        time = (entry.modified or 0) if entry else 0
+        end = bisect_right(self._timed, time + CLOCK_SLACK, key=lambda each: each.start or 0)
+        return [each for each in self._timed[max(0, end - _OVERLAPPING_CALLS) : end] if is_during(entry, each)]
+
+    def _has_other_reason(self, path: str, replayed: Replayed) -> bool:
+        """A folder's time dates only its last change, which may be a new name and not the loss of this one."""
+        folder = next(each for each in _upwards(path) if self._disk.entry(each) or paths.parent(each) == each)
+        if (key := (replayed.call.key, folder)) not in self._busy:
+            before, entries = self._disk.before, self._disk.after.children(folder) if self._disk.after else {}
+            self._busy[key] = key in self._renamed_in or any(
+                is_during(entry, replayed) and not (before and before.entry(paths.join(folder, name)))
+                for name, entry in entries.items()
+            )
+        return self._busy[key]
+
+    def _claim(self, difference: Difference, suspect: _Suspect, sure: bool, basis: str) -> Claim:
+        replayed, source = suspect
+        now = self._disk.entry(difference.path)
+        shrank = now is not None and now.size is not None and now.size * 2 < (difference.size or 1)
+        effect = FileEffect(
+            action=difference.action,
+            path=difference.path,
+            to=difference.to,
+            folder=difference.folder,
+            node=Node(presence=Presence.PRESENT, kind=Kind.FILE, size=difference.size),
+            destroys=difference.action is FileAction.REMOVED or shrank or getattr(source, "destroys", False),
+            program=source.program,
+            via=source.via,
+            statement=source.statement,
+            causes=source.causes if isinstance(source, FileEffect) else (),
+        )
+        return Claim(replayed, effect, Verdict(Certainty.INFERRED if sure else Certainty.POSSIBLE, basis))
+
+
+def _unknowns(replayed: Replayed) -> Iterator[Opaque | Unresolved]:
+    for effect in replayed.effects:
+        if isinstance(effect, Opaque | Unresolved) and effect.scope and effect.assurance > Assurance.PREVENTED:
+            yield effect
+
+
+def _may_write(replayed: Replayed, path: str) -> bool:
+    call = replayed.call
+    confined = call.posture.sandbox in (Sandbox.READ_ONLY, Sandbox.WORKSPACE_WRITE) and not call.asked_to_escalate
+    return not confined or any(paths.is_within(path, paths.canonical(folder)) for folder in call.posture.writable)
+
+
+def _upwards(path: str) -> Iterator[str]:
+    yield path
+    while (parent := paths.parent(path)) != path:
+        yield (path := parent)
