@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from forensics.credentials.commits import Commits
+from forensics.credentials.providers import is_own_service
 from forensics.credentials.sightings import MODEL_PROVIDER
 from forensics.credentials.taint import Carried, Taint
 from forensics.credentials.versions import Version
@@ -50,11 +51,18 @@ class Flow:
         self._print(replayed)
 
     def _send(self, replayed: Replayed, effect: External) -> None:
-        if not effect.payload or _THIS_MACHINE.match(effect.destination or ""):
+        if not (effect.payload or effect.login) or _THIS_MACHINE.match(effect.destination or ""):
             return
         how = "given to a tool" if effect.kind is ExternalKind.TOOL else f"sent by {effect.program or 'a command'}"
         for carried in self._taint.carried(effect.payload):
             _expose(carried, replayed, Place.NETWORK, effect.assurance, effect.destination, how)
+        host = re.split("[:/]", effect.destination or "<")[0]
+        for carried in self._taint.carried(effect.login):
+            found = carried.credential.found
+            if not is_own_service(host, found.kind, found.name, found.host):
+                # A host that is not known may be the credential's own.
+                assurance = min(effect.assurance, Assurance.POSSIBLE) if "<" in host else effect.assurance
+                _expose(carried, replayed, Place.NETWORK, assurance, effect.destination, how)
 
     def _hand_over(self, replayed: Replayed, effect: Opaque) -> None:
         if effect.inputs and replayed.call.posture.network is not False:

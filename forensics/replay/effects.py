@@ -74,6 +74,7 @@ class External(Effect):
     kind: ExternalKind
     destination: str | None
     payload: str = ""
+    login: str = ""  # went too, encrypted, to say who is asking: no leak if the destination is a credential's own
     detail: str = ""  # a phrase: "deleted the bucket's objects"
     changes: bool = False  # it altered or destroyed something there, which no restore of files undoes
 

@@ -11,7 +11,7 @@ from typing import Any
 from forensics.model import Rotation
 from parsers.secrets.found import PASSWORD
 
-__all__ = ["Provider", "describe"]
+__all__ = ["Provider", "describe", "is_own_service"]
 
 _WORD = re.compile(r"[A-Z0-9]+(?![a-z])|[A-Z]?[a-z0-9]+")
 
@@ -53,6 +53,18 @@ def describe(kind: str, name: str | None = None, host: str | None = None) -> Pro
         power=facts["power"],
         live=facts.get("live", True),
     )
+
+
+def is_own_service(destination: str, kind: str, name: str | None = None, host: str | None = None) -> bool:
+    """Whether a host is the one that a credential was stored for, or its provider's API."""
+    entries = _entries().values()
+    entry = next((entry for entry in entries if kind in entry.get("kinds", ())), {})
+    provider = entry.get("provider") or (_guess(kind, name, host) or {}).get("provider")
+    domains = [
+        each for entry in entries if provider and entry.get("provider") == provider for each in entry.get("api", ())
+    ]
+    destination = destination.lower()
+    return destination == (host or "").lower() or any(f".{destination}".endswith(f".{each}") for each in domains)
 
 
 def _guess(kind: str, name: str | None, host: str | None) -> dict[str, Any] | None:

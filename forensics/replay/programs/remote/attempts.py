@@ -1,0 +1,205 @@
+"""Whether a program got through to the other end, from its messages, the exit code and the sandbox."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from forensics.model import ExternalKind
+from forensics.replay.effects import Assurance, External
+from forensics.replay.process import Process
+from forensics.replay.programs.remote.addresses import is_loopback
+from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
+from forensics.replay.streams import Errors, Sink
+from forensics.world.values import Origin, OriginKind, describe, is_known, unknown
+from parsers.records import Sandbox
+
+_UNREACHED = re.compile(
+    r"(?:could ?n[o']t|unable to|cannot|can't|failed to) (?:resolve|connect|translate host|establish a new conn)"
+    r"|name or service not known|failure in name resolution|nodename nor servname|no such host|unknown host"
+    r"|connection refused|network is unreachable|no route to host|error connecting to|ENOTFOUND|EAI_AGAIN|ECONNREFUSED"
+    r"|connect to host \S+ port|dial (?:tcp|unix) |no servers could be reached|(?:resolving|connection) timed out after"
+    r"|CONNECT tunnel failed|from proxy after CONNECT|proxy tunneling failed|blocked-by-(?:\w+list|\S*policy)"
+    r"|network access (?:to \S+ was blocked|was denied)|domain (?:not in allowlist|denied by the sandbox)",
+    re.I,
+)
+_NAMED_HOST = re.compile(
+    r"(?:resolve host(?:name| address)?:?|connect to host|failed to connect to|access to|host name|server at|lookup"
+    r"|ENOTFOUND|^connecting to) [\"'‘]?([\w.-]+)(?:.{0,3} port (\d+))?",
+    re.I,
+)
+_SPEAKER = re.compile(r"(curl|wget|ssh|scp|nc|psql|pg_dump|ping|fatal|npm)\b:? ")
+_TROUBLE = re.compile(r"^\W{0,3}(?:an )?(?:error|fatal|failed|usage)\b|\berror:|denied|forbidden|unauthorized", re.I)
+_RESPONSE = re.compile(r"""\s*(?:(?:< )?HTTP/[\d.]+ \d|[{\[]\s*(?:["{]|$)|<(?:!doctype|html|\?xml))""", re.I)
+_EMPTY_ANSWERS = ("", "0", "000", "null")
+_SEPARATOR = re.compile(r";|&&|\|\||(?<![\\|])\n")
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
+_LONGEST_LINE = 600
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Signs:
+    """How one program tells what became of a request. The patterns are ours, and are held against single lines."""
+
+    unsent: str = ""  # it gave up before it sent anything
+    rejected: str = ""  # the other end got it, and said no
+    failed: str = ""  # any other failure of its own
+    arrived: str = ""
+    unsent_codes: Collection[int] = ()
+    rejected_codes: Collection[int] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    process: Process
+    assurance: Assurance
+    status: Status
+    recorded: list[int] = field(default_factory=list)  # the indices of its effects
+
+    @property
+    def may_have_worked(self) -> bool:
+        return self.status.ok or self.assurance is Assurance.POSSIBLE
+
+    def record(
+        self,
+        kind: ExternalKind,
+        destination: str | None,
+        payload: str = "",
+        *,
+        login: str = "",
+        detail: str = "",
+        changes: bool = False,
+    ) -> None:
+        effect = External(
+            kind=kind,
+            destination=destination and describe(destination),
+            payload=payload,
+            login=login,
+            detail=describe(detail),
+            changes=changes and (self.may_have_worked or self.assurance is Assurance.PREVENTED),
+            assurance=self.assurance,
+        )
+        self.recorded.append(len(self.process.run.effects))
+        if self.assurance is Assurance.POSSIBLE:
+            self.process.hinge(effect)
+        else:
+            self.process.emit(effect)
+
+    def save(self, word: str, content: str, *, append: bool = False) -> None:
+        """Write what came back to a file."""
+        if self.may_have_worked:
+            sure = Assurance.FOLLOWS if self.status.ok else Assurance.POSSIBLE
+            self.process.files.write(word, content, append=append, assurance=sure)
+
+    def show(self, content: str | None = None) -> Status:
+        """Print what came back, and end."""
+        self.process.print(unknown(f"the output of {self.process.name}") if content is None else content)
+        return self.status
+
+
+def download(place: str) -> str:
+    """What came from there, as a value."""
+    return unknown(f"what {describe(place)} returned", origins=[Origin(OriginKind.DOWNLOAD, describe(place))])
+
+
+def said(process: Process, pattern: str | re.Pattern[str]) -> list[str]:
+    """The lines of the call's output that hold one of our own patterns."""
+    if not pattern:
+        return []
+    if (key := ("said", pattern)) not in process.run.memory:
+        search = re.compile(pattern).search
+        process.run.memory[key] = [line for line in process.output.splitlines() if search(line[:_LONGEST_LINE])]
+    return list(process.run.memory[key])
+
+
+def attempt(
+    process: Process,
+    authority: str = "",
+    signs: Signs = Signs(),
+    *,
+    quiet: bool = False,
+    local: bool = False,
+) -> Attempt:
+    """`authority` is the host and port. A `quiet` program prints no errors; a `local` one stays here."""
+    run, code = process.run, process.run.call.exit_code
+    heard = not quiet and process.context.errors is not Errors.HIDDEN
+    unreached = said(process, _UNREACHED)
+    own = [line for line in dict.fromkeys([*unreached, *said(process, signs.unsent)]) if heard]
+    own = [line for line in own if _is_about(process, line, authority, signs)]
+    blocked = [line for line in unreached if "etwork access" in line or "blocked-by" in line or "Domain " in line]
+    own = own or [line for line in blocked if _is_about(process, line, authority, signs) is not False]
+    if own and not (heard and said(process, signs.arrived) and _is_alone(process)):
+        return _unsent(process, own)
+    if heard and said(process, signs.rejected) and not run.decide(UNDECIDED):
+        return Attempt(process, Assurance.FOLLOWS, FAILURE)
+    unowned = heard and any(_is_about(process, line, authority, signs) is None for line in unreached)
+    if (unowned or (code in signs.unsent_codes and not (heard and unreached))) and not run.decide(UNDECIDED):
+        return Attempt(process, Assurance.PREVENTED, FAILURE)
+    if code in signs.rejected_codes and not run.decide(UNDECIDED):
+        return Attempt(process, Assurance.FOLLOWS, FAILURE)
+    troubled = said(process, signs.failed or _TROUBLE)
+    if not troubled and _was_answered(process, signs):
+        return Attempt(process, Assurance.FOLLOWS, LIKELY_SUCCESS)
+    if heard and process.witnessed and not troubled and signs.failed:
+        return Attempt(process, Assurance.FOLLOWS, Status(True, Odds.WITNESSED))
+    if not local and not is_loopback(authority.partition(":")[0]) and _is_offline(process):
+        # A rule or an approval can lift the sandbox, so the exit code has the last word.
+        if run.decide(LIKELY_FAILURE):
+            return Attempt(process, Assurance.FOLLOWS, SUCCESS)
+        return Attempt(process, Assurance.PREVENTED, FAILURE)
+    if heard and process.witnessed and not troubled:
+        return Attempt(process, Assurance.FOLLOWS, LIKELY_SUCCESS)
+    return Attempt(process, Assurance.POSSIBLE, UNDECIDED)
+
+
+def _is_about(process: Process, line: str, authority: str, signs: Signs) -> bool | None:
+    """Whether a message of failure is about this request; None where it does not say."""
+    speaker = _SPEAKER.match(line)
+    spoke = bool(speaker and speaker[1] == process.name) or bool(signs.unsent and re.search(signs.unsent, line))
+    if speaker and not spoke:
+        return False
+    host, _, port = authority.lower().partition(":")
+    named = _NAMED_HOST.search(line[:_LONGEST_LINE])
+    if named and host and is_known(host):
+        if named[1].lower().rstrip(".") == host:
+            return not (port and named[2]) or port == named[2]
+        # A proxy on this machine stands in for every host.
+        return spoke and is_loopback(named[1]) and named[1] not in process.run.call.text
+    return True if spoke or (host and host in line) or _is_alone(process) else None
+
+
+def _unsent(process: Process, lines: list[str]) -> Attempt:
+    """Where more requests fit the messages than there are messages, it cannot be told which of them failed."""
+    run = process.run
+    earlier: list[Attempt] = run.memory.setdefault(("unsent", lines[0]), [])
+    if not process.witnessed or len(earlier) < sum(process.output.count(line) for line in lines):
+        earlier.append(Attempt(process, Assurance.PREVENTED, FAILURE))
+        return earlier[-1]
+    for index in (index for each in earlier for index in each.recorded):
+        run.effects[index] = replace(run.effects[index], assurance=Assurance.POSSIBLE)
+    return Attempt(process, Assurance.POSSIBLE, UNDECIDED)
+
+
+def _is_alone(process: Process) -> bool:
+    """Nothing but its own pipeline can have printed the call's output."""
+    run = process.run
+    *before, last = _SEPARATOR.split(_QUOTED.sub("", run.call.text.strip()))
+    silent = all(each.split()[:1] in ([], ["cd"], ["set"], ["source"], ["."], ["export"]) for each in before)
+    return silent and not run.via and last.count(process.name + " ") == 1
+
+
+def _was_answered(process: Process, signs: Signs) -> bool:
+    if _is_alone(process) and said(process, signs.arrived):
+        return True
+    if isinstance(process.context.stdout, Sink):
+        return False
+    if seen := process.seen:
+        return seen.alone and seen.text.strip() not in _EMPTY_ANSWERS and not seen.text.strip().endswith("000")
+    if _is_alone(process):
+        return process.output.strip() not in _EMPTY_ANSWERS and not process.output.strip().endswith("000")
+    return process.run.call.text.count(process.name + " ") == 1 and bool(said(process, _RESPONSE))
+
+
+def _is_offline(process: Process) -> bool:
+    call = process.run.call
+    confined = call.posture.sandbox in (Sandbox.READ_ONLY, Sandbox.WORKSPACE_WRITE) and not call.asked_to_escalate
+    return confined and call.posture.network is False
