@@ -90,7 +90,7 @@ def _follow(scene: Scene, perform: Perform, forced: tuple[bool, ...]) -> _Path:
     expected, complained = run.terminal.text, sum(len(each.line) + 1 for each in scene.complaints)
     return _Path(
         run=run,
-        misfit=misfit + missing * scene.output_whole + run.complaints_amiss,
+        misfit=misfit + missing * scene.output_whole + run.complaints_amiss + run.contradictions,
         anchors=anchors,
         cost=sum(decision.odds for decision in run.decisions if decision.taken != decision.expected),
         unexplained=is_known(expected) and len(scene.output.strip()) > len(expected.strip()) + complained,

@@ -104,6 +104,7 @@ class Run:
         self.place: Hashable = None  # set by an interpreter before each command
         self.statement = ""  # likewise
         self.via: tuple[str, ...] = ()
+        self.contradictions = 0  # how often this path went against what the output says of a command
         self._heard: Counter[str] = Counter()  # how often this path has accounted for each complaint
         self._set_aside: set[str] = set()
         self._forced = forced
@@ -131,6 +132,14 @@ class Run:
         elif status.ok:
             self.doubt(status.effects)
         return taken
+
+    def settle(self, status: Status, *, ok: bool) -> None:
+        """The output says how it ended, as make's does of each line of a recipe."""
+        self.contradictions += status.odds is Odds.SURE and status.ok != ok
+        if ok:
+            self.decide(replace(status, ok=True, odds=Odds.SURE))
+        elif status.ok:
+            self.doubt(status.effects)
 
     def accounts_for(self, complaint: Complaint, *, plausible: bool | None, witnessed: bool) -> bool:
         """Whether a complaint is about this operation, and not another on the same operand.
