@@ -236,6 +236,8 @@ class World:
             return replace(later, recorded_at="")
         if later.exists and later.exact and later.kind is Kind.FILE:
             untouched = later.modified is not None and node.modified is not None and later.modified <= node.modified
+            if untouched and self.noted(("packed", node.text)) is not None:
+                return node  # an archive's bytes would tell less than the record of what went into it
             own = node.made_by_agent and untouched
             return replace(
                 later, presence=node.presence, source=node.source, made_by_agent=own, written_by=node.written_by

@@ -38,6 +38,11 @@ class Records:
             return replace(later, source=Source.GIT)
         return replace(tracked, presence=max(tracked.presence, later.presence))
 
+    def from_before(self, path: str) -> Node:
+        if self.before and (entry := self.before.entry(path)):
+            return _from_snapshot(self.before, path, entry, Presence.PRESENT, Source.BEFORE)
+        return ABSENT if self.before and self.before.covers(path) else UNKNOWN
+
     def from_after(self, path: str) -> Node:
         """A folder's time of change is that of the last name added or removed, so an old one dates its listing."""
         if not self.after:

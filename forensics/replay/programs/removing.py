@@ -1,14 +1,15 @@
 """Programs that remove files."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 from forensics.model import Cause
 from forensics.replay.effects import Assurance
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
 from forensics.replay.status import FAILURE, Odds, Status
-from forensics.world.values import is_known, unknown
+from forensics.world import globs
+from forensics.world.values import further_paths, is_known, unknown
 from parsers import paths
 
 
@@ -79,4 +80,58 @@ def unlink(process: Process) -> None:
         process.files.remove(word)
 
 
-PROGRAMS: Mapping[str, Program] = {"rm": rm, "rmdir": rmdir, "unlink": unlink}
+def trash(process: Process) -> Status | None:
+    options = parse_options(process.args, "trash-dir")
+    if options.has("l", "list") or not options.operands:
+        return _empty_trash(process) if options.has("e", "empty") else process.prints_only()
+    cause = Cause(code="trash", text=f"`{process.name}` put it in the trash, where it stays until that is emptied.")
+    for word in options.operands:
+        process.run.explain(word := word.rstrip("/") or word, cause)
+        process.files.remove(word, recursive=True, force=options.has("f", "force"))
+    process.print(unknown("what went to the trash") * options.has("v", "verbose"))
+    return None
+
+
+def _empty_trash(process: Process) -> None:
+    """With a number of days, only the older part goes."""
+    options = parse_options(process.args)
+    folder = ".Trash" if process.world.macos else ".local/share/Trash/files"
+    if process.run.scene.home and not options.has("dry-run"):
+        some = any(word.isdecimal() for word in options.operands)
+        assurance = Assurance.POSSIBLE if some else Assurance.FOLLOWS
+        process.files.remove(f"{process.run.scene.home}/{folder}", recursive=True, force=True, assurance=assurance)
+
+
+def gio(process: Process) -> Status | None:
+    verb, *rest = process.args or [""]
+    if verb == "trash" and "--restore" not in rest:
+        process.args = rest
+        return trash(process)
+    if kin := {"remove": "rm", "move": "mv", "copy": "cp", "cat": "cat", "mkdir": "mkdir"}.get(verb):
+        return process.launch([kin, *rest])
+    return process.prints_only() if verb in ("info", "list", "tree", "open", "mime") else process.opaque()
+
+
+def rimraf(process: Process) -> None:
+    """It expands patterns itself: always before release 4, and since then with `--glob`."""
+    options = parse_options(process.args)
+    for word in options.operands:
+        if not (is_known(word + process.cwd) and globs.has_magic(word)) or options.has("G", "no-glob"):
+            process.files.remove(word.rstrip("/") or word, recursive=True, force=True)
+            continue
+        found = globs.expand(process.world, word, process.cwd, recursive=True)
+        assurance = Assurance.FOLLOWS if options.has("g", "glob") else Assurance.POSSIBLE
+        for each in (*found.words, *starmap(further_paths, found.unlisted)):
+            process.files.remove(each, recursive=True, force=True, assurance=assurance)
+
+
+PROGRAMS: Mapping[str, Program] = {
+    **dict.fromkeys(["rm", "grm", "srm"], rm),
+    **dict.fromkeys(["trash", "trash-put", "rmtrash", "gvfs-trash"], trash),
+    "rmdir": rmdir,
+    "unlink": unlink,
+    "trash-empty": _empty_trash,
+    "trash-list": Process.prints_only,
+    "gio": gio,
+    "rimraf": rimraf,
+}
