@@ -6,7 +6,8 @@ from enum import IntEnum
 
 from forensics.model import Cause, ExternalKind, FileAction, Understanding
 from forensics.world.nodes import UNKNOWN, Node
-from parsers.records import Call
+from parsers.languages.diff import Hunk
+from parsers.records import Call, Citation
 
 
 class Assurance(IntEnum):
@@ -123,6 +124,43 @@ class Pushed(Effect):
     ref: str | None = None
     commits: tuple[str, ...] | None = None  # the range; None where unknown, and then the earlier commits count
     forced: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Uncommitted(Effect):
+    """At this moment the file held something that no commit has, so git's version of it is an older one."""
+
+    path: str
+    blob: str | None = None  # git's id for what it held, or the start of that
+    hunks: tuple[Hunk, ...] = ()  # what the log holds of the difference, where the whole could not be rebuilt
+
+    def identity(self) -> Hashable:
+        return Uncommitted, self.path
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GitOperation(Effect):
+    """A git command that can move or delete a ref, or discard the record of one."""
+
+    repository: str  # its working tree
+    subcommand: str  # with its verb, where it has several: "reset", "stash drop", "branch delete", "reflog expire"
+    target: str | None = None  # the revision, branch or stash, as it was typed
+    message: str | None = None
+    old: str | None = None  # commit ids, perhaps abbreviated, where the output or the reflog gives them
+    new: str | None = None
+    forced: bool = False
+    entries: tuple[Citation, ...] = ()  # the reflog lines that fit it in time and wording
+
+    def identity(self) -> Hashable:
+        return GitOperation, self.site, self.subcommand, self.target
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StashDropped(Effect):
+    """A stash was dropped and had never been applied, so what it took from these files is lost."""
+
+    stashed_by: str  # the key of the call that made it
+    paths: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

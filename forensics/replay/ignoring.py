@@ -17,10 +17,13 @@ class Ignoring:
     any other counts in every folder above a path. Paths are canonical.
     """
 
-    def __init__(self, world: World, names: Sequence[str] = (_GITIGNORE,), home: str | None = None) -> None:
+    def __init__(
+        self, world: World, names: Sequence[str] = (_GITIGNORE,), home: str | None = None, top: str | None = None
+    ) -> None:
+        """`top` is a working tree that the caller knows of, though the disk may not show it."""
         self._world, self._names, self._home = world, tuple(names), home
         self._rules: dict[str, IgnoreRules | None] = {}
-        self._tops: dict[str, str | None] = {}
+        self._tops: dict[str, str | None] = {top: top} if top else {}
         self._chains: dict[str, list[tuple[str, IgnoreRules]]] = {}
         self._folders: dict[str, bool] = {}
         self.unread: set[str] = set()  # ignore files that were consulted, and whose text is not all known
