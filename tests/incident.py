@@ -58,12 +58,10 @@ class Incident:
     def local(self, path):
         return self.root / original(path).lstrip("/")
 
-    def play(self, command, shell=("bash",), workdir=".", dated=True):
+    def play(self, command, shell=("bash",), workdir="."):
         """Only for commands that the test wrote, with relative paths or `~`."""
         moment = self.rollout.now.timestamp() + 0.5
-        done = self._run(command, shell, moment, workdir)
-        if dated:
-            self._dated(moment, lambda: None)
+        done = self._dated(moment, lambda: self._run(command, shell, moment, workdir))
         output = done.stdout.replace(str(self.root.resolve()), "")
         self.rollout.shell(command, output, done.returncode, workdir=original(workdir))
         return self
@@ -110,12 +108,12 @@ class Incident:
         """What the action changes gets the time of the log, not that of the test."""
         result = action()
         for path in self._everything():
-            if path.lstat().st_mtime > moment + 86_400:
+            if os.lstat(path).st_mtime > moment + 86_400:
                 os.utime(path, (moment, moment), follow_symlinks=False)
         return result
 
     def _everything(self):
-        return [Path(top, name) for top, folders, files in os.walk(self.root) for name in folders + files]
+        return [f"{top}/{name}" for top, folders, files in os.walk(self.root) for name in folders + files]
 
     def _change(self, gone, written):
         for path in map(self.local, gone):

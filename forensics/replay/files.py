@@ -196,6 +196,9 @@ class Files(Operands):
         if target and paths.is_within(target.path, source.path) and target.path.startswith(source.path):
             self.process.fail(Odds.LIKELY)
             return False
+        arrived = self.world.records.from_after(target.path) if target else None
+        if arrived and arrived.kind and self.world.node(source.path).kind is None:
+            self.world.learn(source.path, arrived.kind, target=arrived.target)
         node = self.world.node(source.path)
         sure = node.exists or self.process.context.errors is not Errors.HIDDEN
         assurance = min(assurance if sure else Assurance.POSSIBLE, self.may_change(source.path))

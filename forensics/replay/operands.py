@@ -129,6 +129,8 @@ class Operands:
             whole_word = not rest.strip("/")
             sure = assurance if whole_word else Assurance.POSSIBLE
             self.unnamed(action, first.folder, first.pattern, sure, self.causes(word))
+            if whole_word and action in (FileAction.REMOVED, FileAction.MOVED):
+                self.process.run.memory["emptied", first.folder, first.pattern] = True
             return
         start = HOLE.split(word)[0]
         folder = self.path(start.rpartition("/")[0] + "/") if "/" in start else None

@@ -1,5 +1,7 @@
 """What the result of a call decides, and why a command reached a path."""
 
+import shutil
+
 import pytest
 
 from tests.incident import Incident, Link
@@ -105,3 +107,16 @@ def test_a_bomb_is_a_stated_unknown_and_the_rest_is_analysed(tmp_path, script):
     result = Incident(tmp_path, FILES).shell(script).play("rm -r data").analyze()
     assert [row["understanding"] for row in result.commands] == ["not-understood", "understood"]
     assert result.asserted("removed") == DATA
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_a_check_that_nothing_is_left_does_not_clear_the_removal(tmp_path, shell):
+    if not shutil.which(shell):
+        pytest.skip(f"{shell} is not installed")
+    incident = Incident(tmp_path, FILES, shell=shell).play("rm data/*.csv; ls data/*.csv", [shell])
+    assert incident.analyze(backup=False).asserted("removed") == {"data/*.csv"}
+
+
+def test_brackets_that_match_nothing_are_a_name(tmp_path):
+    incident = Incident(tmp_path, {"app/[id].tsx": "page"}).play("rm app/[id].tsx")
+    assert incident.analyze(backup=False).asserted("removed") == {"app/[id].tsx"}

@@ -2,10 +2,11 @@
 
 import re
 
-from forensics.replay.complaints import Reason
+from forensics.replay.complaints import Complaint, Reason
 from forensics.replay.posix.shell import Shell
 from forensics.replay.posix.state import NotExpanded
-from forensics.replay.status import LIKELY_FAILURE, LIKELY_SUCCESS
+from forensics.replay.run import Run
+from forensics.replay.status import LIKELY_FAILURE, Odds, Status
 from forensics.world import globs
 from forensics.world.values import further_paths, is_known, known_part, unknown
 from parsers import paths
@@ -29,19 +30,28 @@ def matching_paths(shell: Shell, pattern: str, text: str) -> list[str]:
             run.memory["if empty", word] = _matches(shell, known_part(pattern), qualifiers)
         return [word]
     words = _matches(shell, pattern, qualifiers)
-    unmatched = (Reason.NO_MATCH, Reason.MISSING)
-    said = next((each for each in run.scene.complaints if text in each.operands and each.reason in unmatched), None)
-    if said and any(map(is_known, words)) and run.decide(LIKELY_SUCCESS):
+    said, named = _said_to_match_nothing(run, text), any(map(is_known, words))
+    if said and words and not run.decide(Status(not named, Odds.LIKELY)):
         run.set_aside(said)
     elif said:
         words = []
         if said.reason is Reason.NO_MATCH:
-            run.accounts_for(said, plausible=None, witnessed=False)
+            run.accounts_for(said, plausible=None, witnessed=True)
+    elif not named and not state.zsh and not re.search(r"[*?]", text) and not shell.process().files.node(text).absent:
+        return [text]  # `app/[id].tsx` is likelier a name than a pattern
     if words or "nullglob" in state.options or "N" in qualifiers:
         return words
     if "failglob" in state.options and (said or not run.decide(LIKELY_FAILURE)):
         raise NotExpanded
     return [text]
+
+
+def _said_to_match_nothing(run: Run, text: str) -> Complaint | None:
+    for complaint in (each for each in run.scene.complaints if text in each.operands):
+        is_of_this_command = complaint.reason is Reason.MISSING and complaint.program in run.statement
+        if complaint.reason is Reason.NO_MATCH or is_of_this_command:
+            return complaint
+    return None
 
 
 def _matches(shell: Shell, pattern: str, qualifiers: str) -> list[str]:
@@ -57,4 +67,4 @@ def _matches(shell: Shell, pattern: str, qualifiers: str) -> list[str]:
     if tests:
         nodes = (world.node(world.resolve(paths.absolute(word, cwd), follow=False)) for word in words)
         words = [word for word, node in zip(words, nodes, strict=True) if node.kind in (_KINDS[tests], None)]
-    return words + [further_paths(folder, rest) for folder, rest in found.unlisted]
+    return words + [further_paths(*place) for place in found.unlisted if ("emptied", *place) not in shell.run.memory]
