@@ -40,10 +40,14 @@ class Ignoring:
 
     def names_itself(self, path: str, is_folder: bool) -> bool:
         """Whether the rules name this very path, as a search that starts within an ignored folder would ask."""
+        return bool(self.verdict(path, is_folder))
+
+    def verdict(self, path: str, is_folder: bool) -> bool | None:
+        """True if a rule ignores this very path, False if one includes it again, None if none names it."""
         for base, rules in self._chain(paths.parent(path)):
             if (verdict := rules.verdict(paths.relative(path, base), is_folder)) is not None:
                 return verdict
-        return False
+        return None
 
     def top(self, folder: str) -> str | None:
         """The working tree that holds the folder."""
