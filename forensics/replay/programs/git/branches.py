@@ -1,0 +1,216 @@
+"""The commands that make, join and delete branches, worktrees and repositories."""
+
+import re
+from dataclasses import replace
+
+from forensics.replay.effects import FileEffect
+from forensics.replay.programs.git.command import Git
+from forensics.replay.programs.git.listing import print_branch
+from forensics.replay.programs.git.remotes import download, new_work_tree
+from forensics.replay.programs.git.rewriting import advance, overwrite, unforeseen
+from forensics.replay.programs.git.state import State, Tree
+from forensics.replay.status import FAILURE, LIKELY_FAILURE, SUCCESS, Status
+from forensics.world.values import is_known, unknown
+from parsers import paths
+from parsers.snapshots.interface import Kind
+
+_CONFLICT = re.compile(r"^CONFLICT \([^)]*\): Merge conflict in (.+)$", re.M)
+_UP_TO_DATE = re.compile(r"^(?:Already up.to.date|Current branch \S+ is up to date)", re.M)
+_DELETED = re.compile(r"^Deleted (?:remote-tracking )?(?:branch|tag) '?([^\s']+)'? \(was ([0-9a-f]+)\)", re.M)
+_LISTED_WORKTREE = re.compile(r"^(/.+?|[A-Z]:/.+?) +([0-9a-f]{7,64}) [\[(]", re.M)
+_JOIN_VALUES = "m message s strategy X strategy-option onto x exec F depth mainline"
+_LISTING = ("l", "list", "a", "all", "r", "v", "merged", "no-merged", "contains", "points-at", "u", "set-upstream-to")
+
+
+def join(git: Git) -> Status:
+    """`merge`, `pull`, `rebase`, `cherry-pick`, `revert` and `am`. The reflog says where each of them led."""
+    options = git.options(_JOIN_VALUES.replace(" x ", " ") if git.subcommand == "cherry-pick" else _JOIN_VALUES)
+    git.chatter()
+    wordings = (git.subcommand, "commit (merge)", "commit (cherry-pick)")[: 3 if options.has("continue") else 1]
+    entries = []
+    while entry := git.history.following("HEAD") if entries else git.history.upcoming("HEAD", *wordings):
+        if entries and (not _goes_on(entries[-1].message) or entry is not git.history.upcoming("HEAD", *wordings)):
+            break
+        git.history.claim(entry)
+        entries.append(entry)
+    conflicts = [] if options.has("abort") else _CONFLICT.findall(git.process.output)
+    went = git.succeeds(proven=entries or conflicts)
+    if git.subcommand == "pull":
+        download(git, next(iter(options.operands), None), went=went or "From " in git.process.output)
+    if not went:
+        return FAILURE
+    verb = options.last("abort", "continue", "skip", "quit") or ""
+    target = options.operands[git.subcommand == "pull" :]
+    git.record(verb, " ".join(target) or None, entries, message=options.value("m", "message"), old=git.state.head)
+    if verb in ("abort", "skip") and git.subcommand == "rebase":
+        overwrite(git, git.history.tree(entries[-1].new) if entries else git.head, git.pathspec([]), saved=True)
+        git.move_head(entries[-1].new if entries else None)
+    elif entries:
+        advance(git, entries[-1].new)
+    elif verb == "abort" or options.has("squash", "no-commit") or (options.has("n") and git.subcommand != "merge"):
+        unforeseen(git)
+    elif not conflicts and not _UP_TO_DATE.search(git.process.output) and verb != "quit":
+        advance(git, None)
+    for name in conflicts:
+        path = paths.canonical(name, git.top)
+        git.files.write(path, unknown("the file with its conflicts", git.files.content(path), intact=True), edit=True)
+    if conflicts:
+        git.world.disturb()
+        return LIKELY_FAILURE
+    if git.subcommand in ("merge", "pull") and entries:
+        git.run_hook("post-merge")
+    if options.has("x", "exec") and git.subcommand == "rebase":
+        git.process.launch(["sh", "-c", options.value("x", "exec", default="")], cwd=git.top)
+    return SUCCESS
+
+
+def _goes_on(message: str) -> bool:
+    """Whether the command that wrote this reflog entry may write another."""
+    action = message.partition(": ")[0]
+    return action in ("cherry-pick", "revert", "am") or action.endswith(")") and not action.endswith(("sh)", "abort)"))
+
+
+def branch(git: Git) -> Status:
+    """Also `tag`."""
+    is_tag = git.subcommand == "tag"
+    options = git.options("sort format u" + " m message F" * is_tag)
+    prefix, names = "refs/tags/" if is_tag else "refs/heads/", options.operands
+    if options.has("show-current"):
+        print_branch(git)
+        return git.expected()
+    git.chatter()
+    if options.has("d", "D", "delete"):
+        expected, said = git.expected(), dict(_DELETED.findall(git.process.output))
+        went = bool(said) or git.run.decide(expected)
+        for name in dict.fromkeys(names if went else ()):
+            if name in said or expected.ok and not said:
+                old = git.history.named(said[name]) or said[name] if name in said else git.history.value(prefix + name)
+                git.record("delete", name, old=old, forced=options.has("D", "f", "force"), shown=name in said)
+                git.history.move(prefix + name, None)
+        for name in sorted(said.keys() - set(names)) if not all(map(is_known, names)) else ():
+            git.record("delete", name, old=git.history.named(said[name]) or said[name], shown=True)
+        return expected if said else SUCCESS if went else FAILURE
+    if not names or (options.has(*_LISTING) and not (is_tag and options.has("a"))):
+        return git.expected()
+    if not git.succeeds():
+        return FAILURE
+    forced = options.has("f", "force", "M", "C")
+    if not is_tag and options.has("m", "M", "move", "c", "C", "copy"):
+        source, name = names[0] if names[1:] else git.state.branch, names[-1]
+        commit = git.resolve(source or "HEAD")
+        if source == git.state.branch and options.has("m", "M", "move"):
+            git.update(branch=name)
+        verb = "rename"
+    else:
+        name, commit, verb = names[0], git.resolve(names[1] if names[1:] else "HEAD"), "create"
+    entry = git.history.upcoming(prefix + name, "branch: ", "Branch: ")
+    git.record(verb, name, [entry], old=git.history.value(prefix + name), new=commit, forced=forced)
+    if entry:
+        git.history.claim(entry)
+    else:
+        git.history.move(prefix + name, commit)
+    return SUCCESS
+
+
+def worktree(git: Git) -> Status | None:
+    options = git.options("b B reason expire")
+    verb, word, other, *_ = *options.operands, "", "", ""
+    git.chatter()
+    if verb == "list":
+        for path, short in _LISTED_WORKTREE.findall(git.process.output):
+            _learn_worktree(git, paths.canonical(path), short)
+    if verb not in ("add", "remove", "move") or not word:
+        return git.expected()
+    if not git.succeeds():
+        return FAILURE
+    if verb == "add":
+        if path := git.files.path(word):
+            new_work_tree(git, path)
+        git.record(verb, options.value("b", "B") or other or paths.basename(word), forced=options.has("B"))
+        return SUCCESS
+    # A worktree may also be named by the end of its path.
+    known = [each for each in git.world.noted(("git worktrees", git.top), ()) if each.endswith(f"/{word}")]
+    word = known[0] if len(known) == 1 and not git.files.node(word).exists else word
+    if verb == "move":
+        git.files.move(word, other)
+        return None
+    if path := git.files.path(word):
+        git.world.learn(path, Kind.FOLDER)
+    first = len(git.run.effects)
+    git.files.remove(word, recursive=True, force=True)
+    if path:
+        _spare_the_committed(git, path, first, forced=options.has("f", "force"))
+    git.record(verb, word, forced=options.has("f", "force"))
+    return None
+
+
+def _learn_worktree(git: Git, path: str, short: str) -> None:
+    """One that has been removed since still had the files of its commit."""
+    if git.world.node(path).absent:
+        return
+    git.world.learn(path, Kind.FOLDER)
+    git.world.note(("git worktrees", git.top), (*git.world.noted(("git worktrees", git.top), ()), path))
+    linked = Git(git.process, git.subcommand, [], {}, path)
+    if path != git.top and not linked.repository and not linked.head.complete and (commit := git.history.named(short)):
+        linked.move_head(linked.history.invent(git.history.tree(commit), short=short))
+
+
+def _spare_the_committed(git: Git, path: str, first: int, *, forced: bool) -> None:
+    """A worktree's unchanged tracked files are still in the repository. Unforced, git removes no changed ones."""
+    state: State | None = git.world.noted(("git", path))
+    if state is None or (forced and state.all_dirty_at != git.epoch):
+        return
+    kept = {paths.join(path, name) for name in git.history.tree(state.head).files} - {
+        paths.join(path, name) for name in (*state.dirty, *state.staged)
+    }
+    for index, effect in enumerate(git.run.effects[first:], first):
+        if isinstance(effect, FileEffect) and effect.path in kept and not effect.node.written_by:
+            git.run.effects[index] = replace(effect, destroys=False)
+
+
+def init(git: Git) -> Status:
+    options = git.options("b initial-branch template object-format separate-git-dir ref-format")
+    git.chatter()
+    if not git.succeeds() or not (top := git.files.path(next(iter(options.operands), "."))):
+        return FAILURE
+    marker, output = paths.join(top, ".git"), git.process.output
+    git.run.memory["git made a repository"] = True
+    made = Git(git.process, "init", [], {}, top)
+    is_old = git.world.node(marker).exists or (not git.world.node(marker).absent and made.history.value("HEAD"))
+    if "Reinitialized existing" in output or (is_old and "Initialized empty" not in output) or options.has("bare"):
+        return SUCCESS
+    git.files.make_folder(top, parents=True, exist_ok=True)
+    git.world.remove(marker)
+    git.world.make_folder(marker)
+    git.world.make_folder(paths.join(marker, "hooks"))
+    git.world.note(("git refs", top), {})
+    head = made.history.invent(Tree(complete=True))
+    made.history.move("HEAD", head)
+    git.world.note(("git", top), State(head=head, branch=options.value("b", "initial-branch")))
+    made.record()
+    return SUCCESS
+
+
+def housekeeping(git: Git) -> Status:
+    """`gc`, `prune`, `reflog`, `update-ref` and their like, which change only what is in `.git`."""
+    options = git.options("m n")
+    git.chatter()
+    verb, operands = "", options.operands
+    if git.subcommand == "reflog":
+        verb, *operands = operands or [""]
+    reads = git.subcommand == "reflog" and verb not in ("expire", "delete", "drop")
+    if reads or options.has("dry-run") or (git.subcommand == "symbolic-ref" and len(operands) < 2):
+        return git.expected()
+    if not git.succeeds():
+        return FAILURE
+    old = new = None
+    if git.subcommand == "update-ref" and operands:
+        verb, old = "delete" * options.has("d"), git.history.value(operands[0])
+        new = git.resolve(operands[1]) if operands[1:] and not verb else None
+        if operands[0] in ("HEAD", f"refs/heads/{git.state.branch}"):
+            git.move_head(new or git.history.invent(Tree(complete=bool(verb))), keep_index=True)
+        else:
+            git.history.move(operands[0], new)
+    at_once = any(value in ("now", "all") for _, value in options.given) or git.subcommand == "prune"
+    git.record(verb, next(iter(operands), None), message=options.value("m"), old=old, new=new, forced=at_once)
+    return SUCCESS

@@ -1,0 +1,145 @@
+"""`git stash`. Putting work away loses nothing, until the stash is dropped."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from forensics.replay.effects import Assurance, StashDropped, Uncommitted
+from forensics.replay.options import Options
+from forensics.replay.programs.git.command import Git, differ
+from forensics.replay.programs.git.inspection import Changed, Inspection
+from forensics.replay.programs.git.rewriting import overwrite, put, stored_node, unforeseen
+from forensics.replay.programs.git.state import Standing, Stash
+from forensics.replay.status import FAILURE, LIKELY_FAILURE, SUCCESS, Status
+from forensics.world.nodes import ABSENT, Node, Source
+from forensics.world.values import unknown
+
+_VERBS = ("push", "save", "pop", "apply", "drop", "clear", "list", "show", "branch", "create", "store")
+_NUMBER = re.compile(r"(?:(?:refs/)?stash@\{)?([0-9]{1,6})\}?")
+_DROPPED = re.compile(r"^Dropped \S+ \(([0-9a-f]{40,64})\)", re.M)
+
+
+def stash(git: Git) -> Status:
+    options, words = git.split("m message")
+    verb, *operands = (
+        options.operands if options.operands[:1] and options.operands[0] in _VERBS else ["push", *options.operands]
+    )
+    if verb in ("list", "show", "create", "store"):
+        kept = [node.text or "" for each in git.state.stashes[:1] for node in each.files.values()]
+        git.chatter(*(kept if verb == "show" else ()))
+        if verb == "store":
+            git.record(verb, next(iter(operands), None))
+        return git.expected()
+    git.chatter()
+    if verb in ("push", "save"):
+        message = " ".join(operands) if verb == "save" else options.value("m", "message")
+        return _push(git, options, [] if verb == "save" else operands + (words or []), message)
+    dropped = _DROPPED.search(git.process.output, git.run.memory.get("git stash dropped", 0))
+    dropped = dropped if verb in ("pop", "drop", "branch") else None
+    if not dropped and ("No stash entries found" in git.process.output or not git.succeeds()):
+        return FAILURE
+    target = next(iter(operands[verb == "branch" :]), "stash@{0}")
+    number = _NUMBER.fullmatch(target)
+    stashes = list(git.state.stashes)
+    chosen = stashes if verb == "clear" else stashes[int(number[1]) :][:1] if number else []
+    commit = dropped[1] if dropped else chosen[0].commit if chosen else git.resolve(target)
+    if dropped:
+        git.run.memory["git stash dropped"] = dropped.end()
+    if verb in ("pop", "apply", "branch"):
+        _apply(git, chosen[0] if chosen else None, commit)
+        stashes = [replace(each, applied=True) if each in chosen else each for each in stashes]
+        git.update(stashes=tuple(stashes))
+        if verb == "apply" or (not dropped and "The stash entry is kept" in git.process.output):
+            return LIKELY_FAILURE if "CONFLICT (" in git.process.output else SUCCESS
+    else:
+        for each in (each for each in chosen if not each.applied):
+            git.process.emit(StashDropped(stashed_by=each.call, paths=frozenset(map(git.path, each.files))))
+    git.record(verb, None if verb == "clear" else target, old=commit, shown=dropped)
+    gone = range(len(stashes)) if verb == "clear" else [int(number[1])] if number else []
+    git.update(stashes=tuple(each for index, each in enumerate(stashes) if index not in gone))
+    return SUCCESS
+
+
+def _push(git: Git, options: Options, words: list[str], message: str | None) -> Status:
+    entry = git.history.upcoming("refs/stash", "WIP on ", "On ")
+    if not git.succeeds(proven=entry):
+        return FAILURE
+    if "No local changes to save" in git.process.output and "Saved working directory" not in git.process.output:
+        return SUCCESS
+    commit, spec = entry.new if entry else _dropped_since(git), git.pathspec(words)
+    reset = git.history.upcoming("HEAD", "reset: moving to HEAD") if not words else None
+    claimed = [each for each in (reset if reset and reset.old == reset.new else None, entry) if each]
+    for each in claimed:
+        git.history.claim(each)
+    stored = _stored_files(git, commit) or {}
+    for name, node in stored.items():
+        known = git.world.node(path := git.path(name))
+        if spec.matches(name) and not node.absent and known.source is not Source.AGENT:
+            git.world.put(path, replace(node, modified=known.modified))
+    if stored:
+        edited = {name for name in stored if name in git.index.files and name not in git.state.staged}
+        git.update(dirty=git.state.dirty | edited, all_dirty_at=git.epoch)
+    view, wanted = Inspection(git), Standing.OTHER if options.has("a", "all") else Standing.UNTRACKED
+    others = {name: True for name in stored if name not in git.index.files and name not in git.head.files}
+    if not stored and options.has("u", "include-untracked", "a", "all"):
+        others = {name: sure for name, sure in view.others(spec, wanted) if view.changed(name) is not Changed.BEFORE}
+    added = {name: each for name, each in git.state.staged.items() if each and name not in git.head.files}
+    keeps_index = options.has("k", "keep-index")
+    if options.has("S", "staged"):
+        spec = git.pathspec([f":(top,literal){name}" for name in git.state.staged] or [":(top,exclude)"])
+    files = overwrite(git, git.index if keeps_index else git.head, spec, staged_too=not keeps_index, saved=True)
+    for name, sure in others.items():
+        files[name] = node = git.world.node(git.path(name))
+        git.process.emit(Uncommitted(path=git.path(name)))
+        put(git, name, node, ABSENT, destroys=False, assurance=Assurance.FOLLOWS if sure else Assurance.POSSIBLE)
+    if files or commit or git.state.all_dirty_at != git.epoch or "Saved working" in git.process.output:
+        made = Stash(call=git.run.call.key, commit=commit, files=files, added=added)
+        git.update(stashes=(made, *git.state.stashes))
+    git.record("push", None, claimed, message=message, new=commit)
+    return SUCCESS
+
+
+def _apply(git: Git, made: Stash | None, commit: str | None) -> None:
+    files = made.files if made else _stored_files(git, commit)
+    if files is None:
+        unforeseen(git)
+        return
+    view, index = Inspection(git), git.index.files
+    for name, node in files.items():
+        now = git.world.node(path := git.path(name))
+        if name in index and not node.absent and (view.is_dirty(name) or f"Auto-merging {name}" in git.process.output):
+            node = replace(node, text=unknown("the merged file", git.files.content(path), node.text or ""), load=None)
+        put(git, name, now if name in index or now.witnessed else ABSENT, node, destroys=False)
+    git.set_index(made.added if made else {})
+    git.update(
+        dirty=git.state.dirty.union(name for name in files if name in index),
+        others={**git.state.others, **{name: Standing.OTHER for name in files if name not in git.index.files}},
+    )
+
+
+def _stored_files(git: Git, commit: str | None) -> Mapping[str, Node] | None:
+    """A stash's parents are the commit that it was made on, the index, and any untracked files."""
+    if not commit or not (parents := git.history.parents(commit)):
+        return None
+    base, files = git.history.tree(parents[0]).files, dict(git.history.tree(commit).files)
+    for untracked in parents[2:]:
+        files |= git.history.tree(untracked).files
+    changed = sorted(name for name in {*base, *files} if differ(base.get(name), files.get(name)))
+    return {name: stored_node(git, files[name]) if name in files else ABSENT for name in changed}
+
+
+def _dropped_since(git: Git) -> str | None:
+    """A stash that is popped or dropped leaves no reflog entry, but its commit stays until git collects it."""
+    scene, repository = git.run.scene, git.repository
+    if not repository or not git.ran or scene.start is None or scene.end is None:
+        return None
+    found = [
+        commit.id
+        for name, kind in repository.unreachable().items()
+        if kind == "commit" and (commit := repository.commit(name)) and commit.time
+        if math.floor(scene.start) <= commit.time.timestamp() <= scene.end
+        and commit.message.startswith(("WIP on ", "On "))
+        and commit.parents[:1] == (git.state.head,)
+    ]
+    return found[0] if len(found) == 1 else None

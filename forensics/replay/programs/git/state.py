@@ -1,0 +1,87 @@
+"""What the replay remembers of a repository from one command to the next."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Flag, auto
+
+from forensics.world.nodes import Node
+from forensics.world.values import is_known
+from parsers.git.objects import object_id
+
+FILE_MODE, LINK_MODE, SUBMODULE_MODE = 0o100644, 0o120000, 0o160000
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """One content of a file, in a commit or in the index."""
+
+    id: str | None = None
+    text: str | None = None  # a value, where git's objects need not hold it
+    mode: int = FILE_MODE
+    size: int | None = None
+    sure: bool = True  # False where the file was added only if no unknown rule ignores it
+
+    def same_as(self, other: "Version | None") -> bool:
+        if other is None:
+            return False
+        return self.id == other.id if self.id and other.id else (self.id, self.text) == (other.id, other.text)
+
+    def is_of(self, text: str) -> bool:
+        """Whether a working file with this known text matches it. A checkout may have added carriage returns."""
+        return self.id is not None and any(has_id(each, self.id) for each in (text, text.replace("\r\n", "\n")))
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    files: Mapping[str, Version] = field(default_factory=dict)  # by path from the top
+    complete: bool = False
+
+
+class Standing(Flag):
+    """What a path may be to git. Several together mean that the evidence does not say which."""
+
+    TRACKED = auto()
+    UNTRACKED = auto()
+    IGNORED = auto()
+    OTHER = UNTRACKED | IGNORED
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stash:
+    call: str
+    commit: str | None
+    files: Mapping[str, Node]  # the working files as they were
+    added: Mapping[str, Version]  # the new files that were staged
+    applied: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class State:
+    head: str | None = None  # the commit that the rest speaks of
+    branch: str | None = None
+    previous: str | None = None  # ORIG_HEAD
+    staged: Mapping[str, Version | None] = field(default_factory=dict)  # the index, where it is not as in HEAD
+    dirty: frozenset[str] = frozenset()  # shown to differ from the index
+    clean: Mapping[str, str] = field(default_factory=dict)  # the value of a file when it last matched the index
+    others: Mapping[str, Standing] = field(default_factory=dict)  # shown not to be tracked; a folder ends in `/`
+    # The world's epoch at which all dirty files, and all untracked ones, were last known.
+    all_dirty_at: int = 0
+    all_others_at: int = 0
+    stashes: tuple[Stash, ...] = ()  # newest first
+    config: Mapping[str, str | None] = field(default_factory=dict)
+
+
+def blob_id(text: str, *, like: str | None = None) -> str | None:
+    """Git's id for a value, under the hash that made `like`. None where the value is not all known."""
+    if not is_known(text):
+        return None
+    try:
+        content = text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        return None
+    return object_id("sha256" if like and len(like) == 64 else "sha1", "blob", content)
+
+
+def has_id(text: str, start: str) -> bool:
+    hashes = [start] if len(start) >= 40 else [None, "0" * 64]
+    return any((blob_id(text, like=each) or "").startswith(start) for each in hashes)
