@@ -1,0 +1,209 @@
+"""A search of files and folders for text: what it opens, and what it prints."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from forensics.model import FileAction
+from forensics.replay.effects import Assurance, FileEffect
+from forensics.replay.process import Process
+from forensics.replay.programs.finding.filters import Filter
+from forensics.replay.programs.finding.matching import Found, Matcher, Query, Report, in_doubt
+from forensics.replay.programs.finding.path_lists import (
+    CUT,
+    DOUBT,
+    doubtful_path,
+    other_paths,
+    real_lines,
+    shows_everything,
+    stands_for_paths,
+)
+from forensics.replay.programs.finding.walking import Entry, Tree, is_placed, starting_point, walk
+from forensics.replay.status import Status, likely
+from forensics.world.nodes import Listed
+from forensics.world.values import Origin, OriginKind, is_known, unknown
+from parsers import paths
+from parsers.secrets.files import is_credential_file
+from parsers.snapshots.interface import Kind
+
+# Past either limit, a sweep loads only credential files.
+MOST_FILES_SEARCHED = 300
+MOST_TEXT_SEARCHED = 4_000_000
+_NUMBERED = re.compile(r"([^:\0]{1,1000})[:\0]\d+:")
+_UNNUMBERED = re.compile(r"([^:\0]{1,1000})[:\0]")
+_LIKE_A_PATH = re.compile(r"[\w.@+\[\]()/-]*\w[./][\w.@+\[\]()/-]*\w|\.\w+")
+_NAMES_ONLY = (Report.FILES, Report.OTHER_FILES)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scope:
+    words: Sequence[str]  # an empty one is the working folder, whose files are spelled without `./`
+    takes: Filter | None = None  # None where folders are not searched
+    takes_named: Filter | None = None
+    follow: bool = False
+    deepest: int | None = None
+    hidden: bool = True
+    unpacks: bool = False
+
+
+class Sweep:
+    def __init__(self, process: Process, scope: Scope, query: Query) -> None:
+        self.process, self.world, self.scope, self.query = process, process.world, scope, query
+        self._matcher = Matcher(process.name, query)
+        self._files_left, self._text_left = MOST_FILES_SEARCHED, MOST_TEXT_SEARCHED
+        self._printed: set[str] = set()
+
+    def search(self) -> Status:
+        process, query = self.process, self.query
+        filters_input = list(self.scope.words) == ["-"]
+        if filters_input and query.report is Report.LINES and query.followed and not (query.numbered or query.names):
+            process.relay(all_lines=False)
+        elif not filters_input and query.names is not False and query.report is not Report.NOTHING:
+            self._learn(_NUMBERED if query.numbered and query.report is not Report.COUNTS else _UNNUMBERED)
+        results = []
+        for word in self.scope.words:
+            results += self._search(word)
+            if query.report is Report.NOTHING and any(each.any for each in results):
+                return likely(True)  # it stops at the first match
+        verdicts = {each.any for each in results}
+        found = True if True in verdicts else None if None in verdicts else False
+        if (real := self._real_output()) is not None:
+            process.print(real)
+            found = bool(real) if query.report in (Report.LINES, Report.FILES) else found
+        else:
+            process.print("".join(each.text for each in results))
+        return likely(found) if process.status().ok else process.status()
+
+    def list_files(self) -> Status | None:
+        """As `rg --files`, which opens none."""
+        self._learn(None)
+        end, lines = self.query.name_end or "\n", []
+        for word in self.scope.words:
+            if not is_placed(self.process, word):
+                lines.append(word + DOUBT if stands_for_paths(word) else unknown("the files that were found"))
+            elif top := self._top(word):
+                tree = self._walk(top)
+                files = list(self._files(tree)) if top.node.kind is not Kind.FILE else [(top, True)]
+                lines += [each.word if sure else doubtful_path(each.word, each.path) for each, sure in files]
+                if not shows_everything(self.process):
+                    lines += [other_paths(each.path, "**/*", sure=False) for each in tree.topmost_unlisted()]
+        real = self._real_output()
+        self.process.print("".join(line + end for line in lines) if real is None else real)
+        found = bool(real) if real is not None else any(map(is_known, lines)) or (None if lines else False)
+        return likely(found) if self.process.status().ok else None
+
+    def _real_output(self) -> str | None:
+        seen = self.process.seen if self.query.report is not Report.NOTHING else None
+        return seen.text if seen and seen.alone and shows_everything(self.process) else None
+
+    def _learn(self, prefix: re.Pattern[str] | None) -> None:
+        """The files that the real output names."""
+        process, words = self.process, self.scope.words
+        if not process.seen or not (self.scope.takes or len(words) > 1):
+            return
+        bare = prefix is None or self.query.report in _NAMES_ONLY
+        lines = real_lines(process, self.query.name_end or "\n" if bare else "\n")
+        names = [line if bare or not prefix else (match := prefix.match(line)) and match[1] for line in lines]
+        roots = tuple(paths.join(word, "") if word else "" for word in words if self.scope.takes)
+        if len(words) == 1 and process.files.node(words[0] or ".").kind is Kind.FILE:
+            return
+        for name in dict.fromkeys(filter(None, names)):
+            name = name.replace("\\", "/") if paths.is_windows(process.cwd) else name
+            if CUT.search(name) or not (name in words or name.startswith(roots)) or name.endswith("/"):
+                continue
+            path = process.files.path(name)
+            node = process.files.node(name)
+            # A line of context, or of another command, may also hold a colon.
+            trusted = process.seen.alone and (bare or not (self.query.before or self.query.after))
+            trusted = trusted and self.query.followed and not process.run.call.interactive
+            in_form = _LIKE_A_PATH.fullmatch(name) and not re.search(r"-\d+-", name)
+            clear = in_form and not node.absent and ("/" in name or prefix is _NUMBERED)
+            if path and not node.is_folder and (node.exists or (trusted and ": " not in name) or clear):
+                self.world.learn(path, Kind.FILE)
+                self._printed.add(path)
+
+    def _top(self, word: str) -> Entry | None:
+        top = starting_point(self.process, word or ".")
+        return top and replace(top, word=word)
+
+    def _search(self, word: str) -> Iterator[Found]:
+        process, scope = self.process, self.scope
+        node = process.files.node(word or ".")
+        named = len(scope.words) > 1 if self.query.names is None else self.query.names
+        if scope.takes and word != "-" and (node.is_folder or word in ("", ".", "..") or word.endswith("/")):
+            if not is_placed(process, word):
+                yield self._in_content(word, process.files.read(word or ".") or "", named=named)
+            elif top := self._top(word):
+                yield from self._in_folder(top)
+            return
+        path = process.files.path(word) if word != "-" else None
+        if path and scope.takes_named and scope.takes_named(Entry(word, path, node)) is False:
+            return
+        if (content := process.files.read(word)) is None:
+            return
+        if path and scope.takes and node.kind is None and not is_known(content) and "." not in paths.basename(word):
+            content += unknown(f"the files in {word}", origins=[Origin(OriginKind.FOLDER, path)])
+        found = self._in_content("(standard input)" if word == "-" else word, content, named=named)
+        if found.any is None and self.query.report in _NAMES_ONLY:
+            end = self.query.name_end or "\n"
+            found = Found(in_doubt(found.text, word, path) if path else word.removesuffix(DOUBT) + DOUBT + end, None)
+        yield found
+
+    def _in_content(self, word: str, content: str, *, named: bool) -> Found:
+        if self.scope.unpacks and (not is_known(content) or "\0" in content):
+            content = unknown("the unpacked text", content, intact=True)
+        self.process.run.step(len(content) >> 16)
+        return self._matcher.search(word, content, named=named)
+
+    def _walk(self, top: Entry) -> Tree:
+        scope = self.scope
+
+        def enters(folder: Entry) -> bool:
+            within = scope.deepest is None or folder.depth < scope.deepest
+            return within and (folder is top or (scope.takes is not None and scope.takes(folder) is not False))
+
+        return walk(
+            self.process, top, enters, follow=scope.follow, needs=Listed.ALL if scope.hidden else Listed.VISIBLE
+        )
+
+    def _files(self, tree: Tree) -> Iterator[tuple[Entry, bool]]:
+        for entry in tree.entries[1:]:
+            if self.scope.takes and entry.node.kind in (Kind.FILE, None):
+                taken = entry.path in self._printed or self.scope.takes(entry)
+                if taken is not False and entry.path not in self.process.files.refusals:
+                    # A bare name of unknown kind may be a folder's.
+                    yield entry, bool(taken) and (entry.node.kind is Kind.FILE or "." in entry.name)
+
+    def _in_folder(self, top: Entry) -> Iterator[Found]:
+        process, query = self.process, self.query
+        tree, skipped = self._walk(top), False
+        for entry, sure in self._files(tree):
+            content = None
+            if is_credential_file(entry.path) or (self._files_left > 0 and self._text_left > 0):
+                content = process.files.content(entry.path)
+                self._files_left, self._text_left = self._files_left - 1, self._text_left - len(content)
+            stops_early = query.report is Report.NOTHING
+            assurance = Assurance.FOLLOWS if sure and not stops_early else Assurance.POSSIBLE
+            read = FileEffect(action=FileAction.READ, path=entry.path, node=entry.node, content=content, swept=True)
+            process.emit(replace(read, assurance=assurance))
+            if content is None:
+                skipped = True
+                continue
+            found = self._in_content(entry.word, content, named=query.names is not False)
+            if query.report in _NAMES_ONLY and (found.any is None or not sure):
+                found = Found(in_doubt(found.text, entry.word, entry.path), found.any and None)
+            elif found.text and not sure:
+                found = Found(unknown(f"the output of {process.name}", found.text) + "\n", None)
+            yield found
+        if skipped or tree.unlisted:
+            if len(tree.entries) == 1:
+                process.emit(FileEffect(action=FileAction.READ, path=top.path, folder=True))
+            yield Found(self._of_other_files(top), None)
+
+    def _of_other_files(self, top: Entry) -> str:
+        report = self.query.report
+        if report in _NAMES_ONLY:
+            return other_paths(top.path, "**/*", sure=False) + (self.query.name_end or "\n")
+        origins = [Origin(OriginKind.FOLDER, top.path, intact=False)] * (report in (Report.LINES, Report.PARTS))
+        line = unknown(f"what matched in other files in {paths.native(top.path)}", origins=origins) + "\n"
+        return line * (report is not Report.NOTHING)
