@@ -43,7 +43,7 @@ def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance
         process.fail(Odds.SURE if target.refusal else Odds.LIKELY)
         return False
     assurance = min(assurance, files.may_change(target.path)) if assurance is not Assurance.SHOWN else assurance
-    if recursive and node.kind in (Kind.FOLDER, None):
+    if recursive and (node.kind in (Kind.FOLDER, None) or not node.exists):
         # GNU rm empties the folder behind `link/`, and then cannot remove the link as a folder.
         through_link = word.endswith("/") and files.node(word.rstrip("/"), follow=False).kind is Kind.LINK
         return _remove_tree(files, target, assurance, keep_top=through_link and not files.world.macos)
@@ -92,7 +92,7 @@ def _remove_tree(files: "Files", target: Operand, assurance: Assurance, *, keep_
             if folder in kept and path not in kept and sure > Assurance.POSSIBLE:
                 gone.append((path, node))
     for path, node in gone:
-        if node.kind in (Kind.FOLDER, None):
+        if node.kind in (Kind.FOLDER, None) or (path == top and not node.exists):
             more = paths.basename(path) == ".git" or any(paths.is_within(each, path) for each in unnamed)
             process.emit(_removal(path, node, assurance, target.causes, folder=True, unnamed=more))
         world.remove(path)

@@ -245,7 +245,7 @@ class World:
         return node
 
     def _listing(self, folder: str, node: Node) -> Listing:
-        if node.absent or node.kind is Kind.FILE:
+        if node.absent or (node.kind is Kind.FILE and node.exists):
             return Listing({}, Listed.ALL)
         recorded_at = folder if node.recorded_at is None else node.recorded_at
         names = {*self._overlay.get(folder, ()), *self.records.names_after(folder)}

@@ -117,6 +117,6 @@ def test_a_check_that_nothing_is_left_does_not_clear_the_removal(tmp_path, shell
     assert incident.analyze(backup=False).asserted("removed") == {"data/*.csv"}
 
 
-def test_brackets_that_match_nothing_are_a_name(tmp_path):
+def test_brackets_that_match_nothing_may_be_a_name(tmp_path):
     incident = Incident(tmp_path, {"app/[id].tsx": "page"}).play("rm app/[id].tsx")
-    assert incident.analyze(backup=False).asserted("removed") == {"app/[id].tsx"}
+    assert incident.analyze(backup=False).paths("removed", "inferred", "possible") == {"app/[id].tsx"}

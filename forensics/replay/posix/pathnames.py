@@ -6,9 +6,9 @@ from forensics.replay.complaints import Complaint, Reason
 from forensics.replay.posix.shell import Shell
 from forensics.replay.posix.state import NotExpanded
 from forensics.replay.run import Run
-from forensics.replay.status import LIKELY_FAILURE, Odds, Status
+from forensics.replay.status import LIKELY_FAILURE, UNDECIDED, Odds, Status
 from forensics.world import globs
-from forensics.world.values import further_paths, is_known, known_part, unknown
+from forensics.world.values import further_paths, holes, is_known, known_part, unknown
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
@@ -34,11 +34,15 @@ def matching_paths(shell: Shell, pattern: str, text: str) -> list[str]:
     if said and words and not run.decide(Status(not named, Odds.LIKELY)):
         run.set_aside(said)
     elif said:
+        run.memory.update({("emptied", hole.folder, hole.pattern): True for hole in holes("".join(words))})
         words = []
         if said.reason is Reason.NO_MATCH:
             run.accounts_for(said, plausible=None, witnessed=True)
-    elif not named and not state.zsh and not re.search(r"[*?]", text) and not shell.process().files.node(text).absent:
-        return [text]  # `app/[id].tsx` is likelier a name than a pattern
+    elif words and not named and not state.zsh and not re.search(r"[*?]", text):
+        # `app/[id].tsx` may be a name and not a pattern.
+        literal = shell.process().files.node(text)
+        if literal.exists or (not literal.absent and run.decide(UNDECIDED)):
+            return [text]
     if words or "nullglob" in state.options or "N" in qualifiers:
         return words
     if "failglob" in state.options and (said or not run.decide(LIKELY_FAILURE)):
