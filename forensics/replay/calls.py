@@ -8,6 +8,7 @@ from functools import partial
 
 from forensics.model import ExternalKind
 from forensics.replay.effects import Assurance, Effect, External, FileEffect, Opaque, Replayed, Unresolved
+from forensics.replay.hindsight import with_hindsight
 from forensics.replay.patches import apply_patch
 from forensics.replay.paths_through import replay_call
 from forensics.replay.posix import interpret_posix
@@ -42,6 +43,10 @@ INTERPRETERS: Mapping[Dialect, Interpreter] = {
 
 
 def replay(history: History, world: World) -> Iterator[Replayed]:
+    return with_hindsight(_in_order(history, world))
+
+
+def _in_order(history: History, world: World) -> Iterator[Replayed]:
     sessions = {session.id: session for session in history.sessions}
     last_event: dict[str, float] = {}
     previous: Replayed | None = None
