@@ -39,6 +39,8 @@ _REASONS = {
 }
 _REASON = re.compile("|".join(f"(?P<{reason.name}>{words})" for reason, words in _REASONS.items()), re.I)
 _MESSAGE = re.compile(r"^(?:[^\s:]{0,200}/)?-?([\w.+\[-]{1,40}|\(eval\)):(?: |(?=\w+:))([^\r\n]{1,4500})", re.M)
+# Before version 14, ripgrep does not put its name before an error.
+_UNSIGNED = re.compile(r"^(?!rg: )([^:\n]{1,4096}): [^\n]{1,4200} \(os error (1|2|13)\)$", re.M)
 _SHELL = re.compile(r"(?:ba|z|da|k)?sh|.*\.sh|environment|\(eval\)")
 _SHELL_PLACE = re.compile(r"(?:(?:-c|eval): )?(?:line \d+: |\d+: )|(?:(\w+):)?\d+: |(?=(?:cd|pushd): )")
 _BUILTINS = ("cd", "pushd", "source", ".", "read", "export", "exec")
@@ -61,6 +63,9 @@ def parse_complaints(output: str) -> list[Complaint]:
         reason = Reason[named.lastgroup] if named and named.lastgroup else Reason.OTHER
         if program or reason is not Reason.OTHER or _SHELL.fullmatch(match[1]):
             found.append(Complaint(program=program, operands=_operands(message), reason=reason, line=match[0]))
+    for match in _UNSIGNED.finditer(output) if "(os error " in output else ():
+        reason = Reason.MISSING if match[2] == "2" else Reason.DENIED
+        found.append(Complaint(program="rg", operands=(match[1],), reason=reason, line=match[0]))
     return found
 
 
