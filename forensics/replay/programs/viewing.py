@@ -99,7 +99,8 @@ def head_or_tail(process: Process) -> None:
             return view.ending(-part.start)
         return view.lines((range((part.start or 0) + 1, END if part.stop is None else part.stop + 1),))
 
-    how = Filter(compute=compute, probe=compute if in_bytes else None, selects=True)
+    is_bounded = part is not None and ((part.stop or 0) > 0 or (part.start or 0) < 0)
+    how = Filter(compute=compute, probe=compute if in_bytes and is_bounded else None, selects=True)
     read = read_each(process, options.operands)
     shares = [(word, narrow(word, content), filtered(process, content, how)) for word, content in read]
     if _has_titles(options):

@@ -26,7 +26,7 @@ def edit_in_place(
     if suffix and is_known(word):
         name = paths.basename(word)
         backup = word.removesuffix(name) + suffix.replace("*", name) if "*" in suffix else word + suffix
-        files.write(backup, old, keeps_time=True)
+        files.write(backup, old, keeps_time=True, edit=not files.node(backup).witnessed)
     if new == old and is_known(old):
         return
     if replaces_link and (link := files.path(word, follow=False)) and process.world.node(link).kind is Kind.LINK:

@@ -219,7 +219,7 @@ def _expanded(parts: Sequence[str], match: Any) -> str:
     result, case, once = [], _CASES["E"], None
     for part in parts:
         escaped = part[1:] if part[0] == "\\" else None
-        if escaped in _CASES:
+        if escaped and escaped in _CASES:
             case = _CASES[escaped]
             continue
         if escaped in ("u", "l"):
