@@ -150,8 +150,8 @@ class Search:
                 continue
             sure = count == len(found) and (shown or not doubted)
             reached += [action] * sure
-            if self.causes and not self.only_looks:
-                self.process.run.explain(entry.word, *self.causes)
+            if causes := self.causes + self.process.run.causes.get(top.word, ()):
+                self.process.run.explain(entry.word, *causes)
             if action.name == "delete":
                 self._delete(entry, sure=sure, shown=shown)
             elif action.name in RUNNERS:

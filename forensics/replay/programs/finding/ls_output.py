@@ -1,7 +1,7 @@
 """Reads what `ls` really printed, also where other commands' lines surround it."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from forensics.replay.options import Options
@@ -203,7 +203,7 @@ class Reader:
         closed = end == len(lines) or not names[end] or fits(end)
         return first, end, closed and (adjacent or first == start or not names[first - 1])
 
-    def _known_names(self, folder: str) -> Collection[str]:
+    def _known_names(self, folder: str) -> set[str]:
         nodes, hidden = self.world.children(folder).nodes, self._listed() is Listed.ALL
         return {name for name, node in nodes.items() if node.witnessed and (hidden or not name.startswith("."))}
 

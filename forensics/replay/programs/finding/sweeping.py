@@ -28,7 +28,7 @@ from parsers.snapshots.interface import Kind
 
 # Past either limit, a sweep loads only credential files.
 MOST_FILES_SEARCHED = 300
-MOST_TEXT_SEARCHED = 4_000_000
+MOST_TEXT_SEARCHED = 1_500_000
 _NUMBERED = re.compile(r"([^:\0]{1,1000})[:\0]\d+:")
 _UNNUMBERED = re.compile(r"([^:\0]{1,1000})[:\0]")
 _LIKE_A_PATH = re.compile(r"[\w.@+\[\]()/-]*\w[./][\w.@+\[\]()/-]*\w|\.\w+")
@@ -60,14 +60,17 @@ class Sweep:
             process.relay(all_lines=False)
         elif not filters_input and query.names is not False and query.report is not Report.NOTHING:
             self._learn(_NUMBERED if query.numbered and query.report is not Report.COUNTS else _UNNUMBERED)
-        results = []
+        real = self._real_output()
+        if real is not None and query.report in (Report.LINES, Report.FILES):
+            self._files_left = 0  # the log says what matched
+        results: list[Found] = []
         for word in self.scope.words:
             results += self._search(word)
             if query.report is Report.NOTHING and any(each.any for each in results):
                 return likely(True)  # it stops at the first match
         verdicts = {each.any for each in results}
         found = True if True in verdicts else None if None in verdicts else False
-        if (real := self._real_output()) is not None:
+        if real is not None:
             process.print(real)
             found = bool(real) if query.report in (Report.LINES, Report.FILES) else found
         else:
@@ -77,17 +80,16 @@ class Sweep:
     def list_files(self) -> Status | None:
         """As `rg --files`, which opens none."""
         self._learn(None)
-        end, lines = self.query.name_end or "\n", []
+        end, lines, real = self.query.name_end or "\n", [], self._real_output()
         for word in self.scope.words:
             if not is_placed(self.process, word):
                 lines.append(word + DOUBT if stands_for_paths(word) else unknown("the files that were found"))
-            elif top := self._top(word):
+            elif (top := self._top(word)) and real is None:
                 tree = self._walk(top)
                 files = list(self._files(tree)) if top.node.kind is not Kind.FILE else [(top, True)]
                 lines += [each.word if sure else doubtful_path(each.word, each.path) for each, sure in files]
                 if not shows_everything(self.process):
                     lines += [other_paths(each.path, "**/*", sure=False) for each in tree.topmost_unlisted()]
-        real = self._real_output()
         self.process.print("".join(line + end for line in lines) if real is None else real)
         found = bool(real) if real is not None else any(map(is_known, lines)) or (None if lines else False)
         return likely(found) if self.process.status().ok else None
@@ -111,14 +113,15 @@ class Sweep:
             name = name.replace("\\", "/") if paths.is_windows(process.cwd) else name
             if CUT.search(name) or not (name in words or name.startswith(roots)) or name.endswith("/"):
                 continue
-            path = process.files.path(name)
-            node = process.files.node(name)
+            if not (path := process.files.path(name)):
+                continue
+            node = self.world.node(path)
             # A line of context, or of another command, may also hold a colon.
             trusted = process.seen.alone and (bare or not (self.query.before or self.query.after))
             trusted = trusted and self.query.followed and not process.run.call.interactive
             in_form = _LIKE_A_PATH.fullmatch(name) and not re.search(r"-\d+-", name)
             clear = in_form and not node.absent and ("/" in name or prefix is _NUMBERED)
-            if path and not node.is_folder and (node.exists or (trusted and ": " not in name) or clear):
+            if not node.is_folder and (node.exists or (trusted and ": " not in name) or clear):
                 self.world.learn(path, Kind.FILE)
                 self._printed.add(path)
 
