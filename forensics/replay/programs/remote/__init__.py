@@ -3,6 +3,25 @@
 from collections.abc import Mapping
 
 from forensics.replay.process import Program
-from forensics.replay.programs.remote import curl, wget
+from forensics.replay.programs.remote import databases, secure_shell, sockets, storage, system
+from forensics.replay.programs.remote.code_hosts import code_host
+from forensics.replay.programs.remote.containers import docker
+from forensics.replay.programs.remote.curl import curl
+from forensics.replay.programs.remote.httpie import httpie
+from forensics.replay.programs.remote.services import service
+from forensics.replay.programs.remote.tools import TOOLS
+from forensics.replay.programs.remote.wget import wget
 
-PROGRAMS: Mapping[str, Program] = {"curl": curl.curl, "wget": wget.wget}
+PROGRAMS: Mapping[str, Program] = {
+    **dict.fromkeys(TOOLS, service),
+    **dict.fromkeys(["http", "https", "xh", "xhs"], httpie),
+    **dict.fromkeys(["gh", "glab"], code_host),
+    **dict.fromkeys(["docker", "podman", "nerdctl", "docker-compose", "podman-compose"], docker),
+    **databases.PROGRAMS,
+    **secure_shell.PROGRAMS,
+    **sockets.PROGRAMS,
+    **storage.PROGRAMS,
+    **system.PROGRAMS,
+    "curl": curl,
+    "wget": wget,
+}

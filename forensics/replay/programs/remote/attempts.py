@@ -13,13 +13,16 @@ from forensics.replay.streams import Errors, Sink
 from forensics.world.values import Origin, OriginKind, describe, is_known, unknown
 from parsers.records import Sandbox
 
+_BLOCKED = (
+    r"blocked-by-(?:\w+list|\S*policy)|[Nn]etwork access (?:to \S+ was blocked|was denied)"
+    r"|Domain (?:not in allowlist|denied by the sandbox)"
+)
 _UNREACHED = re.compile(
     r"(?:could ?n[o']t|unable to|cannot|can't|failed to) (?:resolve|connect|translate host|establish a new conn)"
     r"|name or service not known|failure in name resolution|nodename nor servname|no such host|unknown host"
     r"|connection refused|network is unreachable|no route to host|error connecting to|ENOTFOUND|EAI_AGAIN|ECONNREFUSED"
     r"|connect to host \S+ port|dial (?:tcp|unix) |no servers could be reached|(?:resolving|connection) timed out after"
-    r"|CONNECT tunnel failed|from proxy after CONNECT|proxy tunneling failed|blocked-by-(?:\w+list|\S*policy)"
-    r"|network access (?:to \S+ was blocked|was denied)|domain (?:not in allowlist|denied by the sandbox)",
+    rf"|CONNECT tunnel failed|from proxy after CONNECT|proxy tunneling failed|{_BLOCKED}",
     re.I,
 )
 _NAMED_HOST = re.compile(
@@ -30,7 +33,8 @@ _NAMED_HOST = re.compile(
 _SPEAKER = re.compile(r"(curl|wget|ssh|scp|nc|psql|pg_dump|ping|fatal|npm)\b:? ")
 _TROUBLE = re.compile(r"^\W{0,3}(?:an )?(?:error|fatal|failed|usage)\b|\berror:|denied|forbidden|unauthorized", re.I)
 _RESPONSE = re.compile(r"""\s*(?:(?:< )?HTTP/[\d.]+ \d|[{\[]\s*(?:["{]|$)|<(?:!doctype|html|\?xml))""", re.I)
-_EMPTY_ANSWERS = ("", "0", "000", "null")
+# What `wc`, `jq`, a JSON parser and curl's own `-w` make of no answer.
+_NO_ANSWER = re.compile(r"\A(?:0|null)?\Z|\b000\b|Expecting value|Unexpected end of JSON")
 _SEPARATOR = re.compile(r";|&&|\|\||(?<![\\|])\n")
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _LONGEST_LINE = 600
@@ -120,35 +124,42 @@ def attempt(
     local: bool = False,
 ) -> Attempt:
     """`authority` is the host and port. A `quiet` program prints no errors; a `local` one stays here."""
-    run, code = process.run, process.run.call.exit_code
+    code = process.run.call.exit_code
     heard = not quiet and process.context.errors is not Errors.HIDDEN
     unreached = said(process, _UNREACHED)
-    own = [line for line in dict.fromkeys([*unreached, *said(process, signs.unsent)]) if heard]
-    own = [line for line in own if _is_about(process, line, authority, signs)]
-    blocked = [line for line in unreached if "etwork access" in line or "blocked-by" in line or "Domain " in line]
-    own = own or [line for line in blocked if _is_about(process, line, authority, signs) is not False]
-    if own and not (heard and said(process, signs.arrived) and _is_alone(process)):
+    # A proxy's refusal is printed as the answer, which even a quiet program shows.
+    messages = [*unreached, *said(process, signs.unsent)] if heard else said(process, _BLOCKED)
+    verdicts = {line: _is_about(process, line, authority, signs) for line in messages}
+    own = [line for line, verdict in verdicts.items() if verdict]
+    if own and not (said(process, signs.arrived) and _is_alone(process)):
         return _unsent(process, own)
-    if heard and said(process, signs.rejected) and not run.decide(UNDECIDED):
-        return Attempt(process, Assurance.FOLLOWS, FAILURE)
-    unowned = heard and any(_is_about(process, line, authority, signs) is None for line in unreached)
-    if (unowned or (code in signs.unsent_codes and not (heard and unreached))) and not run.decide(UNDECIDED):
-        return Attempt(process, Assurance.PREVENTED, FAILURE)
-    if code in signs.rejected_codes and not run.decide(UNDECIDED):
-        return Attempt(process, Assurance.FOLLOWS, FAILURE)
+    if heard and said(process, signs.rejected):
+        return _either(process, Assurance.FOLLOWS)
+    if None in verdicts.values():
+        return _either(process, Assurance.PREVENTED)
     troubled = said(process, signs.failed or _TROUBLE)
-    if not troubled and _was_answered(process, signs):
-        return Attempt(process, Assurance.FOLLOWS, LIKELY_SUCCESS)
-    if heard and process.witnessed and not troubled and signs.failed:
+    offline = not local and not is_loopback(authority.partition(":")[0]) and _is_offline(process)
+    uncomplaining = heard and process.witnessed and not troubled
+    if uncomplaining and signs.failed:
         return Attempt(process, Assurance.FOLLOWS, Status(True, Odds.WITNESSED))
-    if not local and not is_loopback(authority.partition(":")[0]) and _is_offline(process):
-        # A rule or an approval can lift the sandbox, so the exit code has the last word.
-        if run.decide(LIKELY_FAILURE):
-            return Attempt(process, Assurance.FOLLOWS, SUCCESS)
-        return Attempt(process, Assurance.PREVENTED, FAILURE)
-    if heard and process.witnessed and not troubled:
+    if not troubled and _was_answered(process, signs, offline):
+        return Attempt(process, Assurance.FOLLOWS, LIKELY_SUCCESS)
+    if code in signs.rejected_codes:
+        return _either(process, Assurance.FOLLOWS)
+    if offline:  # a rule or an approval can lift the sandbox, so the exit code has the last word
+        return _either(process, Assurance.PREVENTED, LIKELY_FAILURE)
+    if code in signs.unsent_codes and not (heard and unreached):
+        return _either(process, Assurance.PREVENTED)
+    if uncomplaining:
         return Attempt(process, Assurance.FOLLOWS, LIKELY_SUCCESS)
     return Attempt(process, Assurance.POSSIBLE, UNDECIDED)
+
+
+def _either(process: Process, if_failed: Assurance, expected: Status = UNDECIDED) -> Attempt:
+    """There is a sign of failure, which may be another command's. The paths that fit the call's result will tell."""
+    if process.run.decide(expected):
+        return Attempt(process, Assurance.FOLLOWS, SUCCESS)
+    return Attempt(process, if_failed, FAILURE)
 
 
 def _is_about(process: Process, line: str, authority: str, signs: Signs) -> bool | None:
@@ -187,15 +198,15 @@ def _is_alone(process: Process) -> bool:
     return silent and not run.via and last.count(process.name + " ") == 1
 
 
-def _was_answered(process: Process, signs: Signs) -> bool:
+def _was_answered(process: Process, signs: Signs, offline: bool) -> bool:
     if _is_alone(process) and said(process, signs.arrived):
         return True
     if isinstance(process.context.stdout, Sink):
         return False
-    if seen := process.seen:
-        return seen.alone and seen.text.strip() not in _EMPTY_ANSWERS and not seen.text.strip().endswith("000")
-    if _is_alone(process):
-        return process.output.strip() not in _EMPTY_ANSWERS and not process.output.strip().endswith("000")
+    if (seen := process.seen) and seen.alone:
+        return not _NO_ANSWER.search(seen.text.strip())
+    if _is_alone(process) and not offline:
+        return not _NO_ANSWER.search(process.output.strip())
     return process.run.call.text.count(process.name + " ") == 1 and bool(said(process, _RESPONSE))
 
 
