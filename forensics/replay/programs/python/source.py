@@ -1,0 +1,41 @@
+"""A script's text as a syntax tree. A hole in it is parsed as a name, and comes back wherever that name is met."""
+
+import ast
+import re
+from functools import lru_cache
+
+from forensics.replay.programs.python.values import Value, derived
+from forensics.world.values import HOLE, from_evidence
+from parsers.languages.python import parse
+
+_STAND_IN = re.compile(r"__unknown_(\d{1,6})__")
+_UNDECODABLE = re.compile("[\ud800-\udfff]")
+_LONGEST_REMEMBERED = 50_000
+_remembered = lru_cache(maxsize=64)(parse)
+
+
+class Source:
+    def __init__(self) -> None:
+        self._holes: list[str] = []
+
+    def parse(self, text: str) -> ast.Module:
+        text = _UNDECODABLE.sub("\ufffd", HOLE.sub(self._stand_in, text))
+        return _remembered(text) if len(text) <= _LONGEST_REMEMBERED else parse(text)
+
+    def restored(self, text: str) -> str:
+        return _STAND_IN.sub(self._hole, text) if self._holes else text
+
+    def constant(self, value: object) -> Value:
+        if isinstance(value, bytes):
+            value = value.decode(errors="surrogateescape")
+        if isinstance(value, str):
+            return self.restored(from_evidence(value))
+        is_huge = isinstance(value, int) and value.bit_length() > 256
+        return value if isinstance(value, int | float | None) and not is_huge else derived()
+
+    def _stand_in(self, hole: re.Match[str]) -> str:
+        self._holes.append(hole[0])
+        return f"__unknown_{len(self._holes) - 1}__"
+
+    def _hole(self, name: re.Match[str]) -> str:
+        return self._holes[int(name[1])] if int(name[1]) < len(self._holes) else name[0]
