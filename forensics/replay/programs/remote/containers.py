@@ -73,7 +73,7 @@ def _run(process: Process, options: Options, *, running: bool) -> Status:
     writable = [process.files.path(source) or process.cwd for source, read_only in bound if not read_only]
     scope = tuple(filter(is_known, [*writable, *[process.cwd] * running]))
     settings = "\n".join(process.files.read(word) or "" for word in options.values("env-file"))
-    command, piped = options.operands[1:], process.read_stdin() if process.context.stdin else ""
+    command, piped = options.operands[1:], process.read_stdin() if options.has("i", "interactive", "T") else ""
     if any(paths.basename(word) in ("psql", "mysql", "mariadb") for word in command):
         writes = sql_writes(";".join([*command, piped]))
         if writes.phrases:

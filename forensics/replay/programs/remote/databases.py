@@ -136,7 +136,7 @@ def mongo(process: Process) -> Status:
 def redis(process: Process) -> Status:
     options = parse_options(process.args, "h p a n u r i s user pass pattern eval rdb", in_order=True)
     server = _server(options.value("h"), options.value("u") or options.value("n"))
-    piped = process.read_stdin()
+    piped = process.read_stdin() if options.has("x") or not options.operands else ""
     orders = [options.operands] if options.operands else [line.split() for line in piped.splitlines() if line.strip()]
     phrases = []
     for verb, *words in orders:

@@ -20,6 +20,7 @@ _LOGIN_OPTION = re.compile(
 )
 _NAMING_OPTION = re.compile(r"(?:[\w-]+-)?(?:name|ids?|identifier|bucket)")
 _FILE_REFERENCE = re.compile(r"(?:[^=]*=)?(?:fileb?://|@(?=[\w.~-]*[./]|-$))(.+)", re.S)
+_TAKES_INPUT = re.compile(r"secret.(?:set|put|bulk|import)|secrets import|env add|variable set|gist|snippet|exec$")
 _PAST = {"rm": "removed", "rmi": "removed image", "rb": "removed bucket", "mb": "made bucket", "up": "deployed"}
 _PAST |= {"down": "took down", "run": "ran", "exec": "ran a command in", "send": "sent", "undo": "undid"}
 _PAST |= {"stop": "stopped", "drop": "dropped", "rollback": "rolled back", "cancel": "cancelled", "del": "deleted"}
@@ -47,7 +48,7 @@ def perform(process: Process, tool: Tool, options: Options) -> Status:
         return process.prints_only(sent if is_dry_run(tool, options) else "")
     tried, place = connect(process, tool, options)
     if command.does == "reads":
-        tried.record(ExternalKind.DOWNLOAD, place, sent, detail=f"read with {process.name} {command.phrase}")
+        tried.record(ExternalKind.DOWNLOAD, place, detail=f"read with {process.name} {command.phrase}")
         if command.phrase in tool.saves:
             tried.save(next(iter(command.rest), tool.saves[command.phrase]), download(place))
         return tried.show()
@@ -79,16 +80,18 @@ def is_dry_run(tool: Tool, options: Options) -> bool:
 def _sent(process: Process, tool: Tool, options: Options, command: Subcommand) -> str:
     """Its arguments, short of those that say where to go and who is asking, and the files that they name."""
     first_file = tool.file_operands.get(command.phrase, len(command.rest))
-    values = command.rest[:first_file]
+    values, connecting = command.rest[:first_file], f"{tool.place_options} {tool.login_options}".split()
     files = [word.partition("#")[0] for word in command.rest[first_file:]]
     for name, value in options.given:
         if value and name in tool.file_options.split() and "://" not in value:
             files.append(value.rpartition("=")[2])
-        elif value and not _LOGIN_OPTION.fullmatch(name) and name not in tool.place_options.split():
+        elif value and not _LOGIN_OPTION.fullmatch(name) and name not in connecting:
             values.append(value)
     files += [match[1] for value in values if (match := _FILE_REFERENCE.fullmatch(value))]
     contents = [content for word in files for content in _contents(process, word)]
-    return "\n".join([*values, *contents, process.read_stdin() if process.context.stdin else ""])
+    # Any other subcommand leaves its input to the loop that it stands in.
+    piped = process.context.stdin and not files and _TAKES_INPUT.search(command.phrase) and not options.has("b", "body")
+    return "\n".join([*values, *contents, process.read_stdin() if piped else ""])
 
 
 def _contents(process: Process, word: str) -> list[str]:

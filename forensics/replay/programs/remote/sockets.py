@@ -15,7 +15,7 @@ _SOCKET_SIGNS = Signs(
     unsent=r"^(?:nc|Ncat|telnet): .*(?:failed|getaddrinfo|TIMEOUT)", arrived=r"succeeded|^Connected to"
 )
 # A query for a name that does not exist has still reached the domain's server.
-_LOOKUP_SIGNS = Signs(arrived=r"NXDOMAIN|ANSWER SECTION|has address|bytes from")
+_LOOKUP_SIGNS = Signs(rejected="NXDOMAIN", arrived="ANSWER SECTION|has address|bytes from|Name or service not known")
 _SOCAT_PEER = re.compile(r"(?:tcp|udp|openssl|ssl|sctp)[46]?(?:-connect|-sendto|-datagram)?:([^,]+)", re.I)
 _SOCAT_FILE = re.compile(r"(?:(?:file|open|gopen|create?):|(?=[./]))([^,]+)", re.I)
 _RECORD_TYPES = ("a", "aaaa", "any", "caa", "cname", "in", "mx", "ns", "ptr", "soa", "srv", "txt")

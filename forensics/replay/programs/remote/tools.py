@@ -40,6 +40,7 @@ class Tool:
     switches: str = ""
     single_dash: bool = False
     place_options: str = ""
+    login_options: str = ""
     name_options: str = ""
     file_options: str = ""
     dry_options: str = ""
