@@ -55,7 +55,7 @@ nuke:
 all: logs stamp.out
 logs: | clean
 	@$(RM) $(LOGS); \
-	  rm $$PLACE
+	rm $$PLACE
 clean:
 	cd nested
 	rm -r $(OUT)

@@ -25,7 +25,7 @@ E"""
 CRASHES = [
     "node -e \"fs.rmSync('first'); new Date().nothing.at.all; fs.rmSync('keep/crash')\"",
     "node -e \"for (const f of ['second', 'absent', 'keep/loop']) fs.unlinkSync(f)\"",
-    "node -e \"async function main() { fs.rmSync('third'); require('no-such-package'); fs.rmSync('keep/async') } main()\"",
+    "node -e \"async function main() { fs.rmSync('third'); require('missing'); fs.rmSync('keep/async') } main()\"",
     "node -e \"fs.rmSync('keep/syntax'); let a; let a\"",
     "node -e \"if (!fs.existsSync('README.md')) fs.rmSync('keep/if'); process.exit(3); fs.rmSync('keep/exit')\"",
 ]

@@ -26,11 +26,11 @@ def node(process: Process) -> Status:
         process.files.read(next(iter(options.operands), "-"))
         return process.prints_only()
     if options.has("test", "run"):
-        script = options.value("run") or "".join(options.operands[:1])
+        task = options.value("run") or "".join(options.operands[:1])
         return (
             process.opaque("node --test")
             if options.has("test")
-            else process.launch(["npm", "run", script, "--ignore-scripts"])
+            else process.launch(["npm", "run", task, "--ignore-scripts"])
         )
     env: dict[str, str | None] = {}
     for word in options.values("env-file", "env-file-if-exists"):

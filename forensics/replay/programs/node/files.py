@@ -45,13 +45,15 @@ class FileSystem:
             "realpath": lambda process, run, word, *_: to_script(process.files.path(word) or word),
             **dict.fromkeys(["chmod", "utimes"], lambda *_: UNDEFINED),
         }
-        self._operations = {name: partial(self._operate, each) for name, each in operations.items()}
+        self._operations: dict[str, Function] = {
+            name: partial(self._operate, each) for name, each in operations.items()
+        }
 
     def promises(self) -> HostObject:
         return self._runtime.module("fs", {name: promised(each) for name, each in self._operations.items()})
 
     def module(self) -> HostObject:
-        members = {f"{name}Sync": each for name, each in self._operations.items()}
+        members: dict[str, Value] = {f"{name}Sync": each for name, each in self._operations.items()}
         members |= {name: with_callback(each) for name, each in self._operations.items()}
         others = {
             "promises": self.promises(),
@@ -130,9 +132,13 @@ def _encoding(options: Value) -> Value:
     return options if isinstance(options, str) else option(options, "encoding")
 
 
-def _read(process: Process, run: Machine, word: str, options: Value = None, *_: Value) -> Value:
-    content = process.files.read(word)
+def read_file(process: Process, word: str) -> str | None:
     process.run.memory["read by node", process.files.path(word)] = True
+    return process.files.read(word)
+
+
+def _read(process: Process, run: Machine, word: str, options: Value = None, *_: Value) -> Value:
+    content = read_file(process, word)
     return content is not None and to_script(encoded(content, _encoding(options)))
 
 
@@ -168,7 +174,7 @@ def _remove_folder(process: Process, run: Machine, word: str, options: Value = N
 
 def _empty(process: Process, run: Machine, word: str, *_: Value) -> bool:
     process.files.make_folder(word, parents=True, exist_ok=True)
-    for name in _list(process, run, word) or ():
+    for name in run.elements(_list(process, run, word) or []):
         text = from_script(name.value if isinstance(name, Perhaps) else name)
         process.files.remove(_unnamed_entries(process, f"{word}/{text}"), recursive=True, force=True)
     return True
@@ -254,7 +260,7 @@ def path_module(runtime: Runtime) -> HostObject:
 
     def function(compute: Callable[..., str]) -> Function:
         def call(run: Machine, *arguments: Value) -> Value:
-            if any(each is UNDEFINED or each is None for each in arguments[:1]):
+            if any(each is UNDEFINED or each is None for each in arguments):
                 raise failure("ERR_INVALID_ARG_TYPE")
             words = [text_of(run, each) for each in arguments or ["."]]
             if paths.is_windows(runtime.cwd):

@@ -72,7 +72,7 @@ class NodeHost(js.Host):
         if len(tests) > 1 or (tests and not (isinstance(tests[0], tuple) and tests[0][0] in ("==", "==="))):
             return None
         is_set = environment.is_inherited(self._runtime.process.run, origins[0].name)
-        if tests and UNDEFINED not in tests[0] and None not in tests[0]:  # type: ignore[operator]
+        if any(isinstance(test, tuple) and test[-1] not in (UNDEFINED, None) for test in tests):
             return None if is_set else steps.count(NOT) % 2 == 1
         return is_set == (len(steps) % 2 == 0)
 
@@ -133,7 +133,9 @@ class NodeHost(js.Host):
             return stdin
 
         typed, windows = cache(runtime.process.read_stdin), paths.is_windows(runtime.cwd)
-        stdin: dict[str, Value] = {name: partial(read, name) for name in stream("") if name != "content"} | {"fd": 0}  # type: ignore[operator]
+        stdin: dict[str, Value] = {
+            name: partial(read, name) for name in ("on", "once", "pipe", "setEncoding", "resume")
+        }
         output = {"write": write, "end": write, "fd": 1}
         return {
             js.OTHER_KEYS: Unknown(),
@@ -146,7 +148,7 @@ class NodeHost(js.Host):
             "exit": _exit,
             "exitCode": UNDEFINED,
             "loadEnvFile": lambda run, word=".env", *_: self._configure(run, {"path": word}),
-            "stdin": stdin,
+            "stdin": {**stdin, "fd": 0},
             "stdout": output,
             "stderr": output,
         }

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from forensics.replay.process import Process
+from forensics.replay.programs.node.files import read_file
 from forensics.replay.programs.node.host import NodeHost
 from forensics.replay.programs.node.runtime import Runtime
 from forensics.replay.programs.node.traces import Crash, find_crash, is_uncaught
@@ -84,7 +85,7 @@ class _Script(Interpreter):
             else:
                 return None
             if path.endswith(".json"):
-                content = process.files.read(path) or ""
+                content = read_file(process, path) or ""
                 try:
                     return json.loads(content)
                 except ValueError:

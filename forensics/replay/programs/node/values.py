@@ -23,7 +23,11 @@ def to_script(text: str, kind: str | None = "string") -> str | Unknown:
     holes = [Unknown(frozenset({hole}), kind, (hole,)) for hole in HOLE.findall(text)]
     if HOLE.fullmatch(text):
         return holes[0]
-    return js.concatenate(part for pair in zip(HOLE.split(text), [*holes, ""], strict=True) for part in pair)
+    *before, last = HOLE.split(text)
+    parts: list[str | Unknown] = []
+    for known, hole in zip(before, holes, strict=True):
+        parts += [known, hole]
+    return js.concatenate([*parts, last])
 
 
 def from_script(value: Value) -> str:

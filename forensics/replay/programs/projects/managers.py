@@ -205,7 +205,7 @@ def manage(manager: Manager, process: Process) -> Status | None:
     if launcher:
         rest = parse_options(leading.operands[len(launcher) :], valued, in_order=True)
         options = Options(leading.given + rest.given, rest.operands)
-        model = partial(_launch, options=options)
+        model: Program = partial(_launch, options=options)
     else:
         options = parse_options(args[: args.index("--")] if "--" in args else args, valued)
         model = partial(_carry_out, manager=manager, options=options)

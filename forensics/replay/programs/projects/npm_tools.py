@@ -3,14 +3,12 @@
 import shlex
 from collections.abc import Mapping
 
-from forensics.replay.effects import Assurance
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.projects.manifests import find_manifest
 from forensics.replay.programs.projects.places import shell_code
 from forensics.replay.status import FAILURE, SUCCESS, Status
 from forensics.world import globs
-from forensics.world.values import further_paths, is_known
 
 _PARALLEL, _SERIAL = ("-p", "--parallel"), ("-s", "--serial", "--sequential")
 _OF_CONCURRENTLY = (
@@ -55,33 +53,6 @@ def concurrently(process: Process) -> Status:
     return FAILURE if failed else SUCCESS
 
 
-def rimraf(process: Process) -> Status | None:
-    """It expands patterns itself; since its fourth release, only with `--glob`."""
-    options = parse_options(process.args)
-    if options.has("h", "help", "version", "d", "dry-run", "i", "interactive"):
-        return process.prints_only()
-    kept = [word[1:].removeprefix("./") for word in options.operands if word.startswith("!")]
-    for word in options.operands:
-        if not is_known(word + process.cwd) or not globs.has_magic(word) or options.has("G", "no-glob"):
-            if not word.startswith("!") and process.files.path(word) != "/":
-                process.files.remove(word, recursive=True, force=True)
-        elif not word.startswith("!"):
-            sure = options.has("g", "glob") or process.name != "rimraf" or _has_old_rimraf(process)
-            found = globs.expand(process.world, word, process.cwd, recursive=True)
-            process.run.step(len(found.words) >> 4)
-            for each in (*found.words, *(further_paths(*rest) for rest in found.unlisted)):
-                if not any(globs.covers(pattern, each.removeprefix("./")) for pattern in kept):
-                    assurance = Assurance.FOLLOWS if sure and not kept else Assurance.POSSIBLE
-                    process.files.remove(each, recursive=True, force=True, assurance=assurance)
-    return None
-
-
-def _has_old_rimraf(process: Process) -> bool:
-    manifest = find_manifest(process)
-    version = manifest.text("devDependencies", "rimraf") or manifest.text("dependencies", "rimraf") or ""
-    return version.lstrip("^~")[:2] in ("2.", "3.")
-
-
 def shx(process: Process) -> Status:
     words = parse_options(process.args, in_order=True).operands
     return process.launch(words) if words else process.prints_only()
@@ -90,6 +61,5 @@ def shx(process: Process) -> Status:
 PROGRAMS: Mapping[str, Program] = {
     **dict.fromkeys(["npm-run-all", "npm-run-all2", "run-s", "run-p"], run_all),
     **dict.fromkeys(["concurrently", "conc"], concurrently),
-    **dict.fromkeys(["rimraf", "del-cli"], rimraf),
     "shx": shx,
 }
