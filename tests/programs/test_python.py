@@ -1,5 +1,6 @@
 """Python scripts, really run in a temporary folder where that is safe, and held against the replay."""
 
+import random
 import shlex
 import sys
 
@@ -121,7 +122,7 @@ data['version'] = 2
 json.dump(data, open('e4.json', 'w'), indent=2)""",
     "e5.txt": "with open('e5.txt', 'r+') as f:\n    t = f.read()\n    f.seek(0)\n    f.write('# head\\n' + t)",
     "e6.txt": "open('e6.txt', 'a').write('more')",
-    "e7.txt": "import fileinput\nfor line in fileinput.input('e7.txt', inplace=True):\n    print(line.replace('a', 'b'))",
+    "e7.txt": "import fileinput\nfor s in fileinput.input('e7.txt', inplace=True):\n    print(s.replace('a', 'b'))",
 }
 OVERWRITES = {
     "o1.txt": "open('o1.txt', 'w').write(open('o1.txt').read())",
@@ -277,3 +278,37 @@ def test_scripts_that_would_never_end_are_bounded(tmp_path):
     result = incident.analyze(disk=False)
     assert len(result.commands) == len(scripts)
     assert result.files == []
+
+
+EXPRESSIONS = r"""
+T.split(); T.split('/', 1); T.rpartition('.'); T.strip('a. ').upper(); T[1:-1]; T[::-1]; T.replace('a', 'bb', 1)
+T.splitlines(True); '-'.join(sorted(T)); f'{T!r:>12}|{N:03d}'; '%s=%5d' % (T, N); '{0}{x[0]}'.format(T, x=L)
+N // 2 - N % 3; L[-2:] + [N]; sorted(L, key=lambda x: -x); [x * 2 for x in L if x % 2]; sum(L); max(L); N in L
+{x: i for i, x in enumerate(L)}; list(zip(L, T)); any(x > N for x in L); sorted(set(L) - {N}); T and N or None
+re.sub(r'(\w)\.', r'<\1>', T); re.findall(r'[ab]+', T); re.split(r'\W', T); bool(re.search(r't$', T, re.I))
+json.dumps({'k': [T, N, None]}, indent=1); json.loads(json.dumps(L)); os.path.splitext(T); os.path.join('x', T)
+str(Path('x') / T); Path(T).suffix; Path(T).parent.name; Path('x', T).parts; shlex.split(T); 0 < N <= 3
+base64.b64encode(T.encode()).decode(); fnmatch.fnmatch(T, '*.t?t'); T.startswith(('a', '/')); list(range(N))
+"""
+
+
+def test_values_are_those_of_the_real_python(tmp_path):
+    """The real run makes a file for each value. The replay must name the same files."""
+    generator = random.Random(1)
+    expressions = [each for line in EXPRESSIONS.strip().splitlines() for each in line.split("; ")]
+    incident = Incident(tmp_path)
+    for turn, text in enumerate(["a/b.txt", "é a.b\n", "/t\nab.T", "", ".a b/../t\n"]):
+        numbers = [generator.randrange(6) for _ in range(4)]
+        lines = [
+            "import base64, fnmatch, json, os, re, shlex\nfrom pathlib import Path",
+            f"T, N, L = {text!r}, {generator.randrange(6)}, {numbers}",
+            "def show(at, value): Path(f'v%d-{at}-' % turn + repr(value).replace('/', '|')).write_text('')",
+            f"turn = {turn}",
+            *(f"show({at}, {each})" for at, each in enumerate(expressions)),
+        ]
+        play(incident, "\n".join(lines))
+    real = {path.name for path in incident.local(".").glob("v*")}
+    replayed = incident.analyze().asserted("created")
+    assert len(real) == 5 * len(expressions)
+    assert replayed - real == set()
+    assert len(replayed) > 0.95 * len(real)

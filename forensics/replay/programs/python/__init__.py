@@ -83,4 +83,4 @@ def _run_module(process: Process, name: str, args: list[str]) -> Status | None:
     return process.launch([name, *args]) if name else FAILURE
 
 
-PROGRAMS: Mapping[str, Program] = dict.fromkeys(["python", "pythonw", "py", "pypy", "pypy3"], python)
+PROGRAMS: Mapping[str, Program] = dict.fromkeys(["python", "python3", "pythonw", "py", "pypy", "pypy3"], python)

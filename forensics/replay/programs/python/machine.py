@@ -161,7 +161,8 @@ class Machine(ABC):
         self.run.unresolved(what, *filter(is_known, [self.context.cwd]))
 
     def setenv(self, name: str, value: str | None) -> None:
-        self.context = replace(self.context, env={**self.context.env, name: value})
+        if name:
+            self.context = replace(self.context, env={**self.context.env, name: value})
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,6 +198,10 @@ class Call:
 
 Model = Callable[[Call], Value]
 Library = Mapping[str, Model]
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
 
 
 def under(prefix: str, names: str, model: Model) -> dict[str, Model]:

@@ -11,6 +11,7 @@ from forensics.replay.process import Process
 from forensics.replay.programs.python import library
 from forensics.replay.programs.python.crashes import Place
 from forensics.replay.programs.python.errors import Raised, Return, exception, is_exception_name, lineage
+from forensics.replay.programs.python.library import access
 from forensics.replay.programs.python.machine import Call, Machine
 from forensics.replay.programs.python.source import Source
 from forensics.replay.programs.python.values import (
@@ -30,8 +31,10 @@ from forensics.replay.programs.python.values import (
 )
 from forensics.replay.run import DEEPEST_NESTING, OverLimitError
 from forensics.world.values import describe, is_known
+from parsers.snapshots.interface import Kind
 
 _KINDS = {str: "str", Items: "list", tuple: "list", Table: "dict", PathValue: "path"}
+_ACTING = ("os.", "shutil.", "subprocess.", "path.", "requests.")
 _BUILTINS = frozenset([*dir(builtins), "exit", "quit"])
 
 
@@ -182,7 +185,7 @@ class Objects(Machine):
         frame, body = Frame(scope, function, produce or collect), function.node.body
         with self.entering(frame):
             try:
-                result = self.evaluate(body) if isinstance(body, ast.expr) else self.execute(body)  # type: ignore[func-returns-value]
+                result = self.evaluate(body) if isinstance(body, ast.expr) else self.execute(body)
             except Return as returned:
                 result = returned.value
         for other in frame.results:
@@ -218,12 +221,16 @@ class Objects(Machine):
             self._may_call_back(call.inputs)
             return derived(taint, *call.inputs)
         module = describe(call.name.partition(".")[0].rstrip("()"))
+        if call.method.startswith(("read_", "load")) and self.actor().files.node(call.text(0)).kind is Kind.FILE:
+            taint = derived(taint, access.read(self, call.text(0)))  # as `pandas.read_csv` and its like do
         self.opaque(f"the Python module {module}", *[taint] * bool(taint), *call.inputs)
         return Named(call.name[:200] + "()", derived(taint, *call.inputs))
 
     def _may_call_back(self, inputs: Sequence[Value]) -> None:
         for each in inputs:
-            if isinstance(each, Function) or (isinstance(each, Bound) and isinstance(each.function, Function)):
+            target = each.function if isinstance(each, Bound) else each
+            acts = isinstance(target, Named) and library.knows(target.name) and target.name.startswith(_ACTING)
+            if acts or isinstance(target, Function):
                 with self.guessing(), self.looping():
                     self.call(each, derived(*inputs))
 

@@ -39,6 +39,7 @@ class Statements(Expressions):
         for index, node in enumerate(block):
             self.tick()
             self.run.place = self.site, self.scope.file, node.lineno, node.col_offset
+            self.run.statement = self.source.quote(node)
             if not self.crashes.expected:
                 self._statement(node)
                 continue
@@ -229,7 +230,8 @@ class Statements(Expressions):
         if not isinstance(manager, Thing):
             inside(manager)
         elif manager.kind == "manager":
-            self.invoke(*manager.state, produce=at_yield)
+            function, args, named = manager.state
+            self.invoke(function, args, named, at_yield)
         elif manager.kind == "suppress":
             self._guarded([manager.state], partial(inside, None))
         else:

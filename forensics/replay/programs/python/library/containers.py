@@ -60,7 +60,7 @@ def _take_out(call: Call) -> Value:
 
 
 def _set_element(call: Call) -> None:
-    items, index, value = call.args[0], call.arg(1), call.arg(2)
+    items, index, value = call.machine.members(call.args[0]), call.arg(1), call.arg(2)
     if isinstance(index, slice) and all(isinstance(each, int | None) for each in (index.start, index.stop)):
         new = call.machine.members(value)
         items[index.start : index.stop] = new

@@ -59,7 +59,7 @@ def open_file(machine: Machine, word: str, mode: str) -> Thing:
 
 
 def _open(call: Call) -> Value:
-    target, mode = call.arg(0, "file filename name"), call.text(1, "mode", "r")
+    target, mode = call.arg(0, "file filename name fileobj"), call.text(1, "mode", "r")
     if isinstance(target, int):
         return in_memory(channel=("stdin", "stdout", "stderr")[target] if 0 <= target < 3 else "memory")
     if handle_of(target):
@@ -137,7 +137,7 @@ def write_to(machine: Machine, target: Value, text: str, *, firm: bool = False) 
 def _write(call: Call) -> Value:
     parts = call.machine.members(call.arg(1)) if call.method == "writelines" else Items([call.arg(1)])
     with call.machine.guessing(parts.doubtful):
-        write_to(call.machine, call.args[0], "".join(map(text_of, parts)))
+        write_to(call.machine, call.arg(0), "".join(map(text_of, parts)))
     return derived()
 
 
@@ -248,7 +248,7 @@ def _standard(call: Call) -> Value:
 
 FUNCTIONS: Library = {
     **under("builtins io codecs gzip bz2 lzma path", "open", _open),
-    "os.fdopen": _open,
+    **dict.fromkeys(["os.fdopen", "io.FileIO", "gzip.GzipFile", "bz2.BZ2File", "lzma.LZMAFile"], _open),
     "os.open": _descriptor,
     **under("io", "StringIO BytesIO", lambda call: in_memory(call.text(0))),
     "io.TextIOWrapper": lambda call: call.arg(0),

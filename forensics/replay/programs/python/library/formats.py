@@ -88,7 +88,7 @@ def _dump(call: Call) -> Value:
     target = call.arg(1, "fp stream file f")
     if call.method == "pprint" or call.method == "pp":
         target = target or call.machine.attribute(Named("sys"), "stdout")
-    return text if target is None or call.method == "dumps" else write_to(call.machine, target, text)  # type: ignore[func-returns-value]
+    return text if target is None or call.method == "dumps" else write_to(call.machine, target, text)
 
 
 def _load(call: Call) -> str:
@@ -217,6 +217,7 @@ FUNCTIONS: Library = {
     **under("settings", "read read_file read_string set", _read_settings),
     "settings.write": _write_settings,
     "xml.etree.ElementTree.parse": _parse_xml,
+    "xml.etree.ElementTree.ElementTree": lambda call: Thing("settings", text=call.unknown(intact=True)),
     **under("logging", "basicConfig FileHandler", _log_to_file),
     "sqlite3.connect": _connect,
     "database.cursor": lambda call: call.args[0],

@@ -9,7 +9,7 @@ from forensics.replay.process import Process
 from forensics.replay.programs.python.errors import Raised, exception
 from forensics.replay.programs.python.library import access
 from forensics.replay.programs.python.library.files import handle_of, in_memory, read_all
-from forensics.replay.programs.python.machine import Call, Library, Machine, under
+from forensics.replay.programs.python.machine import Call, Library, Machine, under, words
 from forensics.replay.programs.python.values import Items, Table, Thing, Value, derived, text_of
 from forensics.replay.programs.remote.addresses import parse_address
 from forensics.replay.programs.remote.attempts import Attempt, attempt, download
@@ -17,8 +17,8 @@ from forensics.replay.programs.remote.web import Request
 from forensics.replay.status import FAILURE, UNDECIDED
 
 _VERBS = "get post put patch delete head options"
-_UNSENT = """URLError ConnectionError ConnectError ConnectionRefusedError gaierror ConnectTimeout ProxyError SSLError
-    SSLCertVerificationError MissingSchema InvalidURL PermissionError""".split()
+_UNSENT = words("""URLError ConnectionError ConnectError ConnectionRefusedError gaierror ConnectTimeout ProxyError
+    SSLError SSLCertVerificationError MissingSchema InvalidURL PermissionError""")
 _BROKEN_OFF = ("Connection aborted", "reset by peer", "Broken pipe", "Remote end closed")
 
 

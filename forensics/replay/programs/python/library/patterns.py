@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from forensics.replay.expressions import Pattern, compile_perl, is_searchable
-from forensics.replay.programs.python.machine import Call, Library, Model, under
+from forensics.replay.programs.python.machine import Call, Library, Model, under, words
 from forensics.replay.programs.python.values import Items, Table, Thing, Value, derived, is_plain, items_of, text_of
 from forensics.world.values import is_known
 
@@ -103,7 +103,7 @@ def _span(call: Call) -> Value:
 
 
 _OPERATIONS: dict[str, Model] = {
-    name: partial(_apply, name) for name in "search match fullmatch findall finditer split sub subn".split()
+    name: partial(_apply, name) for name in words("search match fullmatch findall finditer split sub subn")
 }
 FUNCTIONS: Library = {
     **{f"{owner}.{name}": model for owner in ("re", "pattern") for name, model in _OPERATIONS.items()},

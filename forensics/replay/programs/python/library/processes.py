@@ -136,6 +136,12 @@ def _communicate(call: Call) -> Value:
     return call.args[0].state.output, derived()
 
 
+def _start_async(call: Call) -> Value:
+    in_shell = call.method.endswith("shell")
+    command = call.arg(0) if in_shell else Items(call.args)
+    return _run(Call(call.machine, "subprocess.Popen", [command], {**call.named, "shell": in_shell}))
+
+
 def _replace_process(call: Call) -> None:
     rest = list(call.machine.members(call.arg(1))) if call.method.startswith("execv") else list(call.args[1:])
     child = Child(Call(call.machine, call.name, [Items([call.arg(0), *rest[1:]])]))
@@ -146,7 +152,7 @@ FUNCTIONS: Library = {
     **under("subprocess", "run call check_call check_output Popen getoutput getstatusoutput", _run),
     **under("os", "system popen", _run),
     **under("os", "execv execvp execl execlp", _replace_process),
-    **under("asyncio", "create_subprocess_shell create_subprocess_exec", lambda call: call.machine.opaque(call.name)),
+    **under("asyncio", "create_subprocess_shell create_subprocess_exec", _start_async),
     "child.communicate": _communicate,
     **under("child", "wait poll __exit__", lambda call: _code(call.machine, call.args[0].state)),
     "child.check_returncode": lambda call: _check(call.machine, call.args[0].state),

@@ -88,6 +88,11 @@ def _dotenv(call: Call) -> Value:
     return True
 
 
+def _set_key(call: Call) -> None:
+    old = access.read(call.machine, call.text(0), quiet=True)
+    access.write(call.machine, call.text(0), derived(old, *call.args[1:], intact=True))
+
+
 def _expand_variables(call: Call) -> str:
     return _VARIABLE.sub(lambda match: _variable(call, match[1] or match[2], asks=False) or match[0], call.text(0))
 
@@ -118,6 +123,7 @@ FUNCTIONS: Library = {
     "environ.update": _update,
     **under("environ", "keys values items __iter__", _view),
     **under("dotenv", "load_dotenv dotenv_values", _dotenv),
+    **under("dotenv", "set_key unset_key", _set_key),
     "dotenv.find_dotenv": lambda call: call.text(0, "filename", ".env"),
     "os.path.expandvars": _expand_variables,
     "time.sleep": _sleep,
