@@ -312,3 +312,18 @@ def test_values_are_those_of_the_real_python(tmp_path):
     assert len(real) == 5 * len(expressions)
     assert replayed - real == set()
     assert len(replayed) > 0.95 * len(real)
+
+
+def test_a_way_out_that_may_not_have_been_taken_hides_nothing(tmp_path):
+    incident = Incident(tmp_path)
+    endings = [
+        "for line in open('log'):\n    if 'x' in line: break\nelse:\n    raise SystemExit('none')",
+        "for line in open('log'):\n    if 'x' in line: continue\n    sys.exit(1)",
+        "def find():\n    for line in open('log'):\n        return line\n    raise ValueError\nfind()",
+    ]
+    for number, code in enumerate(endings):
+        incident.shell(heredoc(f"import os, sys\n{code}\nos.remove('f{number}')"))
+    output = 'Traceback (most recent call last):\n  File "<stdin>", line 4, in <module>\nValueError\n'
+    code = "import os\nfor line in open('log'):\n    if line:\n        raise ValueError\nos.remove('kept')"
+    result = incident.shell(heredoc(code), output, 1).analyze(disk=False)
+    assert result.paths("removed", "inferred", "possible") == result.asserted("removed") == {"f0", "f1", "f2"}

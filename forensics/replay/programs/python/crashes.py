@@ -79,9 +79,9 @@ class Crashes:
                 self._run.terminal.pieces.append(Piece(unknown("a traceback") + traceback.line, firm=True))
                 return
 
-    def raised(self, name: str) -> None:
-        if (traceback := self.here()) and traceback.error == name:
-            self._open = None
+    def raised(self, raised: Raised) -> None:
+        if (traceback := self.here()) and traceback.error == raised.name:
+            self._open, raised.shown = None, True
 
     def leave(self) -> None:
         """A statement has ended without an exception."""
@@ -92,7 +92,9 @@ class Crashes:
         if traceback := self._open:
             self._open = None
             self._run.doubt(range(self._first_effect, len(self._run.effects)))
-            raise Raised(exception(traceback.error, traceback.message))
+            raised = Raised(exception(traceback.error, traceback.message))
+            raised.shown = True
+            raise raised
 
     def leads_into(self, block: list[ast.stmt]) -> bool:
         """The real script was in this block of the frame at hand when it failed."""

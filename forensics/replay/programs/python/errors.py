@@ -40,6 +40,8 @@ class Return(Jump):
 class Raised(Jump):
     """Its value is the exception."""
 
+    shown = False  # the real output has its traceback
+
     @property
     def name(self) -> str:
         return lineage(self.value)[0]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from forensics.replay.process import Process
 from forensics.replay.programs.python import library
 from forensics.replay.programs.python.crashes import Place
-from forensics.replay.programs.python.errors import Raised, Return, exception, is_exception_name, lineage
+from forensics.replay.programs.python.errors import Jump, Raised, Return, exception, is_exception_name, lineage
 from forensics.replay.programs.python.library import access
 from forensics.replay.programs.python.machine import Call, Machine
 from forensics.replay.programs.python.source import Source
@@ -30,6 +30,7 @@ from forensics.replay.programs.python.values import (
     text_of,
 )
 from forensics.replay.run import DEEPEST_NESTING, OverLimitError
+from forensics.replay.status import UNDECIDED
 from forensics.world.values import describe, is_known
 from parsers.snapshots.interface import Kind
 
@@ -85,6 +86,22 @@ class Objects(Machine):
             self.frames.pop()
             self.crashes.stack.pop()
             self.jumps = self.jumps - {Return} | returned
+
+    def may_jump(self, jump: Jump) -> None:
+        """It came out of a guess, so what follows is in doubt as far as the place where it lands."""
+        if isinstance(jump, Raised) and jump.shown:
+            raise jump
+        if isinstance(jump, Return):
+            self.frame.results.append(jump.value)
+        if not isinstance(jump, Raised) or self.handles(jump.name):
+            self.jumps.add(type(jump))
+        elif jump.name == "SystemExit" or not self.process.witnessed:
+            # The exit status tells whether the script ended. One question is asked for all the passes of a loop.
+            asked = self.run.memory.setdefault("python exits", set())
+            if self.run.place not in asked and self.run.decide(UNDECIDED.negated()):
+                self.ending = self.ending or jump
+                self.jumps.add(Jump)
+            asked.add(self.run.place)
 
     def has_model(self, name: str) -> bool:
         return name in library.FUNCTIONS
@@ -188,6 +205,11 @@ class Objects(Machine):
                 result = self.evaluate(body) if isinstance(body, ast.expr) else self.execute(body)
             except Return as returned:
                 result = returned.value
+            except Raised as raised:
+                if not frame.results:
+                    raise
+                self.may_jump(raised)
+                result = frame.results.pop()
         for other in frame.results:
             result = either(result, other)
         return yielded if yielded or (result is None and self._is_generator(function)) else result

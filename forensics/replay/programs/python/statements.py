@@ -6,7 +6,6 @@ and what they do is only possible.
 
 import ast
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 from forensics.replay.programs.python import operators
@@ -27,7 +26,7 @@ from forensics.replay.programs.python.values import (
     is_unknown,
     truth,
 )
-from forensics.replay.status import UNDECIDED, Odds, Status, likely
+from forensics.replay.status import UNDECIDED, Odds, likely
 from forensics.world.values import describe
 
 _ROLES = ("staticmethod", "classmethod", "property", "cached_property", "contextmanager", "asynccontextmanager")
@@ -52,7 +51,8 @@ class Statements(Expressions):
             try:
                 self._statement(node)
             except Raised as raised:
-                self.crashes.raised(raised.name)
+                if not (self.loops and self.doubtful):  # there, it may have been a later pass
+                    self.crashes.raised(raised)
                 raise
             except Return:
                 self.crashes.leave()
@@ -151,6 +151,8 @@ class Statements(Expressions):
                 with self.guessing():
                     branch()
             except Jump as jump:
+                if isinstance(jump, Raised) and jump.shown:
+                    raise
                 jumps.append(jump)
             merged |= {name: either(merged.get(name, value), value) for name, value in names.items()}
             names.clear()
@@ -158,28 +160,26 @@ class Statements(Expressions):
         names.update(merged)
         taken = jumps.pop() if len(jumps) == len(branches) and len({type(each) for each in jumps}) == 1 else None
         for each in jumps:
-            self._may_jump(each)
+            self.may_jump(each)
         if taken:
             raise taken
 
-    def _may_jump(self, jump: Jump) -> None:
-        if isinstance(jump, Return):
-            self.frame.results.append(jump.value)
-        if not isinstance(jump, Raised) or self.handles(jump.name):
-            self.jumps.add(type(jump))
-        elif jump.name == "SystemExit" or not self.process.witnessed:
-            self.may_have_ended(jump)
-
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
-        outer, broke = self.jumps & {Continue}, False
+        outer, guesses, broke = set(self.jumps), self.guesses, False
 
         def visit(item: Value = None) -> None:
             nonlocal broke
             if not isinstance(node, ast.While):
                 self.assign(node.target, item)
-            with suppress(Continue):
+            try:
                 self.execute(node.body)
-            self.jumps = self.jumps - {Continue} | outer
+            except Continue:
+                pass
+            except Jump as jump:
+                if self.guesses == guesses and self.jumps <= outer:
+                    raise
+                self.may_jump(jump)
+            self.jumps -= {Continue} - outer
             broke = Break in self.jumps
 
         try:
@@ -187,9 +187,8 @@ class Statements(Expressions):
         except Break:
             pass
         else:
-            with self.guessing(broke):
-                self.execute(node.orelse)
-        if not self.loops and not self.crashes.here():
+            self._either(partial(self.execute, node.orelse), lambda: None) if broke else self.execute(node.orelse)
+        if not self.loops:
             self.crashes.overdue()
 
     def _while(self, node: ast.While, visit: Callable[[], None]) -> None:
@@ -324,14 +323,6 @@ class Statements(Expressions):
             elif isinstance(decorator, Function) or (isinstance(decorator, Named) and decorator.name.endswith("()")):
                 value = self.call(decorator, value)
         self.scope.names[node.name] = value
-
-    def may_have_ended(self, jump: Raised) -> None:
-        """The exit status tells whether it did. One question is asked for all the passes of a loop."""
-        if (key := ("python exit", self.run.place)) not in self.run.memory:
-            self.run.memory[key] = True
-            if self.run.decide(Status(False, Odds.UNKNOWN)):
-                self.ending = self.ending or jump
-                self.jumps.add(Jump)
 
 
 def _gives_up(block: list[ast.stmt]) -> bool:

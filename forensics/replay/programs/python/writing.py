@@ -7,6 +7,7 @@ recorded when the file is closed, when anything else looks at it, or when the sc
 import re
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from os.path import commonprefix
 
 from forensics.replay.process import Process
 from forensics.world.values import OriginKind, known_part, origins_of
@@ -14,6 +15,7 @@ from parsers import paths
 
 _WORD = re.compile(r"\w+")
 _SHARE_KEPT_BY_AN_EDIT = 0.2
+_SHORTEST_KEPT_END = 3
 
 
 @dataclass(eq=False, kw_only=True)
@@ -59,6 +61,9 @@ class OpenFiles:
             return False
         origins = origins_of(new)
         if hash(new) in self.rewritten or {each.name for each in origins} & {each.name for each in origins_of(old)}:
+            return True
+        kept = [commonprefix([old[::way], new[::way]]) for way in (1, -1)]  # noqa: RUF071 (these are not paths)
+        if all(len(end.strip()) >= _SHORTEST_KEPT_END for end in kept):
             return True
         sources = [known_part(new, " "), *(each.name for each in origins if each.kind is OriginKind.TEXT)]
         words = set(_WORD.findall(known_part(old, " ")))

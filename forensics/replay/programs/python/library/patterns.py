@@ -12,6 +12,7 @@ _FLAGS = {"I": 2, "IGNORECASE": 2, "M": 8, "MULTILINE": 8, "S": 16, "DOTALL": 16
 _REFERENCE = re.compile(r"\\(?:g<(\w{1,40})>|([1-9]\d?)|(.))", re.S)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\"}
 _FINAL_DOLLAR = re.compile(r"(?<![\\\[])\$(?=\)*$)")
+_WORD_CLASS = re.compile(r"\\[wWbB]")
 _FLAGS_AT = {"sub": 4, "subn": 4, "split": 3}
 
 
@@ -19,6 +20,8 @@ def _compiled(source: Value, flags: Value, subject: str) -> Pattern | None:
     if isinstance(source, Thing) and source.kind == "pattern":
         source, flags = source.state
     if not isinstance(source, str) or not isinstance(flags, int) or flags & _FLAGS["X"] or not is_searchable(subject):
+        return None
+    if not subject.isascii() and _WORD_CLASS.search(source):  # re2 knows only ASCII letters
         return None
     if subject.endswith("\n") and not flags & _FLAGS["M"] and "(?m" not in source and _FINAL_DOLLAR.search(source):
         # Python's `$` also fits before a last newline. On a single line, that is what `(?m)` does.

@@ -13,6 +13,7 @@ from forensics.replay.programs.python.values import (
     Named,
     Value,
     derived,
+    is_further,
     is_plain,
     is_unknown,
     items_of,
@@ -61,6 +62,8 @@ def _trim(call: Call) -> Value:
 
 
 def _split(call: Call) -> Value:
+    if is_further(call.text(0).strip()) and call.arg(1, "sep") in (None, "\n"):
+        return items_of([call.text(0).strip()], shuffled=True)
     if is_unknown(call.text(0).strip()):
         return call.unknown(intact=call.method == "splitlines")
     return _compute(call)
