@@ -277,6 +277,9 @@ class World:
 
     def _store(self, path: str, node: Node) -> None:
         folder = paths.parent(path)
+        if folder == path:
+            self._looked_up.clear()
+            return  # a root is always there, and must not become its own child
         if folder not in self._overlay:
             self._assign(self._overlay, folder, {})
         self._assign(self._overlay[folder], paths.basename(path), replace(node, epoch=self._epoch))
