@@ -92,7 +92,7 @@ def trash(process: Process) -> Status | None:
     return None
 
 
-def _empty_trash(process: Process) -> None:
+def _empty_trash(process: Process) -> Status:
     """With a number of days, only the older part goes."""
     options = parse_options(process.args)
     folder = ".Trash" if process.world.macos else ".local/share/Trash/files"
@@ -100,6 +100,7 @@ def _empty_trash(process: Process) -> None:
         some = any(word.isdecimal() for word in options.operands)
         assurance = Assurance.POSSIBLE if some else Assurance.FOLLOWS
         process.files.remove(f"{process.run.scene.home}/{folder}", recursive=True, force=True, assurance=assurance)
+    return process.status()
 
 
 def gio(process: Process) -> Status | None:
@@ -116,6 +117,9 @@ def rimraf(process: Process) -> None:
     """It expands patterns itself: always before release 4, and since then with `--glob`."""
     options = parse_options(process.args)
     for word in options.operands:
+        if process.files.path(word) == "/" and not options.has("no-preserve-root"):
+            process.fail()
+            continue
         if not (is_known(word + process.cwd) and globs.has_magic(word)) or options.has("G", "no-glob"):
             process.files.remove(word.rstrip("/") or word, recursive=True, force=True)
             continue

@@ -19,8 +19,8 @@ from forensics.world.values import Origin, OriginKind, describe, is_known, known
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
-_VALUED = """e rsh f filter exclude include exclude-from include-from files-from backup-dir suffix rsync-path chmod chown
-    max-delete max-size min-size partial-dir T temp-dir compare-dest copy-dest link-dest timeout contimeout
+_VALUED = """e rsh f filter exclude include exclude-from include-from files-from backup-dir suffix rsync-path chmod
+    chown max-delete max-size min-size partial-dir T temp-dir compare-dest copy-dest link-dest timeout contimeout
     port bwlimit log-file log-file-format out-format password-file info debug B block-size M remote-option
     modify-window usermap groupmap compress-level iconv address"""
 _REMOTE = re.compile(r"rsync://|[^/:]+:")

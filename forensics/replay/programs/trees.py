@@ -95,7 +95,8 @@ def _link(name: str, path: str, node: Node) -> Member:
 
 
 def _walk(process: Process, top: str, wanted: Wanted | None, links: Links) -> Iterator[Member]:
-    world, pending, count = process.world, [("", top, (top,))], 0
+    world, count = process.world, 0
+    pending: list[tuple[str, str, tuple[str, ...]]] = [("", top, (top,))]
     while pending:
         prefix, folder, above = pending.pop()
         process.run.step()
@@ -190,9 +191,10 @@ def _place_file(process: Process, member: Member, word: str, policy: Policy, est
         uncover(process, path, member.content, member.modified, may_have_been_there=established)
     old = process.world.node(path)
     goes_ahead = replaces(old, member.modified, policy)
-    same = policy.skips_equal and old.witnessed and is_known(member.content)
-    if goes_ahead is False or (same and member.content in (old.target, process.world.text(path))):
+    if goes_ahead is False or (policy.skips_equal and _looks_equal(process, member, path)):
         return
+    if policy.never_replaces:
+        process.world.remove(path)  # if it wrote, nothing was there
     with nullcontext() if goes_ahead else process.run.perhaps():
         if policy.backup:
             set_aside(process, word, policy.backup(word))
@@ -205,6 +207,16 @@ def _place_file(process: Process, member: Member, word: str, policy: Policy, est
         files.write(word, member.content, keeps_time=policy.keeps_time)
     if policy.keeps_time and (new := process.world.node(path)).written_by == process.run.call.key:
         process.world.put(path, replace(new, modified=member.modified or new.modified))
+
+
+def _looks_equal(process: Process, member: Member, path: str) -> bool:
+    """rsync goes by size and time."""
+    old = process.world.node(path)
+    if not old.witnessed or not is_known(member.content):
+        return False
+    size = len(member.content.encode(errors="replace"))
+    same_stamp = member.modified is not None and (old.size, old.modified) == (size, member.modified)
+    return same_stamp or member.content in (old.target, process.world.text(path))
 
 
 def replaces(old: Node, modified: float | None, policy: Policy) -> bool | None:
