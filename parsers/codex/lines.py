@@ -28,10 +28,12 @@ _MAX_TEARS_IN_LINE = 64
 _CHUNK_BYTES = 1 << 20
 _ZSTD_START = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or a skippable one
 _DOCUMENT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"session"\s*:\s*\{')
+_INDENTED_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\r?\n[ \t]+"')
 _RECORD_START = re.compile(r'\{"(?:timestamp|record_type)": ?"|\{"type": ?"(?:message|reasoning|function_call)')
 _LINE_TIME = re.compile(r'\{"timestamp": ?"[^"]*"?')
 _PADDING = re.compile(r"[\s\0\ufeff]*")
 _SEPARATOR = re.compile(r"[\s,]*")
+_NOT_JSON = "A record is cut short or is not valid JSON."
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
@@ -60,7 +62,12 @@ class LogFile:
             stored = self._stored()
             try:
                 first, chunks = _peek(self._decoded(stored))
-                yield from self._document(chunks) if _DOCUMENT_START.match(first) else self._line_records(chunks)
+                if _DOCUMENT_START.match(first):
+                    yield from self._document(self._whole(chunks))
+                elif _INDENTED_START.match(first):
+                    yield from self._indented_records(self._whole(chunks))
+                else:
+                    yield from self._line_records(chunks)
             except _PastLimitError as error:
                 self._gap(GapKind.LIMIT, f"The rest of the file was not read: {error}.", self._lines + 1)
             for _ in stored:  # the hash covers what was not parsed too
@@ -146,7 +153,7 @@ class LogFile:
         pieces, rewritten = _salvage(text)
         if any(isinstance(piece, Fragment) for piece in pieces):
             self._lines_lost += 1
-            self._gap(GapKind.DAMAGED, "A record is cut short or is not valid JSON.", self._lines)
+            self._gap(GapKind.DAMAGED, _NOT_JSON, self._lines)
         elif text.startswith("\0") or text.rstrip().endswith("\0"):
             self._gap(GapKind.DAMAGED, "Zero bytes stand where records should be, as after a crash.", self._lines)
         elif text.count("\ufffd") > line.count("\ufffd".encode()):
@@ -157,8 +164,7 @@ class LogFile:
             self._gap(GapKind.REPAIRED, "The line is not strict JSON, but all of it was read.", self._lines)
         return pieces
 
-    def _document(self, chunks: Iterable[bytes]) -> Iterator[tuple[Citation, Json | Fragment]]:
-        """The TypeScript CLI's `{"session": {...}, "items": [...]}`, item by item so that a cut loses only the end."""
+    def _whole(self, chunks: Iterable[bytes]) -> str:
         content = bytearray()
         for chunk in chunks:
             content += chunk
@@ -166,6 +172,21 @@ class LogFile:
                 raise _PastLimitError(f"the document is larger than {MAX_LINE_BYTES >> 20} MiB")
         text = content.decode(errors="replace")
         self._lines = text.rstrip().count("\n") + 1
+        return text
+
+    def _indented_records(self, text: str) -> Iterator[tuple[Citation, Json | Fragment]]:
+        """As `jq .` saves a rollout: only a record's first brace starts a line, and that line is cited."""
+        line = 1
+        for part in re.split(r"(?m)^(?=\{)", text):
+            pieces, _ = _salvage(part)
+            if any(isinstance(piece, Fragment) for piece in pieces):
+                self._lines_lost += part.rstrip().count("\n") + 1
+                self._gap(GapKind.DAMAGED, _NOT_JSON, line)
+            yield from ((Citation(self._original, line), piece) for piece in pieces)
+            line += part.count("\n")
+
+    def _document(self, text: str) -> Iterator[tuple[Citation, Json | Fragment]]:
+        """The TypeScript CLI's `{"session": {...}, "items": [...]}`, item by item so that a cut loses only the end."""
         header, position = _value_at(text, text.index("{", text.index("{") + 1))
         if header is not None and (items := re.compile(r'"items"\s*:\s*\[').search(text, position)):
             yield Citation(self._original, locator="session"), header

@@ -15,6 +15,7 @@ from tests.rollouts import Rollout
 BOTH = [("ls", "succeeded"), ("rm a", "succeeded")]
 CLEAN = Rollout().prompt("Tidy").shell("ls", "a\u2028b\n").shell("rm a").text().replace("\\u2028", "\u2028").encode()
 LINES = CLEAN.splitlines(keepends=True)
+INDENTED = b"".join(json.dumps(json.loads(line), indent=2).encode() + b"\n" for line in LINES)
 OLD_ITEMS = [
     {"type": "function_call", "name": "shell", "call_id": "c", "arguments": '{"command": ["ls"]}'},
     {"type": "function_call_output", "call_id": "c", "output": '{"output": "", "metadata": {"exit_code": 0}}'},
@@ -35,8 +36,10 @@ OLD_HEADER = {"timestamp": "2025-05-01T10:00:00Z", "id": "old", "instructions": 
         CLEAN + CLEAN,
         b"".join([*LINES[:5], *LINES[4:]]),
         b"".join(json.dumps(json.loads(line), sort_keys=True).encode() + b"\n" for line in LINES),
+        INDENTED,
+        INDENTED.replace(b"\n", b"\r\n").decode().encode("utf-16"),
     ],
-    ids=["plain", "unended", "bom", "crlf", "utf-16", "zstd", "frames", "twice", "line-twice", "sorted"],
+    ids=["plain", "unended", "bom", "crlf", "utf-16", "zstd", "frames", "twice", "line-twice", "sorted", "jq", "jq-16"],
 )
 def test_ways_of_saving_a_file(tmp_path, data):
     history = read_bytes(tmp_path, data)
@@ -199,3 +202,11 @@ def test_any_field_may_hold_any_value(tmp_path):
             place[rng.choice(list(place) if isinstance(place, dict) else range(len(place)))] = rng.choice(values)
         history = read_bytes(tmp_path, "\n".join(map(json.dumps, records)).encode())
         assert len({call.key for call in history.calls}) == len(history.calls) > 0
+
+
+def test_an_indented_record_is_cited_by_its_first_line_and_damage_costs_only_that_record(tmp_path):
+    data = INDENTED.replace(b'"text": "Tidy"', b'"text": "Tidy')
+    starts = [number for number, line in enumerate(data.splitlines(), 1) if line == b"{"]
+    history = read_bytes(tmp_path, data)
+    assert [call.evidence[0].line for call in history.calls] == [starts[4], starts[6]]
+    assert gaps(history) == [("damaged", starts[3])]
