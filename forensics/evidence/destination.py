@@ -7,10 +7,10 @@ from forensics.evidence.request import Request, own_codex_home, real
 from parsers.snapshots.folder import LIVE
 
 
-def refuse_inside_evidence(request: Request, destination: Path) -> None:
+def refuse_inside_evidence(request: Request, destination: Path, option: str = "--out") -> None:
     """Refuses a destination in copied evidence or in a Codex home. Elsewhere on the live disk is allowed."""
     if holder := evidence_holding(request, destination):
-        raise ForensicsError(f"{destination} lies inside the evidence at {holder}. Choose a folder outside it.")
+        raise ForensicsError(f"{destination} lies inside the evidence at {holder}. Give {option} a folder outside it.")
 
 
 def evidence_holding(request: Request, path: Path) -> Path | None:

@@ -1,6 +1,7 @@
 """From a request to the rollout files and Codex homes to read, each with its original path."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,9 @@ from parsers.snapshots.traversal import resolve
 
 _NOT_SEARCHED = frozenset({".git", "node_modules"})
 _NOT_SEARCHED_IN_A_HOME = _NOT_SEARCHED | {".tmp", "cache", "packages", "plugins", "skills", "tmp", "worktrees"}
+_PACKED = re.compile(r"\.(?:gz|bz2|xz|lz4|zip|7z|rar|tar|tgz|tar\.zst)\Z", re.IGNORECASE)
+_LOG_NAME = re.compile(r"rollout|codex|session|\.jsonl\.", re.IGNORECASE)
+_IS_PACKED = "This file is an archive or is compressed, so any session in it is left out."
 _SAMPLED_ROLLOUT_BYTES = 64 << 20  # a sample is held in memory
 
 
@@ -63,7 +67,10 @@ def _nothing_on_disk(request: Request) -> str:
 
 
 def _refusal(path: Path, why: str) -> str:
-    return f"{path}: {why} Check its permissions, or give a readable copy."
+    next_step = (
+        "Unpack it, and give the result." if why == _IS_PACKED else "Check its permissions, or give a readable copy."
+    )
+    return f"{path}: {why} {next_step}"
 
 
 class _Finder:
@@ -146,6 +153,8 @@ class _Finder:
         if not os.access(path, os.R_OK):
             if report:
                 self._gap(path, "This file cannot be read, so any session in it is left out.")
+        elif _PACKED.search(path.name) and (report or _LOG_NAME.search(path.name)):
+            self._gap(path, _IS_PACKED)
         elif expected or codex.is_rollout(path):
             self.rollouts[path] = size
             self._recognised += 1

@@ -58,6 +58,8 @@ def checked(request: Request) -> Request:
         require(request.root, "--root", "Give the folder that holds the copy of the disk.", folder=True)
     if request.before:
         require(request.before, "--before", "Give a folder, a tar or zip archive, or a listing.")
+        if request.root and real(request.root) == real(request.before):  # no difference would read as no loss
+            raise ForensicsError("--before is the same folder as --root. Give an earlier copy, or leave it out.")
     for original, local in request.maps:
         if not original.startswith("/") and not paths.is_windows(original):
             raise ForensicsError(f"--map {original} is not absolute. Give the folder's full original path.")

@@ -163,3 +163,28 @@ def test_a_destination_inside_evidence_is_refused(tmp_path, private_home):
         refuse_inside_evidence(request, private_home / "case")
         with pytest.raises(ForensicsError, match="inside the evidence"):
             refuse_inside_evidence(request, private_home / ".codex/case")
+
+
+def test_a_packed_log_is_a_gap_and_no_silent_skip(tmp_path):
+    folder = tmp_path / "logs"
+    session(folder)
+    for name in ("rollout-1.jsonl.gz", "codex-home.zip", "photos.zip"):
+        (folder / name).write_bytes(b"\x1f\x8b")
+    gaps = examine(evidence=(folder,)).history.gaps
+    assert [(gap.kind, Path(gap.citation.file).name) for gap in gaps] == [
+        (GapKind.UNREADABLE, "codex-home.zip"),
+        (GapKind.UNREADABLE, "rollout-1.jsonl.gz"),
+    ]
+    with pytest.raises(ForensicsError, match=r"is an archive or is compressed.* Unpack it"):
+        examine(evidence=(folder / "photos.zip",))
+
+
+def test_a_disk_is_not_its_own_earlier_snapshot(tmp_path):
+    session(tmp_path)
+    with pytest.raises(ForensicsError, match="--before is the same folder as --root"):
+        examine(root=tmp_path, before=tmp_path / "home" / "..")
+
+
+def test_a_destination_in_the_evidence_is_refused_with_the_option_to_use(tmp_path):
+    with pytest.raises(ForensicsError, match="Give --out a folder outside it"):
+        refuse_inside_evidence(Request(evidence=(tmp_path,)), tmp_path / "case")
