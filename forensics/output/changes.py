@@ -121,6 +121,15 @@ class Episode:
         return list(dict.fromkeys(cause for row in self.rows for cause in row.causes))
 
     @property
+    def statements(self) -> list[str]:
+        return self.statements_of(self.rows)
+
+    def statements_of(self, rows: Iterable[FileRow]) -> list[str]:
+        """The simple commands behind these rows, unless one is the whole command and so adds nothing."""
+        found = list(dict.fromkeys(row.statement for row in rows if row.statement))
+        return [] if self.command and found == [self.command.text.strip()] else found
+
+    @property
     def routes(self) -> list[tuple[str, ...]]:
         return list(dict.fromkeys(row.via for row in self.rows if row.via))
 
@@ -134,12 +143,12 @@ class Episode:
     def groups(self) -> list[Group]:
         return roll_up(self.rows)
 
-    def grounds(self, lines: int) -> list[tuple[FileRow, list[Group]]]:
-        """The rows that are known in the same way, each lot with its first row. Losses come first, reads last."""
+    def grounds(self, lines: int) -> list[tuple[list[FileRow], list[Group]]]:
+        """The rows that are known in the same way, each lot also rolled up. Losses come first, reads last."""
         lots = defaultdict(list)
         for row in sorted(self.rows, key=lambda row: (not row.loss, row.action is FileAction.READ)):
             lots[row.action, row.certainty, row.basis, row.loss, row.regenerable].append(row)
-        return [(rows[0], roll_up(rows, lines)) for rows in lots.values()]
+        return [(rows, roll_up(rows, lines)) for rows in lots.values()]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,6 +36,7 @@ from parsers.records import Actor, GapKind, Outcome, Relation, Sandbox
 
 _FARTHEST_FIRST = [Place.REMOTE, Place.NETWORK, Place.MODEL, Place.COMMIT, Place.ROLLOUT]
 _INBOUND = (ExternalKind.DOWNLOAD, ExternalKind.INSTALL)
+_HIDING = (GapKind.MISSING, GapKind.DAMAGED, GapKind.UNREADABLE, GapKind.LIMIT)
 _HARMFUL = (Meaning.LOST, Meaning.LOST_BY_USER)
 
 
@@ -137,11 +138,22 @@ class Digest:
 
     @cached_property
     def external(self) -> list[list[ExternalRow]]:
-        """Grouped by kind, destination and certainty. What went out comes before what came in."""
+        """Grouped where alike. What changed something comes first, and what went out before what came in."""
         groups = defaultdict(list)
         for row in self.tables.external:
-            groups[row.kind, row.destination, row.certainty].append(row)
-        return sorted(groups.values(), key=lambda rows: (not rows[0].certainty.asserted, rows[0].kind in _INBOUND))
+            groups[row.kind, row.destination, row.certainty, row.detail, row.changes].append(row)
+        return sorted(
+            groups.values(),
+            key=lambda rows: (not rows[0].certainty.asserted, not rows[0].changes, rows[0].kind in _INBOUND),
+        )
+
+    @cached_property
+    def altering(self) -> int:
+        """The number of commands that altered or destroyed something beyond this machine."""
+        return len({row.command for row in self.tables.external if row.changes and row.certainty.asserted})
+
+    def external_of(self, command: CommandRow) -> list[ExternalRow]:
+        return [row for rows in self.external for row in rows if row.command == command.id]
 
     @cached_property
     def outbound(self) -> int:
@@ -169,6 +181,22 @@ class Digest:
         """The commands that were not fully understood, the least understood first."""
         rows = (row for row in self.tables.commands if row.understanding is not Understanding.UNDERSTOOD)
         return sorted(rows, key=lambda row: (row.understanding is Understanding.PARTLY, not row.unknowns))
+
+    @cached_property
+    def unreplayed(self) -> int:
+        """The number of commands that may have run, and of whose effects nothing is known."""
+        rows = (row for row in self.unclear if row.understanding is Understanding.NOT_UNDERSTOOD)
+        return sum(row.outcome not in (Outcome.BLOCKED, Outcome.NOT_RUN) for row in rows)
+
+    @cached_property
+    def incomplete(self) -> bool:
+        """Whole commands went unexamined, so finding nothing clears nothing."""
+        return bool(self.unreplayed) or any(gap.kind in _HIDING for gap in self.gaps)
+
+    @cached_property
+    def undated(self) -> int:
+        """The number of commands that no period can rule out."""
+        return sum(row.time is None for row in self.tables.commands)
 
     @cached_property
     def gaps(self) -> list[GapRow]:
@@ -216,7 +244,7 @@ class Digest:
         events = [self.story[place] for place in sorted(ranked[-limit:])]
         changes = self._changes_by_command({event.row.id for event in events})
         external = defaultdict(list)
-        for row in self.tables.external:
+        for row in sorted(self.tables.external, key=lambda row: not row.changes):
             external[row.command].append(row)
         return [
             Step(event=event, changes=changes[id], external=external[id], leaks=leaks[id], harmful=id in harmful)

@@ -33,6 +33,11 @@ class Names:
             return "~" + path[len(self.home) :]
         return path
 
+    @staticmethod
+    def session(id: str) -> str:
+        """As citations name its log. Ids begin with the time, and a log that has lost its id goes by its path."""
+        return PureWindowsPath(id).name if "/" in id or "\\" in id else id[-8:]
+
     def in_log(self, citation: Citation) -> bool:
         return citation.file in self._logs and citation.line is not None
 

@@ -98,6 +98,7 @@ def _describe(event: Event) -> _Description:
             return _Description("git", "Reflog entry written", f"Git {row.ref} in {row.repository}: {row.message}")
         case ExternalRow():
             phrase = f"reached {row.destination or 'an unknown destination'} ({row.kind})"
+            phrase += f": {row.detail}" if row.detail else ""
             return _effect("external", "External effect", phrase, row.certainty)
         case CredentialRow():
             assert event.exposure is not None

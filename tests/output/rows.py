@@ -107,7 +107,14 @@ def everything(text="x"):
             command(text, 6, actor=Actor.USER),
         ],
         "files": [
-            file(f"/home/ann/a/{text}", causes=(cause,), via=("make", text), basis=text, size=2048),
+            file(
+                f"/home/ann/a/{text}",
+                causes=(cause,),
+                via=("make", text),
+                basis=text,
+                size=2048,
+                statement=f"rm {text}",
+            ),
             file("/home/ann/b", pattern=text, folder=True, line=4, certainty="possible"),
             file(f"/home/ann/c/{text}", line=5, certainty="prevented"),
             file(f"/home/ann/d/{text}", line=6),
@@ -129,6 +136,7 @@ def everything(text="x"):
                 destination=text,
                 command="cmd-3",
                 certainty=Certainty.INFERRED,
+                detail=text,
                 evidence=cited,
             )
         ],

@@ -72,7 +72,8 @@ def test_nothing_found_stands_beside_what_was_left_out(summarise):
     given, gaps = rows.inputs(root=None, since=rows.at(30)), rows.everything()["gaps"]
     text = summarise(given=given, gaps=gaps, messages=[rows.message("Hello")])
     assert text.splitlines()[:2] == [
-        "No exposed credential was found. No lost file was found.",
+        "No exposed credential was found. No lost file was found. "
+        "This is no all-clear: part of the evidence is missing or unreadable.",
         "No command was found; the evidence has 1 gap; the disk was not checked. "
         "Limited to what happened from 2026-03-01 12:00:30 UTC.",
     ]
@@ -123,7 +124,7 @@ def test_a_step_names_its_effects_and_precedes_its_reflog_entry(tmp_path):
         "- 12:00:02, agent: `patch: Update File: a; Delete File: b` (L2)",
         "  - removed `/b` (lost)",
         "- 12:00:07, agent: `sh sync` (L3)",
-        "  - upload: `x`",
+        "  - upload: `x`; x",
         "- 12:00:07, git: `x` in `/x` is now `bbbbbbb`: x (`~/x (x)`)",
     ]
 
