@@ -13,7 +13,7 @@ _ROLLOUT = re.compile(
     b"|".join(
         (
             _START + _SCALARS + _KINDS,
-            _START + rb'\s*"payload"\s*:[^\n]*' + _KINDS + rb"\s*\}",  # saved again with sorted keys
+            _START + rb'\s*"payload"\s*:[^\n]*' + _KINDS + rb"\s*[,}]",  # saved again with its keys in another order
             _START + rb'\s*"record_type"\s*:\s*"state"',
             _START + rb'(?:\s*"session"\s*:\s*\{)?(?:\s*"(?:id|timestamp)"\s*:\s*"[^"\n]*"\s*,){2}\s*"instructions"',
         )

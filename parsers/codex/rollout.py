@@ -63,6 +63,7 @@ class _Splitter:
         self._copy: ThreadReader | None = None
         self._ancestors: set[str | None] = set()
         self._at_header = False
+        self._preamble: list[tuple[str, Citation]] = []  # text before the first record, which is no session of its own
         self._previous: Json | None = None
         self._ordinal: int | None = None
         self._written: datetime | None = None
@@ -73,7 +74,10 @@ class _Splitter:
             if self._own is None and (header := torn_header(record.text, citation, self._fallback_id)):
                 self._header(header)
             self._ordinal = None
-            (self._copy or self._reader(citation, None)).fragment(record.text, citation)
+            if reader := self._copy or self._own:
+                reader.fragment(record.text, citation)
+            else:
+                self._preamble.append((record.text, citation))
             return
         if record == self._previous and "timestamp" in record:  # a write that was tried again
             return
@@ -100,16 +104,26 @@ class _Splitter:
         self._written = time
 
     def finish(self) -> tuple[Thread, ...]:
+        if self._preamble:
+            self._reader(self._preamble[0][1], None)
         self._end_thread()
         return tuple(self._threads)
 
     def _reader(self, citation: Citation, time: datetime | None) -> ThreadReader:
         if self._own is None:
-            self._own = ThreadReader(header_of({}, citation, time, self._fallback_id), self._keep)
+            citation = self._preamble[0][1] if self._preamble else citation
+            self._own = self._begin(header_of({}, citation, time, self._fallback_id))
             self._gaps.append(
                 Gap(kind=GapKind.MISSING, message="The start of the rollout is missing.", citation=citation)
             )
         return self._own
+
+    def _begin(self, header: Header) -> ThreadReader:
+        reader = ThreadReader(header, self._keep)
+        for text, citation in self._preamble:
+            reader.fragment(text, citation)
+        self._preamble.clear()
+        return reader
 
     def _header(self, header: Header) -> None:
         own, id_ = self._own, header.session.id
@@ -124,7 +138,7 @@ class _Splitter:
                 )
         elif not (self._copy and (self._at_header or id_ in self._ancestors)):
             self._end_thread()
-            self._own, self._ordinal, self._at_header = ThreadReader(header, self._keep), None, True
+            self._own, self._ordinal, self._at_header = self._begin(header), None, True
             self._ancestors.clear()
             return
         self._ancestors.add(id_)

@@ -210,3 +210,15 @@ def test_an_indented_record_is_cited_by_its_first_line_and_damage_costs_only_tha
     history = read_bytes(tmp_path, data)
     assert [call.evidence[0].line for call in history.calls] == [starts[4], starts[6]]
     assert gaps(history) == [("damaged", starts[3])]
+
+
+def test_text_around_a_pasted_rollout_is_no_session(tmp_path):
+    history = read_bytes(tmp_path, b"```json\n" + CLEAN + b"```\n")
+    assert (len(history.sessions), outcomes(history)) == (1, BOTH)
+    assert gaps(history) == [("damaged", 1), ("damaged", 10)]
+
+
+def test_a_rollout_is_recognised_with_its_keys_reversed(tmp_path):
+    file = tmp_path / "copy"
+    file.write_text("".join(json.dumps(dict(reversed(json.loads(line).items()))) + "\n" for line in LINES))
+    assert is_rollout(file)
