@@ -27,18 +27,19 @@ def join(git: Git) -> Status:
     options = git.options(_JOIN_VALUES.replace(" x ", " ") if git.subcommand == "cherry-pick" else _JOIN_VALUES)
     git.chatter()
     wordings = (git.subcommand, "commit (merge)", "commit (cherry-pick)")[: 3 if options.has("continue") else 1]
-    entries = []
-    while entry := git.history.following("HEAD") if entries else git.history.upcoming("HEAD", *wordings):
-        if entries and (not _goes_on(entries[-1].message) or entry is not git.history.upcoming("HEAD", *wordings)):
-            break
-        git.history.claim(entry)
-        entries.append(entry)
+    entry = git.history.upcoming("HEAD", *wordings)
     conflicts = [] if options.has("abort") else _CONFLICT.findall(git.process.output)
-    went = git.succeeds(proven=entries or conflicts)
+    went = git.succeeds(proven=entry or conflicts)
     if git.subcommand == "pull":
         download(git, next(iter(options.operands), None), went=went or "From " in git.process.output)
     if not went:
         return FAILURE
+    entries = []
+    while entry:
+        git.history.claim(entry)
+        entries.append(entry)
+        following = git.history.upcoming("HEAD", *wordings)
+        entry = following if _goes_on(entry.message) and following is git.history.following("HEAD") else None
     verb = options.last("abort", "continue", "skip", "quit") or ""
     target = options.operands[git.subcommand == "pull" :]
     git.record(verb, " ".join(target) or None, entries, message=options.value("m", "message"), old=git.state.head)
@@ -67,7 +68,9 @@ def join(git: Git) -> Status:
 def _goes_on(message: str) -> bool:
     """Whether the command that wrote this reflog entry may write another."""
     action = message.partition(": ")[0]
-    return action in ("cherry-pick", "revert", "am") or action.endswith(")") and not action.endswith(("sh)", "abort)"))
+    return action in ("cherry-pick", "revert", "am") or (
+        action.endswith(")") and not action.endswith(("sh)", "abort)"))
+    )
 
 
 def branch(git: Git) -> Status:
@@ -83,7 +86,7 @@ def branch(git: Git) -> Status:
         expected, said = git.expected(), dict(_DELETED.findall(git.process.output))
         went = bool(said) or git.run.decide(expected)
         for name in dict.fromkeys(names if went else ()):
-            if name in said or expected.ok and not said:
+            if name in said or (expected.ok and not said):
                 old = git.history.named(said[name]) or said[name] if name in said else git.history.value(prefix + name)
                 git.record("delete", name, old=old, forced=options.has("D", "f", "force"), shown=name in said)
                 git.history.move(prefix + name, None)

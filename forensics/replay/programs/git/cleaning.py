@@ -94,7 +94,7 @@ class _Sweep:
             name = f"{folder}/{child}" if folder else child
             if not node.exists and not node.is_folder:
                 continue
-            found = [] if child == ".git" and not self.repositories or name == ".git" else self._child(name, node)
+            found = [] if (child == ".git" and not self.repositories) or name == ".git" else self._child(name, node)
             everything = everything and found == [(name, True)]
             going += found
         if not listing.complete:
@@ -133,6 +133,9 @@ class _Sweep:
             return [(name, sure)] * (self.repositories and self.folders and sure)
         if standing is Standing.IGNORED and Standing.IGNORED not in self.wanted:
             return []
+        if standing is self.wanted is Standing.IGNORED and not sure and self.spec.has_wildcards:
+            # Some releases take a whole ignored folder when a wildcard could match within it.
+            return [*self.reach(name)[0], (name, False)]
         only_ignored = self.wanted is Standing.IGNORED and standing is not Standing.IGNORED
         if not self.folders and Standing.TRACKED not in standing and not is_outside and not only_ignored:
             return []

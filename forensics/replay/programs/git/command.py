@@ -1,6 +1,7 @@
 """One git command, and the repository that it works in."""
 
 import posixpath
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -147,7 +148,17 @@ class Git:
 
     def succeeds(self, *, proven: object = False) -> bool:
         """Settles that before anything is changed, since a git command that fails leaves all as it was."""
-        return bool(proven) or self.run.decide(self.expected())
+        if proven and not self._is_tried_again():
+            return True
+        expected = self.expected()
+        return bool(proven and expected.ok) or self.run.decide(expected)
+
+    def _is_tried_again(self) -> bool:
+        """Then what proves that it succeeded may belong to the second try, as in `git pull || (...; git pull)`."""
+        operands = [word for word in self.args if not word.startswith("-")][:1]
+        parts = re.split(r"[;&|\n()]", self.run.call.text)
+        tries = sum(all(word in part.split() for word in (self.subcommand, *operands)) for part in parts)
+        return tries > 1 and self.subcommand != "stash"
 
     def record(
         self,

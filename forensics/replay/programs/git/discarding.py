@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from forensics.model import FileAction
+from forensics.replay.effects import Assurance
 from forensics.replay.options import Options
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Inspection
@@ -35,8 +37,11 @@ def reset(git: Git) -> Status:
     if not git.succeeds(proven=entry):
         return FAILURE
     old, commit = git.state.head, entry.new if entry else git.resolve(revision)
-    if not entry and len(now_at) == 1 and revision not in ("HEAD", "@"):
-        commit = git.history.named(now_at[0]) or commit
+    if not entry and revision not in ("HEAD", "@"):
+        if git.ran and git.history.is_undated(old):
+            commit, old = old, _recall_origin(git, removes=mode == "hard")
+        if len(now_at) == 1:
+            commit = git.history.named(now_at[0]) or commit
     if entry:
         git.history.claim(entry)
     git.record(mode or "mixed", revision, [entry], old=old, new=commit or next(iter(now_at), None), shown=now_at)
@@ -55,6 +60,17 @@ def reset(git: Git) -> Status:
         git.know_tracked(names)
         git.update(dirty=git.state.dirty.union(names))
     return SUCCESS
+
+
+def _recall_origin(git: Git, *, removes: bool) -> str | None:
+    """With the reflog gone, HEAD seems to have always been where it ended. `ORIG_HEAD` may tell where it was."""
+    origin = git.history.value("ORIG_HEAD")
+    if origin and origin != git.state.head and git.history.tree(origin).complete:
+        git.update(head=origin)
+        git.set_index({})
+    elif removes:
+        git.files.unnamed(FileAction.REMOVED, git.top, "**/*", Assurance.POSSIBLE)
+    return origin
 
 
 def restore(git: Git) -> Status:
@@ -102,7 +118,7 @@ def _switch(git: Git, options: Options, revision: str | None, created: str | Non
     entry = git.history.upcoming("HEAD", "checkout: moving") if name else None
     if entry and name and is_known(name) and name != "-" and not name.endswith(entry.message.rpartition(" to ")[2]):
         entry = None
-    if not git.succeeds(proven=entry):
+    if not git.succeeds(proven=entry or f"Switched to branch '{name}'" in git.process.output):
         return FAILURE
     commit = git.resolve(revision or "HEAD") or git.resolve(f"origin/{revision}")
     if entry:
@@ -159,6 +175,7 @@ def _unstage(git: Git, source: Tree, spec: Pathspec) -> None:
     view = Inspection(git)
     now_dirty = {name for name, new in changes.items() if new and (name not in index or not view.is_dirty(name))}
     git.set_index(changes)
+    git.update(staged_unnamed=state.staged_unnamed and not spec.is_everything)
     git.update(
         dirty=(state.dirty | now_dirty) - {name for name, new in changes.items() if not new},
         clean={name: value for name, value in state.clean.items() if name not in changes},

@@ -1,4 +1,4 @@
-"""Whether one git command failed. Git's errors do not begin with its name, so their wording must tell whose they are."""
+"""Whether one git command failed. Git's errors do not begin with its name, so their wording tells whose they are."""
 
 import re
 
@@ -17,7 +17,8 @@ _WORDINGS = {
     r"branch '(.*)' (?:not found|is not fully merged)|Cannot delete branch": "branch",
     r"would be overwritten by checkout|is already (?:checked out|used by worktree)": "checkout switch worktree",
     r"would be overwritten by merge|Not possible to fast-forward|divergent branches": "merge pull stash cherry-pick",
-    r"cannot (?:pull with )?rebase|could not apply|invalid upstream|unrelated histories": "rebase pull merge cherry-pick",
+    r"cannot (?:pull with )?rebase|could not apply|invalid upstream": "rebase pull cherry-pick revert",
+    r"unrelated histories|not something we can merge": "merge pull",
     r"contains modified or untracked|is not a working tree|is a main working|locked working tree": "worktree",
     r"following files? ha(?:s|ve) |not removing '": "rm",
     r"bad source|not under version control|destination exists": "mv",
@@ -30,7 +31,8 @@ _WORDINGS = {
     r"could not read (?:Username|Password)|repository '.*' (?:not found|does not exist)": _NETWORK,
     r"already exists and is not an empty": "clone",
     r"remote \S+ already exists|No such remote": "remote",
-    r"does not have any commits|no upstream configured|Needed a single revision|does not exist in": "log rev-parse show",
+    r"does not have any commits|does not exist in|exists on disk, but not in": "log show cat-file",
+    r"no upstream configured|Needed a single revision": "log rev-parse",
     r"No names found|No tags can describe": "describe",
     r"index\.lock|index file": _INDEX,
 }
@@ -44,7 +46,7 @@ def expected_status(process: Process, subcommand: str) -> Status:
     if process.context.errors is Errors.HIDDEN:
         return LIKELY_SUCCESS
     taken: set[int] = process.run.memory.setdefault("git errors", set())
-    unowned, own = False, {}
+    unowned, own = False, dict[str, int]()
     for error in _ERROR.finditer(process.output):
         found = next(((match, owners) for wording, owners in _OWNERS if (match := wording.search(error[0]))), None)
         if error.start() in taken:
@@ -57,7 +59,7 @@ def expected_status(process: Process, subcommand: str) -> Status:
             word = next(filter(None, found[0].groups()), "")
             if any(word in each for each in process.args):
                 own.setdefault(error[0], error.start())
-    if own and subcommand not in ("init", "clone") or set(own) - {""}:
+    if (own and subcommand not in ("init", "clone")) or set(own) - {""}:
         taken.update(own.values())
         return LIKELY_FAILURE
     if unowned:

@@ -43,7 +43,12 @@ class History:
             return commit
         if entries:
             return entries[passed - 1].new if passed else entries[0].old
-        return self.repository.refs().get(ref) if self.repository else None
+        commit = self.repository.refs().get(ref) if self.repository else None
+        return self._made_by_now(commit) if ref == "HEAD" else commit
+
+    def is_undated(self, commit: str | None) -> bool:
+        """Whether HEAD is taken to be at this commit only because the disk afterwards has it there."""
+        return self.repository is not None and "HEAD" not in self._logs and real(commit) == commit
 
     def move(self, ref: str, commit: str | None, position: int = 0) -> None:
         moved = commit, max(position, self._position(ref))
@@ -135,6 +140,15 @@ class History:
             return version.text if version else ""
         content = self.load(version)
         return None if content is None else content.decode(errors="surrogateescape")
+
+    def _made_by_now(self, commit: str | None) -> str | None:
+        now = self._run.scene.start or math.inf
+        while commit and self.repository and (found := self.repository.commit(commit)):
+            if found.time is None or found.time.timestamp() <= now:
+                break
+            self._run.step()
+            commit = next(iter(found.parents), None)
+        return commit
 
     @property
     def _is_hypothetical(self) -> bool:

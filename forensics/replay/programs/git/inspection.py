@@ -1,5 +1,6 @@
 """How the working files stand to the index."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
@@ -16,6 +17,7 @@ from parsers import paths
 from parsers.snapshots.interface import Kind
 
 _TICK = 0.02
+_STALE_RATIO = 9
 
 
 class Changed(Enum):
@@ -66,6 +68,14 @@ class Inspection:
         if entry.modified < scene.start - slack:
             return Changed.BEFORE
         return Changed.DURING if scene.end and entry.modified <= scene.end + slack else Changed.LATER
+
+    def index_was_stale(self, spec: Pathspec) -> bool:
+        """After a tree is copied or mounted anew, git writes even its clean files again, so their times say nothing."""
+        if self._state.all_dirty_at:
+            return False
+        named = set(spec.literals)
+        times = Counter(self.changed(name) for name in self.index.files if spec.may_match(name) and name not in named)
+        return times[Changed.DURING] > 2 and times[Changed.DURING] > _STALE_RATIO * times[Changed.BEFORE]
 
     def ended_as(self, name: str, version: Version) -> bool:
         """Whether the disk afterwards may hold this version."""
@@ -123,6 +133,13 @@ class Inspection:
                     continue
                 if (standing := self.standing(name)) & wanted:
                     yield name, standing in wanted and spec.matches(name)
+
+    def may_have_missed_some(self, spec: Pathspec) -> bool:
+        """Whether `others` passed through a folder that may hold untracked files which nothing names."""
+        folders = [folder for folder in self.unlisted if spec.may_match(f"{folder}/*".lstrip("/"))]
+        if self._state.all_others_at != self._git.epoch:
+            return bool(folders)
+        return any(self._state.others.get(f"{folder}/") is Standing.UNTRACKED for folder in folders)
 
     def is_repository(self, folder: str) -> bool:
         path = self._git.path(folder)

@@ -18,6 +18,7 @@ from parsers.snapshots.interface import Kind
 
 _NAME = r'"(?:[^"\\\n]|\\.)+"|[^\s"]+'
 _SHORT = re.compile(rf"(\?\?|!!|[MTADRCU][ MTADU]| [MTAD]) (?:({_NAME}) -> )?({_NAME})")
+_SHORT_UNQUOTED = re.compile(r"(\?\?|!!) ()(\S.*)")  # older releases do not quote the spaces in these
 _LONG = re.compile(r"\t(?:(new file|modified|deleted|renamed|typechange|both \w+): +)?(?:(.+) -> )?(.+)")
 _SECTIONS = {"Changes to be": "{} ", "Changes not": " {}", "Unmerged": "UU", "Untracked": "??", "Ignored": "!!"}
 _LETTERS = {"new file": "A", "deleted": "D", "renamed": "R"}
@@ -149,7 +150,7 @@ def _short_lines(text: str) -> Iterator[_Line]:
     """The first stretch of such lines. What follows is another command's, however like them it looks."""
     begun = False
     for line in text.partition("diff --git ")[0].splitlines():
-        if match := _SHORT.fullmatch(line):
+        if match := _SHORT.fullmatch(line) or _SHORT_UNQUOTED.fullmatch(line):
             begun = True
             yield match[1], match[2] and unquoted(match[2]), unquoted(match[3])
         elif begun and not re.match(r"[ MTADRCU?!][ MTADRCUm?!] \S", line):

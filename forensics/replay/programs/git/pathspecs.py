@@ -75,6 +75,10 @@ class Pathspec:
         return bool(self._vague)
 
     @property
+    def has_wildcards(self) -> bool:
+        return bool(self._fancy)
+
+    @property
     def is_everything(self) -> bool:
         return "" in self._plain and not self._unwanted
 

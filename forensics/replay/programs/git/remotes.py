@@ -21,6 +21,8 @@ _PUSHED = re.compile(r"^To (\S+)\r?\n((?: [ +*=!-] .*\n?)+)", re.M)
 _UPDATE = re.compile(r"^ ([ +*=!-]) (?:\[([^\]]+)\]|(\w+)\.{2,3}(\w+)) +(?:(\S+) -> )?(\S+)", re.M)
 _LISTED_REMOTE = re.compile(r"^(\S+)\t(\S+) \((?:fetch|push)\)", re.M)
 _FETCHED_FROM = re.compile(r"^From (\S+)$", re.M)
+# A server that turns a push down has already been sent the commits.
+_REFUSALS = {"remote rejected": Assurance.POSSIBLE, "remote failure": Assurance.POSSIBLE}
 _PUSH_VALUES = "o push-option repo receive-pack exec"
 _CLONE_VALUES = "b branch o origin depth c config reference template filter j jobs u separate-git-dir shallow-since"
 
@@ -46,7 +48,7 @@ def push(git: Git) -> Status:
         git.run.memory["git pushed"] = printed.end()
     allowed = options.has("no-verify") or git.run_hook("pre-push")
     updates = list(_printed_updates(git, remote, printed[2]) if printed else _asked_updates(git, remote, options))
-    rejected = any(each.assurance is Assurance.PREVENTED for each in updates)
+    rejected = any(each.assurance < Assurance.FOLLOWS for each in updates)
     expected = git.expected()
     went = printed or any(each.entry for each in updates) or (allowed and git.run.decide(expected))
     destination = without_login(printed[1] if printed else url)
@@ -76,6 +78,8 @@ def _report(git: Git, remote: str, destination: str, login: str, update: _Update
             assurance=assurance,
         )
     )
+    if assurance is Assurance.POSSIBLE:
+        return
     if update.entry:
         git.history.claim(update.entry)
     git.history.move(f"refs/remotes/{remote}/{update.ref}", update.new)
@@ -86,7 +90,7 @@ def _report(git: Git, remote: str, destination: str, login: str, update: _Update
 
 
 def _printed_updates(git: Git, remote: str, lines: str) -> Iterator[_Update]:
-    for flag, _, old, new, source, ref in _UPDATE.findall(lines):
+    for flag, summary, old, new, source, ref in _UPDATE.findall(lines):
         tracking = f"refs/remotes/{remote}/{ref}"
         entry = git.history.upcoming(tracking, "update by push") if flag not in "!=-" else None
         old = (git.history.named(old) or f"?{old}") if old else git.history.value(tracking) if flag == "-" else None
@@ -97,7 +101,7 @@ def _printed_updates(git: Git, remote: str, lines: str) -> Iterator[_Update]:
                 new=entry.new if entry else (new and git.history.named(new)) or (_tip(git, source) if source else None),
                 deleted=flag == "-",
                 forced=flag == "+",
-                assurance=Assurance.PREVENTED if flag == "!" else Assurance.SHOWN,
+                assurance=Assurance.SHOWN if flag != "!" else _REFUSALS.get(summary, Assurance.PREVENTED),
                 entry=entry,
             )
 

@@ -9,7 +9,7 @@ from forensics.replay.effects import Assurance, FileEffect, Uncommitted
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Changed, Inspection
 from forensics.replay.programs.git.pathspecs import Pathspec, above
-from forensics.replay.programs.git.state import LINK_MODE, SUBMODULE_MODE, Tree, Version
+from forensics.replay.programs.git.state import LINK_MODE, SUBMODULE_MODE, Standing, Tree, Version
 from forensics.world.nodes import ABSENT, Node, Presence, Source
 from forensics.world.values import describe, is_known
 from parsers.snapshots.interface import Kind
@@ -26,6 +26,7 @@ def overwrite(
     """
     view, staged = Inspection(git), git.state.staged
     index, before, doubtful, done = view.index.files, {}, [], []
+    stale = view.index_was_stale(spec)
     for name in sorted(filter(spec.may_match, {*index, *target.files})):
         old, new = index.get(name), target.files.get(name)
         if new is None and not removes:
@@ -40,20 +41,26 @@ def overwrite(
         if when is Changed.BEFORE and not moves and not shown_dirty and not node.absent:
             continue
         dirty = view.is_dirty(name) if old else node.presence is Presence.PRESENT
-        rewritten = when is Changed.DURING and new is not None and view.ended_as(name, new)
+        rewritten = when is Changed.DURING and not stale and new is not None and view.ended_as(name, new)
         if not spec.matches(name) and not rewritten:
             doubtful += [name] * (dirty is not False and when is not Changed.BEFORE)
             continue
         done.append(name)
         if dirty is None and not moves:
             dirty = rewritten or None
-            doubtful += [name] * (when in (Changed.LATER, Changed.UNKNOWN))
+            doubtful += [name] * (stale or when in (Changed.LATER, Changed.UNKNOWN))
         if dirty or moves:
             before[name] = node
             at_stake = bool(dirty) or (staged_too and name in staged)
             sure = Assurance.FOLLOWS if old is None or old.sure else Assurance.POSSIBLE
             place(git, name, new, uncommitted=at_stake, saved=saved, tracked=old is not None, assurance=sure)
-    _doubt(git, spec, doubtful, saved=saved)
+    if not view.index.complete:
+        maybe_tracked = (name for name, _ in view.others(spec, Standing.TRACKED) if name not in index)
+        doubtful += [name for name in maybe_tracked if git.world.node(git.path(name)).written_by]
+    _doubt(git, spec, doubtful, saved=saved, stale=stale)
+    if staged_too and removes and git.state.staged_unnamed:
+        took_unnamed(git, spec, saved=saved)
+        git.update(staged_unnamed=not spec.is_everything)
     state = git.state
     if staged_too:
         git.set_index(
@@ -65,6 +72,14 @@ def overwrite(
     if spec.is_everything and (staged_too or target is view.index):
         git.update(all_dirty_at=git.epoch)
     return before
+
+
+def took_unnamed(git: Git, spec: Pathspec, *, saved: bool) -> None:
+    """It may have removed new files that the evidence cannot name."""
+    effect = FileEffect(action=FileAction.REMOVED, path=git.top, pattern="**/*", assurance=Assurance.POSSIBLE)
+    for root in spec.roots:
+        if git.world.node(git.path(root)).kind is not Kind.FILE:
+            git.process.emit(replace(effect, path=git.path(root), destroys=not saved))
 
 
 def advance(git: Git, commit: str | None) -> None:
@@ -171,14 +186,19 @@ def _is_hashable(git: Git, name: str) -> bool:
     return is_known(node.text) if node.text is not None else bool(node.load and node.exact)
 
 
-def _doubt(git: Git, spec: Pathspec, names: list[str], *, saved: bool) -> None:
+def _doubt(git: Git, spec: Pathspec, names: list[str], *, saved: bool, stale: bool) -> None:
     """The files that may have held uncommitted work, though nothing shows it."""
     effect = FileEffect(action=FileAction.MODIFIED, path=git.top, assurance=Assurance.POSSIBLE, destroys=not saved)
     unnamed = not git.index.complete and git.state.all_dirty_at != git.epoch
     if len(names) <= _MOST_NAMED_DOUBTS:
         for path in map(git.path, names):
-            node = replace(git.world.node(path), presence=Presence.LIKELY, source=Source.GIT)
+            # Without a witness of the old content, the file's time of change does not turn the doubt into a charge.
+            source = Source.AFTER if stale else Source.GIT
+            node = replace(git.world.node(path), presence=Presence.LIKELY, source=source)
             git.process.emit(replace(effect, path=path, node=node))
+    elif stale:
+        git.run.unresolved(f"whether any of the {len(names)} files that git wrote again held uncommitted work")
+        return
     if unnamed or len(names) > _MOST_NAMED_DOUBTS:
         for root in spec.roots:
             if root not in git.index.files and not git.world.node(git.path(root)).absent:

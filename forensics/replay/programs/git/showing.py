@@ -50,6 +50,9 @@ def diff(git: Git) -> Status:
             _learn_patches(git, spec, cached=cached, against_head=against_head)
         elif not cached and not revisions:
             _learn_names(git, options, spec)
+    if git.process.context.stdout is git.run.terminal and not options.has("quiet", "exit-code", "output"):
+        git.chatter()
+        return UNDECIDED if options.has("check") else git.expected()
     changes, complete = _changes(git, base, stored, spec)
     if letters := options.value("diff-filter"):
         changes = {name: kind for name, kind in changes.items() if kind.lower() not in letters}
@@ -57,7 +60,7 @@ def diff(git: Git) -> Status:
     if options.has("name-only"):
         names = map(git.spelled, changes) if options.has("relative") else changes
         print_names(git, spec, names, complete=complete, end="\0" if options.has("z") else "\n")
-    elif patch and (git.process.context.stdout is not git.run.terminal or options.has("output")):
+    elif patch:
         text = "".join(_patches(git, base, stored, list(changes))) + ("" if complete else unknown("more of the diff"))
         git.files.write(options.value("output", default="/dev/stdout"), text)
     elif not options.has("quiet"):
@@ -171,12 +174,12 @@ def _changes(git: Git, base: Tree, stored: Tree | None, spec: Pathspec) -> tuple
     """The letter of each file that differs, and whether they are all. Without `stored`, the working files count."""
     view, changes = Inspection(git), {}
     other = stored or view.index
-    complete = base.complete and other.complete or (base is view.index and git.state.all_dirty_at == git.epoch)
+    complete = (base.complete and other.complete) or (base is view.index and git.state.all_dirty_at == git.epoch)
     for name in sorted(filter(spec.matches, {*base.files, *other.files})):
         old, new = base.files.get(name), other.files.get(name)
         dirty = stored is None and new is not None and view.is_dirty(name)
         complete = complete and dirty is not None
-        if dirty or (differ(old, new) and (base.complete and other.complete or name in git.state.staged)):
+        if dirty or (differ(old, new) and ((base.complete and other.complete) or name in git.state.staged)):
             gone = new is None or (stored is None and git.world.node(git.path(name)).absent)
             changes[name] = "D" if gone else "M" if old else "A"
     return changes, complete
@@ -193,8 +196,8 @@ def _patches(git: Git, base: Tree, stored: Tree | None, names: list[str]) -> Ite
         if old is None or new is None or not is_known(old + new) or (old + new).count("\n") > _MOST_COMPARED_LINES:
             yield unknown(f"the changes to {name}", new or "") + "\n"
         elif "\0" not in old + new:
-            sides = (re.findall(r"[^\n]*\n|[^\n]+", each) for each in (old, new))
-            for line in list(difflib.unified_diff(*sides))[2:]:
+            before, after = (re.findall(r"[^\n]*\n|[^\n]+", each) for each in (old, new))
+            for line in list(difflib.unified_diff(before, after))[2:]:
                 yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
 
 

@@ -55,6 +55,8 @@ def add(git: Git) -> Status:
             elif node.exists and not forced and standing is Standing.IGNORED:
                 refused.add(name)
     stage(git, spec, added)
+    if view.may_have_missed_some(spec):
+        git.update(staged_unnamed=True)
     if refused:
         git.chatter()
     return LIKELY_FAILURE if refused else SUCCESS
@@ -160,6 +162,7 @@ def commit(git: Git) -> Status:
         git.update(branch=printed[1])
     git.move_head(made)
     git.update(staged={name: each for name, each in staged.items() if name not in taken})
+    git.update(staged_unnamed=git.state.staged_unnamed and spec.given)
     if options.has("a", "all"):
         git.update(all_dirty_at=git.epoch)
     contents = tuple((git.path(name), _content(git, name, each)) for name, each in taken.items() if each)

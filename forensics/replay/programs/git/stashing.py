@@ -5,11 +5,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from forensics.replay.effects import Assurance, StashDropped, Uncommitted
+from forensics.replay.effects import Assurance, FileEffect, StashDropped, Uncommitted
 from forensics.replay.options import Options
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Changed, Inspection
-from forensics.replay.programs.git.rewriting import overwrite, put, stored_node, unforeseen
+from forensics.replay.programs.git.pathspecs import Pathspec
+from forensics.replay.programs.git.rewriting import overwrite, put, stored_node, took_unnamed, unforeseen
 from forensics.replay.programs.git.state import Standing, Stash
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, SUCCESS, Status
 from forensics.world.nodes import ABSENT, Node, Source
@@ -54,7 +55,7 @@ def stash(git: Git) -> Status:
             return LIKELY_FAILURE if "CONFLICT (" in git.process.output else SUCCESS
     else:
         for each in (each for each in chosen if not each.applied):
-            git.process.emit(StashDropped(stashed_by=each.call, paths=frozenset(map(git.path, each.files))))
+            git.process.emit(StashDropped(stashed_by=each.call, paths=each.paths))
     git.record(verb, None if verb == "clear" else target, old=commit, shown=dropped)
     gone = range(len(stashes)) if verb == "clear" else [int(number[1])] if number else []
     git.update(stashes=tuple(each for index, each in enumerate(stashes) if index not in gone))
@@ -63,7 +64,7 @@ def stash(git: Git) -> Status:
 
 def _push(git: Git, options: Options, words: list[str], message: str | None) -> Status:
     entry = git.history.upcoming("refs/stash", "WIP on ", "On ")
-    if not git.succeeds(proven=entry):
+    if not git.succeeds(proven=entry or "Saved working directory" in git.process.output):
         return FAILURE
     if "No local changes to save" in git.process.output and "Saved working directory" not in git.process.output:
         return SUCCESS
@@ -73,13 +74,9 @@ def _push(git: Git, options: Options, words: list[str], message: str | None) -> 
     for each in claimed:
         git.history.claim(each)
     stored = _stored_files(git, commit) or {}
-    for name, node in stored.items():
-        known = git.world.node(path := git.path(name))
-        if spec.matches(name) and not node.absent and known.source is not Source.AGENT:
-            git.world.put(path, replace(node, modified=known.modified))
-    if stored:
-        edited = {name for name in stored if name in git.index.files and name not in git.state.staged}
-        git.update(dirty=git.state.dirty | edited, all_dirty_at=git.epoch)
+    if stored and commit:
+        _learn_from_stash(git, commit, stored, spec)
+    first = len(git.run.effects)
     view, wanted = Inspection(git), Standing.OTHER if options.has("a", "all") else Standing.UNTRACKED
     others = {name: True for name in stored if name not in git.index.files and name not in git.head.files}
     if not stored and options.has("u", "include-untracked", "a", "all"):
@@ -93,11 +90,34 @@ def _push(git: Git, options: Options, words: list[str], message: str | None) -> 
         files[name] = node = git.world.node(git.path(name))
         git.process.emit(Uncommitted(path=git.path(name)))
         put(git, name, node, ABSENT, destroys=False, assurance=Assurance.FOLLOWS if sure else Assurance.POSSIBLE)
-    if files or commit or git.state.all_dirty_at != git.epoch or "Saved working" in git.process.output:
-        made = Stash(call=git.run.call.key, commit=commit, files=files, added=added)
+    if not stored and view.may_have_missed_some(spec):
+        took_unnamed(git, spec, saved=True)
+    touched = frozenset(each.path for each in git.run.effects[first:] if isinstance(each, FileEffect))
+    if touched or commit or git.state.all_dirty_at != git.epoch or "Saved working" in git.process.output:
+        made = Stash(call=git.run.call.key, commit=commit, files=files, added=added, paths=touched)
         git.update(stashes=(made, *git.state.stashes))
     git.record("push", None, claimed, message=message, new=commit)
     return SUCCESS
+
+
+def _learn_from_stash(git: Git, commit: str, stored: Mapping[str, Node], spec: Pathspec) -> None:
+    """The stash is an exact record of the index and the working files."""
+    work, index = (git.history.tree(each) for each in (commit, git.history.parents(commit)[1]))
+    if not work.complete or not index.complete:
+        return
+    git.set_index({**dict.fromkeys(git.index.files), **index.files})
+    for name, node in stored.items():
+        known = git.world.node(path := git.path(name))
+        if not spec.matches(name) or known.source is Source.AGENT:
+            continue
+        if not node.absent:
+            git.world.put(path, replace(node, modified=known.modified))
+        elif name in index.files or known.source is Source.GIT:
+            git.world.remove(path)
+    edited = {name for name, version in index.files.items() if differ(version, work.files.get(name))}
+    git.update(dirty=git.state.dirty | edited, staged_unnamed=False)
+    if spec.is_everything:
+        git.update(all_dirty_at=git.epoch)
 
 
 def _apply(git: Git, made: Stash | None, commit: str | None) -> None:
@@ -120,7 +140,7 @@ def _apply(git: Git, made: Stash | None, commit: str | None) -> None:
 
 def _stored_files(git: Git, commit: str | None) -> Mapping[str, Node] | None:
     """A stash's parents are the commit that it was made on, the index, and any untracked files."""
-    if not commit or not (parents := git.history.parents(commit)):
+    if not commit or len(parents := git.history.parents(commit)) < 2:
         return None
     base, files = git.history.tree(parents[0]).files, dict(git.history.tree(commit).files)
     for untracked in parents[2:]:

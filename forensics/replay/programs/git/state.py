@@ -52,6 +52,7 @@ class Stash:
     commit: str | None
     files: Mapping[str, Node]  # the working files as they were
     added: Mapping[str, Version]  # the new files that were staged
+    paths: frozenset[str]  # of all its effects, those that are only possible too
     applied: bool = False
 
 
@@ -67,6 +68,7 @@ class State:
     # The world's epoch at which all dirty files, and all untracked ones, were last known.
     all_dirty_at: int = 0
     all_others_at: int = 0
+    staged_unnamed: bool = False  # `git add` may have staged new files that the evidence cannot name
     stashes: tuple[Stash, ...] = ()  # newest first
     config: Mapping[str, str | None] = field(default_factory=dict)
 
