@@ -202,8 +202,8 @@ def test_a_saved_patch_brings_its_edit_back(tmp_path):
 
 def test_odd_arguments_raise_nothing(tmp_path):
     subcommands = """add apply archive bundle format-patch blame branch tag checkout clean clone commit config diff
-    fetch gc reflog update-ref grep init ls-files merge pull rebase mv push remote reset restore rev-parse rm show log stash
-    status switch worktree"""
+    fetch gc reflog update-ref grep init ls-files merge pull rebase mv push remote reset restore rev-parse rm show log
+    stash status switch worktree"""
     endings = ["", '"$X" "$X"', "''", "-f -- $(x) ':(' ..", "--hard -d -D -m", "add @{9}~0^0 :", "remove stash@{99} /"]
     incident = played(tmp_path, "")
     for subcommand in subcommands.split():
