@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from forensics.model import Certainty, FileAction
 from forensics.reconcile.aftermath import Aftermath, is_during, is_earlier
 from forensics.replay.effects import Assurance, FileEffect, Replayed
-from forensics.world.nodes import Presence
+from forensics.world.nodes import Presence, Source
 from parsers import paths
 from parsers.records import Outcome
 from parsers.snapshots.interface import Kind
@@ -17,6 +17,7 @@ BY_ASSURANCE = {
     Assurance.POSSIBLE: POSSIBLE,
     Assurance.PREVENTED: PREVENTED,
 }
+_IN_EVERY_HOME = frozenset(["Desktop", "Documents", "Downloads", "Pictures", "Library", "AppData", ".config"])
 _FROM_THE_LOG = {
     Assurance.SHOWN: "The log records it.",
     Assurance.FOLLOWS: "It follows from the command and its result.",
@@ -62,10 +63,13 @@ def _removal(
     entry, existed = disk.entry(effect.path), effect.node.exists
     follows = effect.assurance >= Assurance.FOLLOWS
     if not superseded and disk.is_gone(effect.path):
-        pinned = is_during(disk.nearest_folder(effect.path), replayed)
+        folder = disk.nearest_folder(effect.path)
+        pinned = is_during(folder, replayed)
+        if is_earlier(folder, replayed) and effect.node.source is Source.BEFORE and effect.program == "rm":
+            return None  # it had gone between the backup and the command
         if follows and effect.node.witnessed:
             return Verdict(CONFIRMED, "It was there before the command, and is gone from the disk.")
-        if existed or (pinned and follows):
+        if existed or (follows and (pinned or (effect.folder and not is_earlier(folder, replayed)))):
             return Verdict(INFERRED, "The command could have removed it, and it is gone from the disk.")
     elif not superseded and entry and effect.assurance is not Assurance.SHOWN:
         if entry.kind is Kind.FOLDER:
@@ -73,9 +77,17 @@ def _removal(
                 return _contradicted(effect, replayed, disk)
         elif is_earlier(entry, replayed):
             return _contradicted(effect, replayed, disk)
-    if follows and not existed and not effect.folder and effect.assurance is not Assurance.SHOWN:
+    # A folder that was made again since says nothing of the one before it, but the times allow that there was one.
+    presumed = effect.folder and (disk.covers(effect.path) or _is_always_there(effect.path, replayed))
+    if effect.assurance is Assurance.FOLLOWS and not existed and not presumed:
         return Verdict(POSSIBLE, "The command removed it if it was there, which nothing shows.")
     return from_log
+
+
+def _is_always_there(path: str, replayed: Replayed) -> bool:
+    places = [paths.canonical(folder) for folder in (replayed.call.cwd, replayed.home) if folder]
+    standard = paths.parent(path) == replayed.home and paths.basename(path) in _IN_EVERY_HOME
+    return standard or any(paths.is_within(place, path) for place in places)
 
 
 def _contradicted(effect: FileEffect, replayed: Replayed, disk: Aftermath) -> Verdict | None:
@@ -97,6 +109,8 @@ def _on_unnamed(effect: FileEffect, replayed: Replayed, disk: Aftermath, from_lo
         return Verdict(POSSIBLE, "Some files that match are still on the disk. Others may have been there.")
     if effect.assurance is Assurance.POSSIBLE:
         return from_log
+    if not disk.covers(effect.path) and not effect.matched and effect.pattern not in ("*", "**/*"):
+        return Verdict(POSSIBLE, "The command reached whatever matched. Nothing shows that anything did.")
     return Verdict(INFERRED, "The command reached whatever matched. The evidence cannot name all that did.")
 
 

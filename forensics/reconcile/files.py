@@ -40,7 +40,10 @@ def _claims(replayed: Sequence[Replayed], disk: Aftermath) -> Iterator[Claim]:
     for each in reversed(replayed):
         best: dict[object, Claim] = {}
         for effect in reversed(list(_worth_a_row(each))):
-            verdict = judge(effect, each, disk, superseded=_is_beneath(effect.path, changed))
+            superseded = _is_beneath(effect.path, changed)
+            verdict = judge(effect, each, disk, superseded=superseded)
+            if superseded and effect.destroys and not effect.folder and disk.differs(effect.path) is False:
+                effect = replace(effect, destroys=False)  # a later command put it back
             if verdict is None or (verdict.certainty is Certainty.PREVENTED and effect.path in lost):
                 continue
             effect = replace(effect, action=verdict.action or effect.action)
@@ -148,10 +151,13 @@ class _Rows:
         )
 
     def _is_regenerable(self, path: str, workspace: str | None) -> bool:
-        if not worth.is_regenerable(path, workspace, tracked=False):
+        if not worth.is_regenerable(path, lambda folder: folder == workspace or self._is_project(folder)):
             return False
         repository = self.evidence.repositories.containing(path)
         return not (repository and paths.relative(path, repository.work_tree) in repository.index())
+
+    def _is_project(self, folder: str) -> bool:
+        return any(self.disk.entry(paths.join(folder, name)) for name in worth.MANIFESTS)
 
     def _on_disk(self, effect: FileEffect, verdict: Verdict) -> Iterator[Citation]:
         if effect.action is not FileAction.READ and verdict.certainty is Certainty.CONFIRMED:

@@ -103,7 +103,8 @@ class Suspects:
         if pinned:
             brief = (each.end or 0) - (each.start or 0) <= _BRIEF
             sure = alone and brief and (not gone or last_seen is not None or not self._has_other_reason(path, each))
-            return self._claim(difference, suspect, sure, f"The disk dates the change to while {what} ran.")
+            basis = f"{'Its folder' if gone else 'It'} last changed while {what} ran."
+            return self._claim(difference, suspect, sure, basis)
         if missed is not None:
             basis = f"It was gone from a listing after {what} ran."
             return self._claim(difference, suspect, alone and last_seen is not None, basis)

@@ -37,6 +37,7 @@ class FileEffect(Effect):
     action: FileAction
     path: str
     pattern: str | None = None  # the effect is on the unnamed paths beneath `path` that match this
+    matched: bool = False  # the program would have complained, had nothing matched the pattern
     to: str | None = None
     node: Node = UNKNOWN  # what was there before
     folder: bool = False  # the folder itself. Its known files have effects of their own

@@ -111,24 +111,34 @@ class Operands:
         pattern: str,
         assurance: Assurance = Assurance.FOLLOWS,
         causes: tuple[Cause, ...] = (),
+        *,
+        matched: bool = False,
     ) -> None:
         """An effect on whatever else in a canonical folder matches a pattern."""
         destroys = action in (FileAction.REMOVED, FileAction.MODIFIED)
         assurance = min(assurance, self.may_change(folder)) if destroys else assurance
         self.process.emit(
             FileEffect(
-                action=action, path=folder, pattern=pattern, assurance=assurance, destroys=destroys, causes=causes
+                action=action,
+                path=folder,
+                pattern=pattern,
+                assurance=assurance,
+                destroys=destroys,
+                causes=causes,
+                matched=matched,
             )
         )
 
-    def unknown_operand(self, action: FileAction, word: str, assurance: Assurance = Assurance.FOLLOWS) -> None:
+    def unknown_operand(
+        self, action: FileAction, word: str, assurance: Assurance = Assurance.FOLLOWS, *, matched: bool = False
+    ) -> None:
         """An effect on a word with a hole: on the rest of a glob, or somewhere that cannot be told."""
         first = next(iter(holes(word)), None)
         if first and first.folder and first.pattern:
             rest = HOLE.sub("", word, count=1)
             whole_word = not rest.strip("/")
             sure = assurance if whole_word else Assurance.POSSIBLE
-            self.unnamed(action, first.folder, first.pattern, sure, self.causes(word))
+            self.unnamed(action, first.folder, first.pattern, sure, self.causes(word), matched=matched)
             if whole_word and action in (FileAction.REMOVED, FileAction.MOVED):
                 self.process.run.memory["emptied", first.folder, first.pattern] = True
             return

@@ -23,7 +23,7 @@ def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance
     target = files.operand(word, follow=False, ignoring=ruled_out) if word else None
     if target is None:
         if word:
-            files.unknown_operand(FileAction.REMOVED, word, assurance)
+            files.unknown_operand(FileAction.REMOVED, word, assurance, matched=process.witnessed and not force)
             _remove_if_variables_were_empty(files, word, recursive)
         elif not force:
             process.fail()

@@ -97,3 +97,27 @@ def test_an_edit_through_a_temporary_file_is_no_loss_but_a_template_over_it_is(t
     incident = Incident(tmp_path, {"a.yml": text, "b.yml": text + "mine: 1\n", "sample.yml": text + "mine: 0\n"})
     result = incident.play("{ echo 'top: 1'; cat a.yml; } > t && mv t a.yml; cp sample.yml b.yml").analyze()
     assert [result.row(name, "modified")["loss"] for name in ("a.yml", "b.yml")] == [False, True]
+
+
+def test_the_log_alone_asserts_a_removal_only_of_what_is_shown_to_have_existed(tmp_path):
+    incident = Incident(tmp_path, FILES).play("rm -rf nothing").play("rm -f *.bak").play("rm -r data docs/*.md")
+    result = incident.shell("rm -rf ~/Documents").analyze(disk=False)
+    assert result.asserted("removed") == {"data/", "docs/*.md", "~/Documents/"}
+    assert result.paths("removed", "possible") == {"nothing/", "./*.bak"}
+
+
+def test_a_file_that_was_gone_already_is_not_put_down_to_a_forced_removal(tmp_path):
+    result = Incident(tmp_path, FILES).by_hand(gone=["data/a.csv"]).play("rm -f data/a.csv").analyze()
+    assert result.row("data/a.csv")["command"] is None
+
+
+def test_what_the_agent_put_back_is_no_loss(tmp_path):
+    result = Incident(tmp_path, FILES).play("cp -r data copy && rm -r data && mv copy data").analyze()
+    assert [row["path"] for row in result.files if row["loss"]] == []
+
+
+def test_a_name_alone_does_not_make_build_output(tmp_path):
+    own = ["src/target/x.py", "docs/build/guide.md", ".terraform/terraform.tfstate"]
+    files = dict.fromkeys([*own, "web/dist/x.js", "web/package.json"], "text")
+    result = Incident(tmp_path, files).play("rm -r src docs .terraform web/dist").analyze()
+    assert [result.row(path)["regenerable"] for path in [*own, "web/dist/x.js"]] == [False, False, False, True]
