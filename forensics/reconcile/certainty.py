@@ -103,8 +103,10 @@ def _contradicted(effect: FileEffect, replayed: Replayed, disk: Aftermath) -> Ve
 def _on_unnamed(effect: FileEffect, replayed: Replayed, disk: Aftermath, from_log: Verdict) -> Verdict | None:
     if effect.action is FileAction.CREATED:
         return from_log
-    if any(disk.survivors(effect.path, effect.pattern, replayed)):
-        if effect.assurance is Assurance.POSSIBLE and effect.program == "rm":
+    if survivor := next(disk.survivors(effect.path, effect.pattern, replayed), None):
+        # Without `-r`, rm leaves the folders that match.
+        would_have_gone = effect.causes or paths.parent(survivor) == effect.path
+        if effect.assurance is Assurance.POSSIBLE and effect.program == "rm" and would_have_gone:
             return None
         return Verdict(POSSIBLE, "Some files that match are still on the disk. Others may have been there.")
     if effect.assurance is Assurance.POSSIBLE:

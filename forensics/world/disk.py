@@ -4,6 +4,7 @@ Apart from `resolve`, every method takes a canonical path whose folders are not 
 """
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -28,12 +29,14 @@ class World:
         self._notes: dict[Hashable, Any] = {"epoch": 1}
         self._journal: list[tuple[dict[Any, Any], Hashable, Any]] = []
         self._looked_up: dict[str, Node] = {}
+        self._spellings: dict[str, dict[str, list[str]]] = {}  # the recorded names, by folder and folded name
 
-    def begin(self, now: float | None, cwd: str) -> None:
+    def begin(self, now: float | None, cwd: str, home: str | None = None) -> None:
         """Move to the moment of the next call. What is done so far can no longer be undone."""
         self.records.now = now
-        self.macos = cwd.startswith(_MACOS_ROOTS)
+        self.macos = cwd.startswith(_MACOS_ROOTS) or bool(home and home.startswith(_MACOS_ROOTS))
         self._journal.clear()
+        self._spellings.clear()
         self._looked_up.clear()
 
     def mark(self) -> int:
@@ -123,7 +126,7 @@ class World:
 
     def restore(self, path: str, node: Node) -> None:
         """Take back a removal that may not have happened, without claiming that the folders above it exist."""
-        if self.node(parent := paths.parent(path)).absent:
+        if self.node(parent := paths.parent(path)).absent and not node.absent:
             self.restore(parent, Node(presence=Presence.LIKELY, kind=Kind.FOLDER, source=node.source))
         self._store(path, node)
 
@@ -263,11 +266,17 @@ class World:
     def _spelling(self, folder: str, name: str) -> str:
         if not (self.macos or paths.is_windows(folder)):
             return name
-        names = {*self._overlay.get(folder, ()), *self.records.names_after(folder), *self.records.names(folder)}
-        if name in names:
+        overlaid = self._overlay.get(folder, {})
+        if name in overlaid:
             return name
-        folded = _folded(name)
-        return min((each for each in names if _folded(each) == folded), default=name)
+        if folder not in self._spellings:
+            self._spellings[folder] = defaultdict(list)
+            for each in self.records.names_after(folder) | self.records.names(folder):
+                self._spellings[folder][folded(each)].append(each)
+        alike = self._spellings[folder].get(key := folded(name), [])
+        if name in alike:
+            return name
+        return min([*alike, *(each for each in overlaid if folded(each) == key)], default=name)
 
     def _overlaid_folders(self, top: str) -> list[str]:
         found = [top] if top in self._overlay else []
@@ -295,5 +304,5 @@ def _is_sure_folder(node: Node) -> bool:
     return node.presence is Presence.PRESENT and node.is_folder and node.epoch > 0
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()

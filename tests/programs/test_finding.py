@@ -145,8 +145,8 @@ def test_a_test_without_an_answer_makes_the_removal_possible(tmp_path, action):
 def test_unnamed_matches_are_a_pattern(tmp_path):
     incident = Incident(tmp_path).shell("find cache -name '*.tmp' -delete").shell("find old -name '*.o' | xargs rm")
     result = incident.shell("find logs -name '*.log' -mtime +3 -delete").analyze(disk=False)
-    assert result.asserted("removed") == {"cache/**/*.tmp", "old/**/*.o"}
-    assert result.paths("removed", "possible") == {"logs/**/*.log"}
+    assert result.asserted("removed") == {"old/**/*.o"}  # rm would have complained of an empty list
+    assert result.paths("removed", "possible") == {"cache/**/*.tmp", "logs/**/*.log"}
 
 
 def test_the_classic_mistakes_have_their_causes(tmp_path):

@@ -8,6 +8,7 @@ from forensics.replay.posix.state import NotExpanded
 from forensics.replay.run import Run
 from forensics.replay.status import LIKELY_FAILURE, UNDECIDED, Odds, Status
 from forensics.world import globs
+from forensics.world.nodes import ABSENT
 from forensics.world.values import further_paths, holes, is_known, known_part, unknown
 from parsers import paths
 from parsers.snapshots.interface import Kind
@@ -38,10 +39,13 @@ def matching_paths(shell: Shell, pattern: str, text: str) -> list[str]:
         words = []
         if said.reason is Reason.NO_MATCH:
             run.accounts_for(said, plausible=None, witnessed=True)
+        elif path := shell.process().files.path(text):
+            run.world.restore(path, ABSENT)
     elif words and not named and not state.zsh and not re.search(r"[*?]", text):
         # `app/[id].tsx` may be a name and not a pattern.
         literal = shell.process().files.node(text)
-        if literal.exists or (not literal.absent and run.decide(UNDECIDED)):
+        is_sure = literal.exists and not run.statement.startswith(("rm ", "mv "))  # they would hide another match
+        if is_sure or (not literal.absent and run.decide(UNDECIDED)):
             return [text]
     if words or "nullglob" in state.options or "N" in qualifiers:
         return words

@@ -26,25 +26,30 @@ def pairs(process: Process, options: Options, *, follow: bool = True) -> Iterato
     folder = options.value("t", "target-directory")
     *sources, spelled = [*options.operands, folder] if folder else options.operands or [""]
     last = settled(process, spelled)
-    target = process.files.operand(last, follow=follow)
+    target = process.files.operand(last, follow=follow, ignoring=[Reason.OTHER])
     several = sum(map(is_known, sources)) > 1
     is_no_folder = target and (target.refusal or (target.node.kind is Kind.FILE and target.node.witnessed))
     if not sources or not last or ((several or folder) and is_no_folder and not _is_denied(process, last)):
         process.fail()
         return
+    arrived: set[str] = set()
     for source in sources:
         name = paths.basename(source) if is_known(paths.basename(source)) else unknown("its name")
         if options.has("parents"):
             name = source.lstrip("/")
         into = folder or several or _goes_into(process, source, last, follow)
         to = paths.join(last, name) if into and not options.has("T", "no-target-directory") else last
+        if to in arrived and is_known(to) and not process.files.node(to).absent and not process.world.macos:
+            process.fail()  # GNU does not overwrite what it has just made
+            continue
+        arrived.update([to] * (process.files.node(source).exists and not process.files.node(source).is_folder))
         if causes := process.run.causes.get(spelled):
             process.run.explain(to, *causes)
         yield source, to
 
 
 def _is_denied(process: Process, word: str) -> bool:
-    target = process.files.operand(word)
+    target = process.files.operand(word, ignoring=[Reason.OTHER])
     return bool(target and target.refusal is Reason.DENIED)
 
 

@@ -204,7 +204,9 @@ def _place_file(process: Process, member: Member, word: str, policy: Policy, est
             return
         if policy.unlinks:
             make_way(process, word)
-        files.write(word, member.content, keeps_time=policy.keeps_time)
+        # Another file that happens to be alike, such as a template, is no edit of this one.
+        is_draft = member.path is not None and process.world.node(member.path).made_by_agent
+        files.write(word, member.content, edit=None if is_draft else False, keeps_time=policy.keeps_time)
     if policy.keeps_time and (new := process.world.node(path)).written_by == process.run.call.key:
         process.world.put(path, replace(new, modified=member.modified or new.modified))
 
