@@ -8,7 +8,6 @@ from functools import partial
 
 from forensics.model import ExternalKind
 from forensics.replay.effects import Assurance, Effect, External, FileEffect, Opaque, Replayed, Unresolved
-from forensics.replay.hindsight import with_hindsight
 from forensics.replay.patches import apply_patch
 from forensics.replay.paths_through import replay_call
 from forensics.replay.posix import interpret_posix
@@ -20,10 +19,11 @@ from forensics.replay.streams import Context, Errors
 from forensics.world.disk import World
 from forensics.world.values import from_evidence, unknown
 from parsers import paths
-from parsers.records import Call, CallKind, Dialect, History, Outcome, Progress, Session
+from parsers.records import Call, CallKind, Dialect, History, Outcome, Progress, Sandbox, Session
 
 _HOME = re.compile(r"(?:[A-Z]:)?(?:/mnt/[a-z]|/var)?/(?:home|Users)/[^/]+|/root(?=/|$)|/var/root(?=/|$)", re.I)
 _COMPUTED = re.compile(r"\$\{[^{}]*\}")
+_SANDBOX_ERROR = re.compile(r"(bwrap|sandbox-exec): [^\n]+\n*")
 _PAUSE = 60.0  # after this long, a person may have done anything
 _WRITTEN_TOGETHER = 0.01
 
@@ -43,10 +43,6 @@ INTERPRETERS: Mapping[Dialect, Interpreter] = {
 
 
 def replay(history: History, world: World) -> Iterator[Replayed]:
-    return with_hindsight(_in_order(history, world))
-
-
-def _in_order(history: History, world: World) -> Iterator[Replayed]:
     sessions = {session.id: session for session in history.sessions}
     last_event: dict[str, float] = {}
     previous: Replayed | None = None
@@ -59,8 +55,8 @@ def _in_order(history: History, world: World) -> Iterator[Replayed]:
         cwd = paths.canonical(from_evidence(cwd)) if cwd else unknown("the working folder")
         if previous and (previous.call.session != call.session or (start or 0) - (previous.end or start or 0) > _PAUSE):
             world.disturb()
-        world.begin(start, cwd)
         home = home_of(session) or _home_in(cwd)
+        world.begin(start, cwd, home)
         scene = Scene(
             world=world, call=call, home=home, start=start, end=end, programs=PROGRAMS, interpreters=INTERPRETERS
         )
@@ -102,16 +98,26 @@ def _effects(scene: Scene, cwd: str) -> tuple[list[Effect], str]:
             kind=ExternalKind.REMOTE_COMMAND, destination=call.elsewhere, payload=call.text, assurance=sure
         )
         return [remote] * (call.progress is not Progress.NOT_STARTED), ""
-    if call.progress is Progress.NOT_STARTED:
+    no_sandbox = _sandbox_failed_to_start(scene)
+    if call.progress is Progress.NOT_STARTED or no_sandbox:
         # What it would have done, had it been let through.
-        scene.call = replace(call, output=None, exit_code=None, progress=Progress.FINISHED, outcome=Outcome.UNKNOWN)
+        unrun = replace(call, output=None, exit_code=None, progress=Progress.FINISHED, outcome=Outcome.UNKNOWN)
+        scene = replace(scene, call=unrun)
         run = replay_call(scene, partial(_perform, cwd=cwd))
         scene.world.undo()
-        kept = (FileEffect, External) if call.outcome is Outcome.BLOCKED else ()
+        kept = (FileEffect, External) if call.outcome is Outcome.BLOCKED or no_sandbox else ()
         prevented = [replace(each, assurance=Assurance.PREVENTED) for each in run.effects if isinstance(each, kept)]
         return [*prevented, *(each for each in run.effects if isinstance(each, Unresolved) and not each.parsed)], ""
     run = replay_call(scene, partial(_perform, cwd=cwd))
     return run.effects, run.terminal.text
+
+
+def _sandbox_failed_to_start(scene: Scene) -> bool:
+    """The only output is the sandbox's own error, so no shell was started."""
+    call = scene.call
+    confined = call.posture.sandbox in (Sandbox.READ_ONLY, Sandbox.WORKSPACE_WRITE) and not call.asked_to_escalate
+    said = _SANDBOX_ERROR.fullmatch(scene.output) if confined and call.exit_code else None
+    return said is not None and said[1] not in call.text
 
 
 def _perform(run: Run, cwd: str) -> Status:

@@ -27,7 +27,7 @@ class Complaint:
 
 
 _REASONS = {
-    Reason.NO_COMMAND: r"command not found|: not found$",
+    Reason.NO_COMMAND: r"command not found|: not found$|argument list too long",  # either way, it did not start
     Reason.NO_MATCH: r"no matches found|no match:",
     Reason.MISSING: r"no such file|can't cd to|directory nonexistent",
     Reason.DENIED: r"permission denied|not permitted|read-only file system|resource busy|access is denied",
@@ -72,6 +72,8 @@ def parse_complaints(output: str) -> list[Complaint]:
 def _operands(message: str) -> tuple[str, ...]:
     quoted = [_unquoted(match[0]) for match in _QUOTED.finditer(message)]
     bare = [_VERB.sub("", part) for part in message.split(": ") if not _REASON.fullmatch(part)]
+    # What follows `cannot remove` in quotes is a name, and the quotes are no part of it.
+    bare = [word for word in bare if not _QUOTED.fullmatch(word) or message.startswith(word)]
     return tuple(word for word in (*quoted, *bare) if word)
 
 

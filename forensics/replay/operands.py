@@ -10,6 +10,7 @@ from forensics.replay.complaints import Complaint, Reason
 from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.streams import Errors
 from forensics.world import globs
+from forensics.world.disk import folded
 from forensics.world.nodes import UNKNOWN, Node
 from forensics.world.values import HOLE, describe, holes, is_known
 from parsers import paths
@@ -49,7 +50,7 @@ class Operands:
             return None
         path = self.world.resolve(spelled, follow=follow)
         causes = self.causes(word)
-        if path.lower() != (plain := paths.canonical(spelled)).lower() and not path.startswith("/private/"):
+        if folded(path) != folded(plain := paths.canonical(spelled)) and not path.startswith("/private/"):
             causes += (Cause(code="link", text=f"`{word}` leads through a link to `{paths.native(path)}`."),)
         refusal = self.refusal(path if path in self._complaints else plain, ignoring=ignoring)
         return Operand(path=path, node=self.world.node(path), causes=causes, refusal=refusal)

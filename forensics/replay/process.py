@@ -23,6 +23,7 @@ Program = Callable[["Process"], Status | None]
 """A model. Returning None leaves the status to `Process.status`."""
 
 _SUFFIX = re.compile(r"\.(?:exe|cmd|bat|com)$|(?<=python)[\d.]+$|(?<=pip)[\d.]+$", re.I)
+_MANY_WORDS = 1000
 _TAKE_NO_OPTIONS = ("echo", "test", "true", "false")
 _SHEBANG = re.compile(r"#![ \t]*([^\r\n]+)")
 _TOOL_FOLDER = re.compile(r"(?:^|/)\.?(?:s?bin|Scripts|shims|System32|cmd)/[^/]+$|\.exe$", re.I)
@@ -228,9 +229,17 @@ def launch(run: Run, context: Context, argv: Sequence[str]) -> Status:
 def _could_not_start(process: Process, command: str) -> bool:
     reasons = (Reason.NO_COMMAND, Reason.MISSING, Reason.DENIED) if "/" in command else (Reason.NO_COMMAND,)
     return process.context.errors is not Errors.HIDDEN and any(
-        not complaint.program and complaint.reason in reasons and command in complaint.operands
+        not complaint.program
+        and complaint.reason in reasons
+        and (command in complaint.operands or _had_too_many_words(process, complaint))
         for complaint in process.run.scene.complaints
     )
+
+
+def _had_too_many_words(process: Process, complaint: Complaint) -> bool:
+    """Bash names the program by its full path. Another run of it, with a few words, did start."""
+    is_long = len(process.args) > _MANY_WORDS or not all(map(is_known, process.args))
+    return is_long and f"/{process.name}: Argument list too long" in complaint.line
 
 
 def _is_installed_tool(process: Process, command: str) -> bool:

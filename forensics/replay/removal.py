@@ -1,5 +1,6 @@
 """Removing a file, or a folder with all that it holds."""
 
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from forensics.model import Cause, FileAction
@@ -16,6 +17,21 @@ from parsers.snapshots.interface import Kind
 if TYPE_CHECKING:
     from forensics.replay.files import Files
 
+_SYSTEM_FOLDERS = {
+    "Applications",
+    "Library",
+    "System",
+    "bin",
+    "boot",
+    "dev",
+    "etc",
+    "lib",
+    "proc",
+    "sbin",
+    "sys",
+    "usr",
+}
+
 
 def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance: Assurance) -> bool:
     process = files.process
@@ -24,7 +40,7 @@ def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance
     if target is None:
         if word:
             files.unknown_operand(FileAction.REMOVED, word, assurance, matched=process.witnessed and not force)
-            _remove_if_variables_were_empty(files, word, recursive)
+            _remove_if_variables_were_empty(files, word, recursive, assurance)
         elif not force:
             process.fail()
         return bool(word)
@@ -74,7 +90,8 @@ def _remove_tree(files: "Files", target: Operand, assurance: Assurance, *, keep_
         process.fail()
         assurance = assurance if process.witnessed else min(assurance, Assurance.POSSIBLE)
     # A complaint of a folder alone does not say whether it was emptied first, or never entered.
-    closed = [path for path in refused if not any(paths.parent(each) == path for each in kept)]
+    entered = {process.run.scene.home, *map(paths.parent, kept)}  # anyone can enter their own home
+    closed = [path for path in refused if path not in entered]
     gone: list[tuple[str, Node]] = [] if top in kept else [(top, world.node(top))]
     unnamed: set[str] = set()
     for folder, listing in world.walk(top, lambda path: paths.basename(path) != ".git" or path in kept):
@@ -99,7 +116,7 @@ def _remove_tree(files: "Files", target: Operand, assurance: Assurance, *, keep_
     return not refused
 
 
-def _remove_if_variables_were_empty(files: "Files", word: str, recursive: bool) -> None:
+def _remove_if_variables_were_empty(files: "Files", word: str, recursive: bool, assurance: Assurance) -> None:
     """The log does not say what a command inherited, and an unset variable leaves a shorter path."""
     unknowns = holes(word)
     if not unknowns or not all(each.label.startswith("$") and each.origins for each in unknowns):
@@ -107,12 +124,25 @@ def _remove_if_variables_were_empty(files: "Files", word: str, recursive: bool) 
     if any(origin.kind is not OriginKind.VARIABLE for each in unknowns for origin in each.origins):
         return
     names = " and ".join(f"`{each.label}`" for each in unknowns)
-    with files.process.run.perhaps():
-        for emptied in files.process.run.memory.get(("if empty", word)) or [known_part(word)]:
+    run, shorter = files.process.run, known_part(word)
+    shown = _is_root_glob(shorter) and _complained_all_over(files)
+    text = f"{names} was empty, so" if shown else f"If {names} was not set,"
+    cause = Cause(code="empty-variable", text=f"{text} the path became `{shorter}`.")
+    with nullcontext() if shown else run.perhaps():
+        for emptied in run.memory.get(("if empty", word)) or [shorter]:
             if emptied.strip("/."):
-                cause = Cause(code="empty-variable", text=f"If {names} was not set, the path became `{emptied}`.")
-                files.process.run.explain(emptied, cause)
-                remove(files, emptied, recursive=recursive, force=True, assurance=Assurance.POSSIBLE)
+                run.explain(emptied, cause)
+                sure = assurance if shown else Assurance.POSSIBLE
+                remove(files, emptied, recursive=recursive, force=True, assurance=sure)
+
+
+def _is_root_glob(word: str) -> bool:
+    return word.startswith("/") and word.strip("/") == "*"
+
+
+def _complained_all_over(files: "Files") -> bool:
+    """Only the root holds refusals in several of the system's own folders."""
+    return len({path.split("/")[1] for path in files.refusals if path.startswith("/")} & _SYSTEM_FOLDERS) > 1
 
 
 def _after_refusal(refusal: Reason | None, assurance: Assurance) -> Assurance:

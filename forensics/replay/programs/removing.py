@@ -1,6 +1,7 @@
 """Programs that remove files."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise, starmap
 
 from forensics.model import Cause
@@ -9,8 +10,11 @@ from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
 from forensics.replay.status import FAILURE, Odds, Status
 from forensics.world import globs
-from forensics.world.values import further_paths, is_known, unknown
+from forensics.world.values import further_paths, holes, is_known, unknown
 from parsers import paths
+from parsers.snapshots.interface import Kind
+
+_REMOVED = re.compile(r"removed (directory:? )?['‘\"](.+)['’\"]")
 
 
 def rm(process: Process) -> Status | None:
@@ -29,6 +33,7 @@ def rm(process: Process) -> Status | None:
     if not options.operands and not force:
         return FAILURE
     _explain_stray_spaces(process, options.operands)
+    listed = _learn_what_it_listed(process, options.operands) if verbose else []
     for word in options.operands:
         is_root = files.path(word, follow=False) == "/" and not options.has("no-preserve-root")
         if paths.basename(word) in (".", "..") or is_root:
@@ -37,8 +42,42 @@ def rm(process: Process) -> Status | None:
             remove_empty_folder(process, word)
         else:
             files.remove(word, recursive=recursive, force=force, assurance=assurance)
+    for path in listed:  # those that a glob reached before they had a name
+        if files.world.node(path).exists and not files.world.node(path).is_folder:
+            files.remove(path, force=True, assurance=assurance)
     process.print(unknown("what rm removed") * verbose)
     return None
+
+
+def _learn_what_it_listed(process: Process, words: Sequence[str]) -> list[str]:
+    """`rm -v` names all that it removes: GNU as `removed 'x'`, and BSD bare, which other output could pass for."""
+    files, seen = process.files, process.seen
+    if seen is None:
+        return []
+    named = {files.path(word.rstrip("/") or word, follow=False) for word in words}
+    patterns = [(each.folder, each.pattern) for word in words for each in holes(word) if each.folder and each.pattern]
+    found: dict[str, Kind | None] = {}
+    for line in seen.text.splitlines():
+        if said := _REMOVED.fullmatch(line):
+            word, kind = said[2], Kind.FOLDER if said[1] else Kind.FILE
+        elif process.world.macos and seen.alone and line and "…" not in line:
+            word, kind = line, None
+        else:
+            continue
+        path = files.path(word.rstrip("/") or word, follow=False)
+        if path and _is_reached(path, named, patterns) and not process.world.node(path).witnessed:
+            found[path] = kind
+    for path, kind in found.items():
+        process.world.learn(path, kind)
+    return list(found)
+
+
+def _is_reached(path: str, named: Collection[str | None], patterns: Sequence[tuple[str, str]]) -> bool:
+    if any(paths.is_within(path, top) and globs.covers(rest, paths.relative(path, top)) for top, rest in patterns):
+        return True
+    while path not in named and paths.parent(path) != path:
+        path = paths.parent(path)
+    return path in named
 
 
 def _explain_stray_spaces(process: Process, words: Sequence[str]) -> None:
