@@ -1,13 +1,73 @@
-"""What programs do. Each module here has `PROGRAMS`, its models by the program's name."""
+"""What programs do. Each family is a module here, whose own `PROGRAMS` has its models by the program's name."""
 
 from collections.abc import Mapping
+from functools import partial
 from importlib import import_module
-from pkgutil import iter_modules
 
-from forensics.replay.process import Program
+from forensics.replay.process import Process, Program
+from forensics.replay.status import Status
 
-PROGRAMS: Mapping[str, Program] = {
-    name: model
-    for module in iter_modules(__path__, f"{__name__}.")
-    for name, model in getattr(import_module(module.name), "PROGRAMS", {}).items()
+FAMILIES = {
+    "archives": "7z 7za 7zr 7zz bsdtar gtar tar unzip zip zipinfo",
+    "compressing": """bunzip2 bzcat bzip2 gunzip gzcat gzip lz4 lz4cat lzcat lzma pbzip2 pigz unlz4 unlzma unpigz unxz
+        unzstd xz xzcat zcat zstd zstdcat""",
+    "copying": "cp ditto gcp ginstall gln gmv install link ln mv",
+    "finding": """ack ag basename bzgrep dirname du egrep fd fdfind fgrep file find gbasename gdirname gdu gfind ggrep
+        gls greadlink grealpath grep gstat gxargs ls parallel readlink realpath rg stat tree xargs xzgrep zegrep zfgrep
+        zgrep""",
+    "git": "git",
+    "harmless": """apropos blkid cal clear date df findmnt free fuser gdate getconf getent groups hash help hostname id
+        info iostat jobs kill killall last locale logname lsb_release lsblk lscpu lsof lspci lsusb man mountpoint
+        netstat notify-send nproc nvidia-smi open pbcopy pbpaste pgrep pidof pkill ps pstree renice reset say ss stty
+        sw_vers sync system_profiler times top tput tty type uname uptime users uuidgen vm_stat vmstat w whatis whence
+        where whereis which who whoami wl-copy wl-paste xclip xdg-open xsel""",
+    "making": "chattr chflags chgrp chmod chown gmktemp mkdir mktemp touch",
+    "node": "deno node nodejs ts-node tsx",
+    "overwriting": """blkdiscard dd diskutil gshred gtruncate mke2fs mkfs mkfs.btrfs mkfs.exfat mkfs.ext2 mkfs.ext3
+        mkfs.ext4 mkfs.f2fs mkfs.fat mkfs.ntfs mkfs.vfat mkfs.xfs mkswap newfs_apfs newfs_hfs shred truncate wipefs""",
+    "printing": "echo print printf pwd",
+    "projects": """apk apt apt-get brew bun bundle bunx cargo choco composer conc concurrently conda dnf dotnet flit
+        flutter gem gmake gnumake go gradle hatch just make mamba micromamba mingw32-make mvn npm npm-run-all
+        npm-run-all2 npx pdm pip pipenv pipx pnpm pnpx poetry run-p run-s rustup shx swift twine uv uvx winget yarn
+        yum""",
+    "python": "py pypy pypy3 python python3 pythonw",
+    "remote": """alembic autossh aws az bw createdb crontab curl dig django-admin docker docker-compose doppler drill
+        dropdb firebase fly flyctl ftp gcloud gh glab gopass gsutil helm heroku host http https ip6tables iptables
+        iptables-save journalctl keyring kubectl launchctl lftp mail mailx manage.py mariadb mariadb-dump mongo
+        mongoimport mongorestore mongosh msmtp mutt mysql mysqladmin mysqldump nc ncat neomutt nerdctl netcat netlify
+        nslookup ntl oc op pass pg_dump pg_dumpall pg_isready pg_restore ping ping6 podman podman-compose prisma psql
+        pulumi rails rake rclone redis-cli s-nail scp secret-tool security sendmail sftp socat sqlite3 ssh ssh-add
+        ssh-copy-id ssh-keygen ssh-keyscan sshpass ssmtp supabase systemctl telnet terraform terragrunt tofu traceroute
+        ufw valkey-cli vault vc vercel wget whois wrangler xh xhs""",
+    "removing": "gio grm gvfs-trash rimraf rm rmdir rmtrash srm trash trash-empty trash-list trash-put unlink",
+    "rsync": "rsync",
+    "shells": "apply_patch applypatch ash bash dash ksh sh zsh",
+    "testing": "[ false sleep test true",
+    "text": """age awk b2sum b3sum base32 base64 basenc cksum cmp col colordiff column comm crc32 cut diff dos2unix
+        envsubst expand expr fmt fold gawk gojq gpg gpg2 gsed gsort hd hexdump iconv join jq mawk md5 md5sum nawk od
+        openssl paste patch perl pr rev sed seq sha1sum sha224sum sha256sum sha384sum sha512sum shasum shuf sort split
+        sponge strings sum tac tee tr unexpand uniq unix2dos wc xxd yes yq""",
+    "viewing": "bat batcat cat gcat ghead gtail head less more nl tail",
+    "wrappers": """arch busybox caffeinate chronic command cross-env direnv doas dotenv dotenvx env env-cmd flock genv
+        gtimeout ionice nice nohup printenv runuser script setsid stdbuf su sudo taskset time timeout toybox unbuffer
+        watch xvfb-run""",
 }
+
+
+def lazy_models(families: Mapping[str, str]) -> dict[str, Program]:
+    """A family is imported when one of its programs first runs."""
+    models: dict[str, Program] = {}
+    for family, names in families.items():
+        for name in names.split():
+            if name in models:
+                raise ValueError(f"the program {name} is given twice")
+            models[name] = partial(_run, family, name)
+    return models
+
+
+def _run(family: str, name: str, process: Process) -> Status | None:
+    model: Program = import_module(f"{__name__}.{family}").PROGRAMS[name]
+    return model(process)
+
+
+PROGRAMS: Mapping[str, Program] = lazy_models(FAMILIES)
