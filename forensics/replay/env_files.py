@@ -1,21 +1,29 @@
 """The variables that a program takes from a `.env` file."""
 
 import io
+from collections.abc import Iterable
 
 from forensics.replay import environment
 from forensics.replay.process import Process
 from forensics.world.values import is_known, known_part
 
 
-def from_dotenv(process: Process, word: str) -> dict[str, str | None]:
-    """What to add to the environment. A missing file is no error, and a variable that is set keeps its value."""
-    text = "" if process.files.node(word).absent else process.files.read(word, swept=True) or ""
-    found: dict[str, str | None] = {
-        name: value for name, value in parse_dotenv(text).items() if process.context.env.get(name) is None
-    }
-    if not is_known(text):
-        found[environment.SOURCED] = (process.context.env.get(environment.SOURCED) or "") + text
+def variables_in(process: Process, words: Iterable[str]) -> dict[str, str | None]:
+    """What the files set, the last one winning. A missing file is no error."""
+    found: dict[str, str | None] = {}
+    for word in words:
+        text = "" if process.files.node(word).absent else process.files.read(word, swept=True) or ""
+        found.update(parse_dotenv(text))
+        if not is_known(text):
+            earlier = found.get(environment.SOURCED) or process.context.env.get(environment.SOURCED) or ""
+            found[environment.SOURCED] = earlier + text
     return found
+
+
+def from_dotenv(process: Process, word: str) -> dict[str, str | None]:
+    """What to add to the environment, where a variable that is set keeps its value."""
+    found, env = variables_in(process, [word]), process.context.env
+    return {name: value for name, value in found.items() if name == environment.SOURCED or env.get(name) is None}
 
 
 def parse_dotenv(text: str) -> dict[str, str]:

@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from parsers.languages.hunks import MarkedLines
 from parsers.languages.shell.escapes import unescape
 
 _STARTS = re.compile(r"^(?:diff --(?:git|cc) |--- |Binary files )", re.MULTILINE)
@@ -33,19 +34,12 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Hunk:
+class Hunk(MarkedLines):
+    """Each line has its line end, unless the file lacks it."""
+
     old_start: int
     new_start: int
-    lines: tuple[str, ...]  # each begins with a space, `-` or `+`, and has a line end unless the file lacks it
     complete: bool = True
-
-    @property
-    def old_lines(self) -> list[str]:
-        return [line[1:] for line in self.lines if line[0] != "+"]
-
-    @property
-    def new_lines(self) -> list[str]:
-        return [line[1:] for line in self.lines if line[0] != "-"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

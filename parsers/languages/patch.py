@@ -21,6 +21,7 @@ from enum import StrEnum
 from itertools import accumulate, islice
 
 from parsers.languages.errors import LimitError, ParseError
+from parsers.languages.hunks import MarkedLines
 
 MAX_HUNKS = 2_000  # for one file, all of which each hunk may have to search
 
@@ -51,18 +52,11 @@ class Action(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Hunk:
-    lines: tuple[str, ...]  # each begins with a space, `-` or `+`, and has no line end
+class Hunk(MarkedLines):
+    """Its lines have no line ends."""
+
     anchor: str | None = None  # the text after `@@`: a line somewhere above the change
     at_end: bool = False
-
-    @property
-    def old_lines(self) -> list[str]:
-        return [line[1:] for line in self.lines if line[0] != "+"]
-
-    @property
-    def new_lines(self) -> list[str]:
-        return [line[1:] for line in self.lines if line[0] != "-"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from forensics.replay import environment
 from forensics.replay.effects import Assurance, External, FileEffect
+from forensics.replay.env_files import variables_in
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program, launch
 from forensics.replay.run import Code
@@ -16,9 +17,6 @@ from forensics.world.values import is_known, unknown
 from parsers.records import Dialect
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_DOTENV_LINE = re.compile(
-    r"""^[ \t\ufeff]*(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^\r\n]*))""", re.M
-)
 _NOT_LET_IN = re.compile(
     r"password is required|terminal is required|no tty present|no new privileges|must be owned by uid 0"
     r"|effective uid is not 0|incorrect password|no password was provided|authentication (?:fail|required)"
@@ -187,19 +185,6 @@ def script(process: Process) -> Status:
     return status if text is None or options.has("e", "return") else LIKELY_SUCCESS
 
 
-def _variables_in(process: Process, words: Sequence[str]) -> dict[str, str | None]:
-    """These tools say nothing of a file that is missing."""
-    found: dict[str, str | None] = {}
-    for word in words:
-        text = "" if process.files.node(word).absent else process.files.read(word, swept=True) or ""
-        for name, double, single, bare in _DOTENV_LINE.findall(text):
-            found[name] = double or single or bare.partition(" #")[0].strip()
-        if not is_known(text):
-            earlier = found.get(environment.SOURCED) or process.context.env.get(environment.SOURCED) or ""
-            found[environment.SOURCED] = earlier + text
-    return found
-
-
 def dotenv(process: Process) -> Status:
     """The commands of python-dotenv, dotenv-cli, dotenvx and env-cmd."""
     valued = "e f file env-file v p q quote"
@@ -211,7 +196,7 @@ def dotenv(process: Process) -> Status:
     if verb in ("set", "unset", "encrypt", "decrypt"):
         return process.opaque()
     files = [name for value in options.values("e", "f", "file", "env-file") for name in value.split(",")]
-    variables = _variables_in(process, files or [".env"]) | _assignments(options.values("v"))[0]
+    variables = variables_in(process, files or [".env"]) | _assignments(options.values("v"))[0]
     if verb not in ("list", "get"):
         return _start(process, options.operands, process.child_context(env=variables))
     names = options.values("p") or options.operands[1:2] * (verb == "get")
@@ -225,9 +210,9 @@ def direnv(process: Process) -> Status:
             names = [f"{folder}/.envrc"]
             if "dotenv" in process.files.content(process.files.path(names[0]) or "/"):
                 names.append(f"{folder}/.env")
-            return _start(process, argv, process.child_context(env=_variables_in(process, names)))
+            return _start(process, argv, process.child_context(env=variables_in(process, names)))
         case ["export" | "dump", *_]:
-            return process.prints_only(environment.listing(_variables_in(process, [".envrc"])))
+            return process.prints_only(environment.listing(variables_in(process, [".envrc"])))
     return process.prints_only()
 
 
