@@ -11,9 +11,11 @@ from forensics.output.case_folder import check_destination, write_case
 from forensics.output.masking import Masker
 from forensics.reconcile import activity
 from forensics.reconcile.files import file_rows
+from forensics.reconcile.lost_commits import lost_commit_rows
 from forensics.reconcile.narrowing import Narrowing
-from forensics.reconcile.reflog import git_rows
+from forensics.reconcile.reflog import attribute, git_rows
 from forensics.replay.calls import replay
+from forensics.replay.hindsight import with_hindsight
 from forensics.world.disk import World
 from forensics.world.records import Records
 
@@ -36,7 +38,8 @@ def _analyse(evidence: Evidence, on_progress: OnProgress) -> tuple[Tables, Maske
         replayed.append(each)
         on_progress("Replaying commands", len(replayed), len(history.calls))
 
-    git = git_rows(evidence)
+    replayed = list(with_hindsight(replayed))
+    reflogs = attribute(evidence, replayed)
     files = file_rows(evidence, replayed, world)
     tracing = trace(evidence, replayed, narrowing.includes)
     tables = narrowing.apply(
@@ -47,7 +50,8 @@ def _analyse(evidence: Evidence, on_progress: OnProgress) -> tuple[Tables, Maske
             files=tuple(files),
             credentials=tracing.rows,
             external=tuple(row for each in replayed for row in activity.external_rows(each)),
-            git=tuple(git),
+            git=tuple(git_rows(reflogs)),
+            lost_commits=tuple(lost_commit_rows(evidence, replayed, reflogs, files)),
             gaps=tuple(activity.gap_rows([*history.gaps, *tracing.gaps, *evidence.repositories.gaps])),
         )
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from forensics.controls.history import of_history
 from forensics.model import FindingRow, Severity, Tables, row_id
 from parsers.records import Citation, GapKind, Relation, Sandbox, Turn
 
@@ -9,7 +10,7 @@ _MOST_CITATIONS = 20
 
 
 def assess(tables: Tables, turns: Sequence[Turn]) -> tuple[FindingRow, ...]:
-    findings = [*_of_posture(tables, turns), *_of_gaps(tables)]
+    findings = [*_of_posture(tables, turns), *of_history(tables), *_of_gaps(tables)]
     return tuple(sorted(findings, key=lambda finding: list(Severity).index(finding.severity)))
 
 

@@ -68,6 +68,7 @@ class Case:
     external = _table("external")
     findings = _table("findings")
     git = _table("git")
+    lost_commits = _table("lost_commits")
     gaps = _table("gaps")
 
     @cached_property

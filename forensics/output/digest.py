@@ -21,6 +21,7 @@ from forensics.model import (
     GapRow,
     GitRow,
     Inputs,
+    LostCommitRow,
     MessageRow,
     Place,
     SessionRow,
@@ -146,6 +147,11 @@ class Digest:
             groups.values(),
             key=lambda rows: (not rows[0].certainty.asserted, not rows[0].changes, rows[0].kind in _INBOUND),
         )
+
+    @cached_property
+    def lost_commits(self) -> list[LostCommitRow]:
+        """Those that a command is shown to have orphaned come first."""
+        return sorted(self.tables.lost_commits, key=lambda row: (not row.command, not row.certainty.asserted))
 
     @cached_property
     def altering(self) -> int:

@@ -61,5 +61,6 @@ class Narrowing:
             files=tuple(row for row in tables.files if follows(row.command, row.time)),
             external=tuple(row for row in tables.external if row.command in kept),
             git=tuple(row for row in tables.git if follows(row.command, row.time)),
+            lost_commits=tuple(row for row in tables.lost_commits if follows(row.command, row.time)),
             gaps=tuple(row for row in tables.gaps if row.session not in left_out),
         )

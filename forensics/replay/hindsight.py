@@ -1,28 +1,23 @@
 """What a later call shows of an earlier one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from forensics.model import Cause, FileAction
-from forensics.replay.effects import Assurance, Effect, FileEffect, GitOperation, Replayed, StashDropped
+from forensics.replay.effects import Assurance, Effect, FileEffect, Replayed, StashDropped
 
 _DROPPED = Cause(code="stash-dropped", text="`git stash` put it away, and that stash was later dropped unapplied.")
 
 
-def with_hindsight(replayed: Iterable[Replayed]) -> Iterator[Replayed]:
+def with_hindsight(replayed: Sequence[Replayed]) -> Iterator[Replayed]:
     """What a stash took from the working files is a loss once that stash has been dropped."""
     lost: dict[str, set[str]] = defaultdict(set)
-    held: list[Replayed] = []  # from the first stash on
     for each in replayed:
-        if held or any(isinstance(it, GitOperation) and it.subcommand == "stash push" for it in each.effects):
-            held.append(each)
-        else:
-            yield each
         for effect in each.effects:
             if isinstance(effect, StashDropped) and effect.assurance >= Assurance.FOLLOWS:
                 lost[effect.stashed_by] |= effect.paths
-    for each in held:
+    for each in replayed:
         paths = lost.get(each.call.key)
         yield replace(each, effects=tuple(_as_loss(effect, paths) for effect in each.effects)) if paths else each
 

@@ -36,6 +36,7 @@ class Commit:
     tree: str
     parents: tuple[str, ...]
     time: datetime | None  # when it was committed
+    author: str = ""  # with the time of writing, as git stores them
     message: str
 
 
@@ -106,6 +107,7 @@ class ObjectStore:
             tree=links[1],
             parents=tuple(links[2].split()[1::2]),
             time=git_time(committed[1]) if committed else None,
+            author=headers.partition("\nauthor ")[2].partition("\n")[0],
             message=message.rstrip("\n"),
         )
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from forensics.replay.effects import Assurance, FileEffect, StashDropped, Uncommitted
 from forensics.replay.options import Options
+from forensics.replay.programs.git import shelf
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Changed, Inspection
 from forensics.replay.programs.git.pathspecs import Pathspec
@@ -17,7 +18,7 @@ from forensics.world.nodes import ABSENT, Node, Source
 from forensics.world.values import unknown
 
 _VERBS = ("push", "save", "pop", "apply", "drop", "clear", "list", "show", "branch", "create", "store")
-_NUMBER = re.compile(r"(?:(?:refs/)?stash@\{)?([0-9]{1,6})\}?")
+_NUMBER = re.compile(r"(?:(?:refs/)?stash@\{)?([0-9]{1,4})\}?")
 _DROPPED = re.compile(r"^Dropped \S+ \(([0-9a-f]{40,64})\)", re.M)
 
 
@@ -29,6 +30,8 @@ def stash(git: Git) -> Status:
     if verb in ("list", "show", "create", "store"):
         kept = [node.text or "" for each in git.state.stashes[:1] for node in each.files.values()]
         git.chatter(*(kept if verb == "show" else ()))
+        if verb == "list" and len(git.args) == 1:
+            shelf.learn(git)
         if verb == "store":
             git.record(verb, next(iter(operands), None))
         return git.expected()
@@ -51,12 +54,16 @@ def stash(git: Git) -> Status:
         _apply(git, chosen[0] if chosen else None, commit)
         stashes = [replace(each, applied=True) if each in chosen else each for each in stashes]
         git.update(stashes=tuple(stashes))
+        shelf.apply(git, int(number[1]) if number else None)
         if verb == "apply" or (not dropped and "The stash entry is kept" in git.process.output):
             return LIKELY_FAILURE if "CONFLICT (" in git.process.output else SUCCESS
     else:
         for each in (each for each in chosen if not each.applied):
             git.process.emit(StashDropped(stashed_by=each.call, paths=each.paths))
-    git.record(verb, None if verb == "clear" else target, old=commit, shown=dropped)
+    if verb == "clear":
+        shelf.clear(git)
+    else:
+        shelf.drop(git, verb, target, int(number[1]) if number else None, commit, shown=bool(dropped))
     gone = range(len(stashes)) if verb == "clear" else [int(number[1])] if number else []
     git.update(stashes=tuple(each for index, each in enumerate(stashes) if index not in gone))
     return SUCCESS
@@ -96,6 +103,7 @@ def _push(git: Git, options: Options, words: list[str], message: str | None) -> 
     if touched or commit or git.state.all_dirty_at != git.epoch or "Saved working" in git.process.output:
         made = Stash(call=git.run.call.key, commit=commit, files=files, added=added, paths=touched)
         git.update(stashes=(made, *git.state.stashes))
+        shelf.push(git, commit)
     git.record("push", None, claimed, message=message, new=commit)
     return SUCCESS
 
