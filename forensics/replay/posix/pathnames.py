@@ -1,36 +1,48 @@
 """A word with wildcards becomes the paths that it matches."""
 
 import re
+from collections.abc import Sequence
 
 from forensics.replay.complaints import Complaint, Reason
+from forensics.replay.path_lists import other_paths
+from forensics.replay.posix.extended_globs import translate
+from forensics.replay.posix.qualifiers import Qualifiers, parse_qualifiers
 from forensics.replay.posix.shell import Shell
 from forensics.replay.posix.state import NotExpanded
 from forensics.replay.run import Run
 from forensics.replay.status import LIKELY_FAILURE, UNDECIDED, Odds, Status
 from forensics.world import globs
 from forensics.world.nodes import ABSENT
-from forensics.world.values import further_paths, holes, is_known, known_part, unknown
+from forensics.world.values import describe, holes, is_known, known_part, unknown
 from parsers import paths
-from parsers.snapshots.interface import Kind
 
 _QUALIFIERS = re.compile(r"(?<![\\?*+@!])\((?:#q)?([^()|~]*)\)$|(?<=\*)\((?:#q)?([^()|~]*)\)$")
-_KINDS = {".": Kind.FILE, "/": Kind.FOLDER, "@": Kind.LINK}
+_EXTENDED = re.compile(r"(?<!\\)[~^#]")
+_NEGATION = re.compile(r"(?:^|/)\^|[^\\]~[^/]")
 
 
 def matching_paths(shell: Shell, pattern: str, text: str) -> list[str]:
     """`text` is the word as it stays where nothing matches."""
     state, run = shell.state, shell.run
-    qualifiers = ""
-    if state.zsh and (found := _QUALIFIERS.search(pattern)):
-        pattern, qualifiers = pattern[: found.start()], found[1] or found[2] or ""
-    if "noglob" in state.options or not (qualifiers or globs.has_magic(pattern)):
+    if "noglob" in state.options:
         return [text]
+    spelled = ""
+    if state.zsh and (found := _QUALIFIERS.search(pattern)):
+        pattern, spelled = pattern[: found.start()], found[1] or found[2] or ""
+    extended = state.zsh and ("extendedglob" in state.options or _needs_extended_glob(shell, pattern, text))
+    patterns = translate(pattern) if extended and _EXTENDED.search(pattern) else [pattern]
+    if patterns and not (spelled or patterns[1:] or globs.has_magic(patterns[0])):
+        return [text]
+    qualifiers = parse_qualifiers(spelled)
+    if not patterns or not qualifiers:
+        return [unknown(f"what {describe(text)} matches")]
+    pattern, *excluded = patterns
     if not is_known(pattern) or not (is_known(state.cwd) or pattern.startswith("/")):
         word = text + unknown("whatever matches") * is_known(text)
         if is_known(state.cwd) and known_part(pattern).startswith("/"):
-            run.memory["if empty", word] = _matches(shell, known_part(pattern), qualifiers)
+            run.memory["if empty", word] = _matches(shell, known_part(pattern), excluded, qualifiers)
         return [word]
-    words = _matches(shell, pattern, qualifiers)
+    words = _matches(shell, pattern, excluded, qualifiers)
     said, named = _said_to_match_nothing(run, text), any(map(is_known, words))
     if said and words and not run.decide(Status(not named, Odds.LIKELY)):
         run.set_aside(said)
@@ -39,7 +51,7 @@ def matching_paths(shell: Shell, pattern: str, text: str) -> list[str]:
         words = []
         if said.reason is Reason.NO_MATCH:
             run.accounts_for(said, plausible=None, witnessed=True)
-        elif path := shell.process().files.path(text):
+        elif "*" in text and (path := shell.process().files.path(text)):
             run.world.restore(path, ABSENT)
     elif words and not named and not state.zsh and not re.search(r"[*?]", text):
         # `app/[id].tsx` may be a name and not a pattern.
@@ -47,7 +59,7 @@ def matching_paths(shell: Shell, pattern: str, text: str) -> list[str]:
         is_sure = literal.exists and not run.statement.startswith(("rm ", "mv "))  # they would hide another match
         if is_sure or (not literal.absent and run.decide(UNDECIDED)):
             return [text]
-    if words or "nullglob" in state.options or "N" in qualifiers:
+    if words or "nullglob" in state.options or qualifiers.may_be_empty:
         return words
     if "failglob" in state.options and (said or not run.decide(LIKELY_FAILURE)):
         raise NotExpanded
@@ -62,17 +74,26 @@ def _said_to_match_nothing(run: Run, text: str) -> Complaint | None:
     return None
 
 
-def _matches(shell: Shell, pattern: str, qualifiers: str) -> list[str]:
-    state, world = shell.state, shell.run.world
-    hidden = "dotglob" in state.options or "D" in qualifiers
+def _needs_extended_glob(shell: Shell, pattern: str, text: str) -> bool:
+    """A person's own settings may turn the option on. Without it, zsh would have said that nothing matches."""
+    run = shell.run
+    if not (_NEGATION.search(pattern) and globs.has_magic(pattern) and is_known(pattern + shell.state.cwd)):
+        return False
+    if "failglob" not in shell.state.options or not run.scene.output_whole or _said_to_match_nothing(run, text):
+        return False
+    return not globs.expand(run.world, pattern, shell.state.cwd).words and run.call.exit_code == 0
+
+
+def _matches(shell: Shell, pattern: str, excluded: Sequence[str], qualifiers: Qualifiers) -> list[str]:
+    state, run, world = shell.state, shell.run, shell.run.world
+    hidden = "dotglob" in state.options or qualifiers.hidden
     recursive = "globstar" in state.options and (not state.zsh or "**/" in pattern)
     cwd = state.cwd if is_known(state.cwd) else "/"
     found = globs.expand(world, pattern, cwd, hidden=hidden, recursive=recursive)
-    shell.run.step(len(found.words) >> 8)
-    words, tests = found.words, qualifiers.replace("N", "").replace("D", "")
-    if tests and tests not in _KINDS:
-        return [unknown(f"what {globs.unescape(pattern)}({qualifiers}) matches")]
-    if tests:
-        nodes = (world.node(world.resolve(paths.absolute(word, cwd), follow=False)) for word in words)
-        words = [word for word, node in zip(words, nodes, strict=True) if node.kind in (_KINDS[tests], None)]
-    return words + [further_paths(*place) for place in found.unlisted if ("emptied", *place) not in shell.run.memory]
+    run.step(len(found.words) >> 8)
+    words = [word for word in found.words if not any(globs.matches(each, word) for each in excluded)]
+    if qualifiers.tests or qualifiers.orders or qualifiers.span:
+        places = {word: world.resolve(paths.absolute(word, cwd), follow=False) for word in words}
+        words = qualifiers.select(run, places, complete=not found.unlisted)
+    sure = qualifiers.only_kinds and not excluded
+    return words + [other_paths(*place, sure=sure) for place in found.unlisted if ("emptied", *place) not in run.memory]
