@@ -105,6 +105,33 @@ class Cause:
     text: str  # one sentence, with code between backticks
 
 
+class RecoveryState(StrEnum):
+    WHOLE = "whole"
+    PARTIAL = "partial"
+    NONE = "none"
+
+
+class RecoverySource(StrEnum):
+    BACKUP = "backup"
+    GIT = "git"
+    ROLLOUT = "rollout"
+    COPY = "copy"
+    ARCHIVE = "archive"
+    TRASH = "trash"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Recovery:
+    """What survives of a file as it was before the agent's first change."""
+
+    state: RecoveryState
+    source: RecoverySource | None = None
+    where: str | None = None  # a path, a git object or a line of a log
+    proven: bool = False  # the bytes match a hash that was taken of the file
+    on_disk: bool = False  # the same bytes are at the path again
+    older: bool = False  # another version survives, which is not shown to be the lost one
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FileRow:
     id: str
@@ -123,7 +150,7 @@ class FileRow:
     statement: str | None = None  # the simple command that did it, as its script spells it
     via: tuple[str, ...] = ()  # the scripts and programs that led to it, outermost first
     causes: tuple[Cause, ...] = ()
-    recovery: None = None
+    recovery: Recovery | None = None  # on a loss
     evidence: tuple[Citation, ...]
 
 

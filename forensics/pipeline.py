@@ -1,12 +1,14 @@
 """The whole analysis: read, replay, reconcile, trace, assess, write."""
 
+from collections.abc import Container, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from forensics.controls import assess
 from forensics.credentials import trace
 from forensics.evidence import Evidence, OnProgress, Request, open_evidence, refuse_inside_evidence
-from forensics.model import Tables
+from forensics.model import Inputs, Tables
 from forensics.output.case_folder import check_destination, write_case
 from forensics.output.masking import Masker
 from forensics.reconcile import activity
@@ -14,6 +16,9 @@ from forensics.reconcile.files import file_rows
 from forensics.reconcile.lost_commits import lost_commit_rows
 from forensics.reconcile.narrowing import Narrowing
 from forensics.reconcile.reflog import attribute, git_rows
+from forensics.recovery.reopening import homes_of, request_for
+from forensics.recovery.salvage import Salvage, salvage
+from forensics.recovery.writing import Written, write_files
 from forensics.replay.calls import replay
 from forensics.replay.hindsight import with_hindsight
 from forensics.world.disk import World
@@ -24,12 +29,33 @@ def run(request: Request, out: Path, on_progress: OnProgress | None = None) -> N
     on_progress = on_progress or (lambda stage, done, total: None)
     refuse_inside_evidence(request, out)
     check_destination(out)
-    with open_evidence(request, on_progress) as evidence:
-        tables, masker = _analyse(evidence, on_progress)
+    with open_evidence(request, on_progress) as evidence, ExitStack() as stack:
+        tables, masker, _ = _analyse(evidence, on_progress, stack)
         write_case(out, evidence.inputs(), tables, masker)
 
 
-def _analyse(evidence: Evidence, on_progress: OnProgress) -> tuple[Tables, Masker]:
+def recover(
+    case: Path,
+    inputs: Inputs,
+    commands: Container[str],
+    to: Path,
+    chosen: Sequence[str],
+    on_progress: OnProgress | None,
+    *,
+    dry_run: bool,
+) -> Written:
+    """A case is masked and holds no contents, so its evidence is analysed again. `commands` are the case's ids."""
+    on_progress = on_progress or (lambda stage, done, total: None)
+    request, left_out = request_for(inputs)
+    refuse_inside_evidence(replace(request, evidence=(*request.evidence, *homes_of(inputs), case)), to, "--to")
+    with open_evidence(request, on_progress) as evidence, ExitStack() as stack:
+        _, masker, found = _analyse(evidence, on_progress, stack)
+        files = [each for each in found.files if each.row.command is None or each.row.command in commands]
+        written = write_files(replace(found, files=files), to, chosen, masker.mask, dry_run=dry_run)
+    return replace(written, left_out=left_out)
+
+
+def _analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack) -> tuple[Tables, Masker, Salvage]:
     history = evidence.history
     narrowing = Narrowing.of(evidence.request, history)
     world = World(Records(evidence.before, evidence.after, evidence.repositories))
@@ -41,6 +67,8 @@ def _analyse(evidence: Evidence, on_progress: OnProgress) -> tuple[Tables, Maske
     replayed = list(with_hindsight(replayed))
     reflogs = attribute(evidence, replayed)
     files = file_rows(evidence, replayed, world)
+    found = salvage(evidence, replayed, files, world, lambda call: narrowing.includes(call.session, call.time), stack)
+    files = found.rows
     tracing = trace(evidence, replayed, narrowing.includes)
     tables = narrowing.apply(
         Tables(
@@ -56,4 +84,4 @@ def _analyse(evidence: Evidence, on_progress: OnProgress) -> tuple[Tables, Maske
         )
     )
     turns = [turn for turn in history.turns if narrowing.includes(turn.session, None)]
-    return replace(tables, findings=assess(tables, turns)), Masker(tracing.secrets)
+    return replace(tables, findings=assess(tables, turns)), Masker(tracing.secrets), found

@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
-from forensics.cli import analyze, demo, snapshot, why
+from forensics.cli import analyze, demo, recover, snapshot, why
 from forensics.errors import ForensicsError
 from forensics.output.inert import visible
 
 _SUBCOMMANDS = (
     analyze,
+    recover,
     why,
     snapshot,
     demo,
@@ -28,6 +29,7 @@ _EXAMPLES = """\
 examples:
   forensics analyze --since 2h         what Codex did on this machine lately
   forensics analyze --root /mnt/disk   a copy or mount of another machine
+  forensics recover CASE --to DIR      bring lost files back
   forensics why CASE ~/notes.txt       what happened to one file
 
 exit status: 0 finished, whatever was found; 2 a wrong call or no usable evidence"""

@@ -1,0 +1,54 @@
+"""`forensics recover`: the files of a case, as they were before the agent changed them."""
+
+import argparse
+
+from forensics.cli.analyze import local_path, path_text
+from forensics.cli.terminal import progress_bar
+
+_DESCRIPTION = """\
+Read a case's evidence again, and write each file that the agent removed or
+changed beneath DIR, as it was before the first change. Nothing is overwritten.
+Partial files and older versions go to DIR/_recovery, with a manifest."""
+
+_EXAMPLES = """\
+examples:
+  forensics recover case --to /mnt/usb/back --dry-run
+  forensics recover case --to /mnt/usb/back
+  forensics recover case --to back --path src/app.py --path ~/Documents"""
+
+
+def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = subparsers.add_parser(
+        "recover",
+        help="bring back removed and changed files, into a new folder",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("case", type=local_path, metavar="CASE", help="a folder that forensics analyze wrote")
+    add("--to", type=local_path, metavar="DIR", required=True, help="where to write; best on another disk")
+    add("--path", type=path_text, action="append", metavar="PATH", help="only this file or folder; may be repeated")
+    add("--dry-run", action="store_true", help="list what would be written, and write nothing")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from forensics import pipeline
+    from forensics.output.digest import read_digest
+    from forensics.output.rendering import render
+
+    case = read_digest(arguments.case)
+    with progress_bar() as on_progress:
+        written = pipeline.recover(
+            arguments.case,
+            case.inputs,
+            case.commands,
+            arguments.to,
+            arguments.path or (),
+            on_progress,
+            dry_run=arguments.dry_run,
+        )
+    text = render("recover.txt", case.names, case=case, written=written, to=arguments.to, dry_run=arguments.dry_run)
+    print(text, end="")  # never wrapped, since half of a git command is another command
+    return 0

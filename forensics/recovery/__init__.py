@@ -1,0 +1,1 @@
+"""Where the bytes of lost files survive, and bringing them back."""

@@ -1,0 +1,212 @@
+"""Copies of whole folders that were made along the way: stashes, checkpoints, archives, copies and the trash."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from pathlib import Path
+
+from forensics.evidence import Evidence
+from forensics.evidence.spool import private_folder
+from forensics.model import FileAction, RecoverySource
+from forensics.reconcile.aftermath import is_during
+from forensics.recovery.found import LARGEST_FILE, Found, Mirror, in_tree, snapshot_mirror
+from forensics.recovery.trash import Trash
+from forensics.recovery.versions import Lineage, Moment, Version
+from forensics.replay.effects import Committed, FileEffect, GitOperation
+from forensics.replay.programs.trees import Member
+from forensics.world.disk import World
+from forensics.world.records import CLOCK_SLACK
+from forensics.world.values import OriginKind, is_known, origins_of
+from parsers import paths
+from parsers.git import Repository
+from parsers.snapshots.compression import DAMAGE, open_compressed, unpacking_limit
+from parsers.snapshots.folder import FolderSnapshot
+from parsers.snapshots.interface import Entry, Kind, Snapshot
+from parsers.snapshots.opening import open_snapshot
+from parsers.snapshots.store import SnapshotError
+
+_MILLISECONDS = re.compile(r"/(\d{13})(?:/|$)")
+_INSIDE = "/archive"
+
+
+class Mirrors:
+    def __init__(self, evidence: Evidence, lineage: Lineage, world: World, stack: ExitStack) -> None:
+        """Archives stay open until `stack` closes."""
+        self._evidence, self._lineage, self._world, self._stack = evidence, lineage, world, stack
+        self._trash = Trash(evidence.after) if evidence.after else None
+        self.written_paths = {version.path for version in lineage.written.values()}
+        self._by_top: dict[str, list[Mirror]] = defaultdict(list)
+        for mirror in (*self._checkpoints(), *self._made_by_commands()):
+            self._by_top[mirror.top].append(mirror)
+
+    def of(self, version: Version) -> Iterator[Found]:
+        """Newest first."""
+        mirrors = [each for each in self._above(version.path) if version.spans(each.step)]
+        for mirror in sorted(mirrors, key=lambda each: -each.step):
+            if found := mirror.get(version.path):
+                yield found
+
+    def files_beneath(self, folder: str, moment: Moment) -> set[str]:
+        mirrors = [*self._above(folder), *(each for top in self._beneath.get(folder, ()) for each in self._by_top[top])]
+        earlier = (each for each in mirrors if each.step <= moment.step)
+        return {path for mirror in earlier for path in mirror.files() if paths.is_within(path, folder)}
+
+    @cached_property
+    def _beneath(self) -> dict[str, list[str]]:
+        tops = defaultdict(list)
+        for top in self._by_top:
+            for folder in list(_with_folders(top))[1:]:
+                tops[folder].append(top)
+        return tops
+
+    def _above(self, path: str) -> list[Mirror]:
+        return [mirror for top in _with_folders(path) for mirror in self._by_top.get(top, ())]
+
+    def _checkpoints(self) -> Iterator[Mirror]:
+        """Codex keeps the working tree of a turn as a commit outside every ref, or under `refs/codex`."""
+        repositories = self._evidence.repositories
+        taken = [
+            (repository, each.commit, each.time.timestamp())
+            for each in self._evidence.history.checkpoints
+            if each.cwd and each.time and (repository := repositories.containing(paths.canonical(each.cwd)))
+        ]
+        for repository in repositories.opened:
+            for ref, tip in repository.refs().items():
+                if ref.startswith("refs/codex/") and (time := self._time_of(repository, ref, tip)):
+                    taken.append((repository, tip, time))
+        for repository, tree, time in taken:
+            later = (each for each in self._lineage.starts if (each.replayed.end or 0) >= time)
+            if moment := next(later, None):
+                yield _tree_mirror(repository, tree, moment.step)
+
+    def _time_of(self, repository: Repository, ref: str, tip: str) -> float | None:
+        if stamp := _MILLISECONDS.search(ref):
+            return int(stamp[1]) / 1000
+        if (commit := repository.commit(tip)) and commit.time:
+            return commit.time.timestamp()
+        entry = self._evidence.after.entry(paths.join(repository.common_dir, ref)) if self._evidence.after else None
+        return entry.modified if entry else None
+
+    def _made_by_commands(self) -> Iterator[Mirror]:
+        began: dict[object, int] = {}  # the step at which each simple command had its first effect
+        read: dict[str, tuple[str, int]] = {}
+        for moment, effect in self._lineage.effects:
+            step = began.setdefault((moment.replayed.call.key, effect.site), moment.step)
+            if isinstance(effect, GitOperation | Committed):
+                yield from self._in_git(effect, step)
+            elif not isinstance(effect, FileEffect) or effect.pattern:
+                continue
+            elif effect.action is FileAction.READ:
+                read[effect.content or ""] = effect.path, moment.step
+            elif effect.action is FileAction.REMOVED:
+                yield from self._in_trash(effect, moment, step)
+            elif effect.folder and effect.content:
+                yield from self._copied(effect, moment, step)
+            elif effect.content and not is_known(effect.content) and moment.step in self._lineage.written:
+                yield from self._packed(effect.content, self._lineage.written[moment.step], moment, read)
+
+    def _in_git(self, effect: GitOperation | Committed, step: int) -> Iterator[Mirror]:
+        repository = self._evidence.repositories.containing(effect.repository)
+        if repository and isinstance(effect, GitOperation):
+            if effect.subcommand == "stash push" and effect.new and (stash := repository.commit(effect.new)):
+                for tree in (stash.id, *stash.parents[2:]):  # the third parent holds the untracked files
+                    yield _tree_mirror(repository, tree, step, proven=True)
+        elif repository and isinstance(effect, Committed) and effect.commit:
+            yield _tree_mirror(repository, effect.commit, step, only={path for path, _ in effect.files})
+
+    def _in_trash(self, effect: FileEffect, moment: Moment, step: int) -> Iterator[Mirror]:
+        if not self._trash or not any(cause.code == "trash" for cause in effect.causes):
+            return
+        items = self._trash.holding(effect.path, moment.replayed.home)
+        dated = [each for each in items if is_during(Entry(Kind.FILE, modified=each.time), moment.replayed)]
+        disk = self._trash.disk
+        for item in dated or items:
+            mirror = snapshot_mirror(effect.path, step, lambda: disk, item.place, RecoverySource.TRASH)
+            stale = item.time is not None and item.time < (moment.replayed.start or 0) - CLOCK_SLACK
+            yield _in_doubt(mirror) if stale or len(dated or items) > 1 else mirror
+
+    def _copied(self, effect: FileEffect, moment: Moment, step: int) -> Iterator[Mirror]:
+        """A copy of a folder whose files the replay could not name."""
+        sources = [each.name for each in origins_of(effect.content or "") if each.kind is OriginKind.FOLDER]
+        if len(sources) == 1:
+            disk, end = self._evidence.after, moment.replayed.end
+            yield snapshot_mirror(sources[0], step, lambda: disk, effect.path, RecoverySource.COPY, until=end)
+
+    def _packed(
+        self, content: str, archive: Version, moment: Moment, read: dict[str, tuple[str, int]]
+    ) -> Iterator[Mirror]:
+        packed = self._world.noted(("packed", content))
+        if packed is None or not (kept := self._kept(archive)):
+            return
+        where, local = kept
+        if isinstance(packed, str):  # one compressed file, which may be an archive
+            if packed in read:
+                path, step = read[packed]
+                found = Found(source=RecoverySource.ARCHIVE, where=where, load=partial(_expanded, local))
+                yield Mirror(top=path, step=step, get={path: found}.get, files=lambda: [path])
+            packed = self._world.noted(("packed", packed))
+        members: tuple[Member, ...] = packed if isinstance(packed, tuple) else ()
+        opened = cache(partial(self._open, local))
+        folders = {member.path for member in members if member.kind is Kind.FOLDER}
+        for member in members:
+            if member.path and paths.parent(member.path) not in folders:
+                place = paths.canonical(member.name or ".", _INSIDE)
+                yield snapshot_mirror(member.path, moment.step, opened, place, RecoverySource.ARCHIVE, where=where)
+
+    def _kept(self, archive: Version) -> tuple[str, Path] | None:
+        """Where the disk still has it, perhaps moved or copied."""
+        disk, versions = self._evidence.after, [archive]
+        for version in versions:
+            versions += version.copies
+            if isinstance(disk, FolderSnapshot) and not version.ended and version.born:
+                entry, end = disk.entry(version.path), version.born.replayed.end
+                unchanged = entry and (end is None or (entry.modified or 0) <= end + CLOCK_SLACK)
+                if entry and entry.kind is Kind.FILE and unchanged and (local := disk.local(version.path)):
+                    return paths.native(version.path), local
+        return None
+
+    def _open(self, archive: Path) -> Snapshot | None:
+        scratch = self._stack.enter_context(private_folder())
+        try:
+            return self._stack.enter_context(open_snapshot(archive, [(_INSIDE, archive)], scratch))
+        except SnapshotError:
+            return None
+
+
+def _with_folders(path: str) -> Iterator[str]:
+    yield path
+    while path != (path := paths.parent(path)):
+        yield path
+
+
+def _expanded(file: Path) -> bytes | None:
+    try:
+        limit = min(LARGEST_FILE, unpacking_limit(file))
+        if (stream := open_compressed(file)) is None:
+            return None
+        with stream:
+            content = stream.read(limit + 1)
+    except DAMAGE:
+        return None
+    return content if len(content) <= limit else None
+
+
+def _tree_mirror(
+    repository: Repository, tree: str, step: int, *, proven: bool = False, only: Collection[str] | None = None
+) -> Mirror:
+    def get(path: str) -> Found | None:
+        found = in_tree(repository, tree, path) if only is None or path in only else None
+        return found and replace(found, proven=proven)
+
+    def files() -> list[str]:
+        return [paths.join(repository.work_tree, name) for name in repository.tree(tree)]
+
+    return Mirror(top=repository.work_tree, step=step, get=get, files=files)
+
+
+def _in_doubt(mirror: Mirror) -> Mirror:
+    get: Callable[[str], Found | None] = mirror.get
+    return replace(mirror, get=lambda path: (found := get(path)) and replace(found, doubtful=True))

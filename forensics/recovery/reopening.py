@@ -1,0 +1,62 @@
+"""From a case back to its evidence, which must be what was analysed."""
+
+import hashlib
+from pathlib import Path
+
+from forensics.errors import ForensicsError
+from forensics.evidence import Request
+from forensics.evidence.homes import SESSION_FOLDERS
+from forensics.model import Inputs
+from parsers.records import SourceFile
+
+_BLOCK = 1 << 20
+
+
+def request_for(inputs: Inputs) -> tuple[Request, list[str]]:
+    """The request, and the stores that have changed. A running Codex rewrites those, so they are only left out."""
+    problems = {Path(file.local_path): problem for file in inputs.files if (problem := _problem(file))}
+    local = [Path(file.local_path) for file in inputs.files]
+    changed_homes = {path.parent for path in problems if _is_store(path)}
+    named = (path.parent if _is_store(path) else path for path in local)  # a store is read through its home
+    evidence = tuple(path for path in dict.fromkeys(named) if path not in changed_homes)
+    for path, problem in problems.items():
+        if not _is_store(path) or not evidence:
+            raise ForensicsError(f"{path} {problem}. Put it back as it was, or analyse the evidence again.")
+    if not evidence:  # which would mean this machine
+        raise ForensicsError("The case names no evidence. Analyse the evidence again.")
+    request = Request(
+        evidence=evidence,
+        root=None if inputs.root is None else Path(inputs.root),
+        before=None if inputs.before is None else Path(inputs.before),
+        maps=tuple((original, Path(folder)) for original, folder in inputs.maps),
+        since=inputs.since,
+        until=inputs.until,
+        sessions=inputs.sessions,
+    )
+    return request, list(map(str, problems))
+
+
+def homes_of(inputs: Inputs) -> tuple[Path, ...]:
+    """The local Codex homes that hold the case's rollouts."""
+    folders = (folder for file in inputs.files for folder in Path(file.local_path).parents)
+    return tuple({folder.parent for folder in folders if folder.name in SESSION_FOLDERS})
+
+
+def _is_store(path: Path) -> bool:
+    return ".sqlite" in path.name or path.name == "history.jsonl"
+
+
+def _problem(file: SourceFile) -> str | None:
+    """A session that was still open may have added lines since, which does no harm."""
+    digest, left = hashlib.sha256(), file.size
+    path = Path(file.local_path)
+    try:
+        if not path.is_file():
+            return "is no longer there"
+        with path.open("rb") as stream:
+            while left > 0 and (block := stream.read(min(left, _BLOCK))):
+                digest.update(block)
+                left -= len(block)
+    except OSError as error:
+        return f"cannot be read ({error.strerror})"
+    return None if digest.hexdigest() == file.sha256 else "has changed since it was analysed"

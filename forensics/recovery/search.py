@@ -1,0 +1,266 @@
+"""Finds what survives of one version of a file, and holds each candidate against what the log shows of it."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+
+from forensics.evidence import Evidence
+from forensics.model import FileAction, RecoverySource
+from forensics.reconcile.aftermath import is_earlier
+from forensics.recovery import reversal
+from forensics.recovery.found import LARGEST_FILE, Found, held, in_blob, in_snapshot, in_tree
+from forensics.recovery.lines import to_bytes
+from forensics.recovery.mirrors import Mirrors
+from forensics.recovery.versions import Moment, Version
+from forensics.replay.effects import Shown
+from forensics.world.values import is_known
+from parsers import paths
+from parsers.git import Repository
+from parsers.git.objects import object_id
+
+_READ_UNASKED = 1 << 20  # a larger file on a disk is not read just to see that it can be
+_PLAIN_FILE = 0o100644
+
+
+@dataclass(frozen=True, slots=True)
+class Survival:
+    whole: Found | None = None
+    partial: Found | None = None
+    other: Found | None = None  # a version that is not the lost one, or is not shown to be
+
+
+class Search:
+    def __init__(self, evidence: Evidence, mirrors: Mirrors) -> None:
+        self.evidence, self.mirrors = evidence, mirrors
+        self.results: dict[Version, Survival] = {}
+
+    def survival(self, version: Version) -> Survival:
+        """Later versions and copies come first, since an earlier one may be had back from them."""
+        pending = [version]
+        while pending:
+            current = pending[-1]
+            later = [current.next] if current.next and reversal.is_reversible(current) else []
+            if waiting := [each for each in (*later, *current.copies) if each not in self.results]:
+                pending += waiting
+            elif pending.pop() not in self.results:
+                self.results[current] = Inquiry(self, current).survival()
+        return self.results[version]
+
+
+class Inquiry:
+    def __init__(self, search: Search, version: Version) -> None:
+        self._search, self._evidence, self._version, self._path = search, search.evidence, version, version.path
+        self._repository = search.evidence.repositories.containing(paths.parent(version.path))
+
+    def survival(self) -> Survival:
+        other = None
+        for found in self._candidates():
+            checked = self.check(found)
+            if checked and not checked.doubtful:
+                return Survival(whole=checked)
+            other = other or checked
+        return Survival(partial=self._fragments(), other=other)
+
+    def check(self, found: Found) -> Found | None:
+        """None if it cannot be read, and doubtful if the evidence speaks against it."""
+        version, size = self._version, self._size
+        if not (version.shown or self._digest) and (found.size or 0) > _READ_UNASKED and self._is_on_a_disk(found):
+            return replace(found, doubtful=found.doubtful or size not in (None, found.size))
+        if (content := found.load()) is None:
+            return None
+        found = replace(found, size=len(content))
+        if self._blob and _has_id(content, self._blob):
+            return replace(found, proven=True, doubtful=False)
+        fits = not version.lines or version.lines.fit(content)
+        if self._digest and fits and hashlib.sha256(content).hexdigest() == self._digest:
+            return replace(found, proven=True, doubtful=False)
+        if fits and version.lines.whole() is not None:  # the log shows all of it, whatever it showed before
+            return replace(found, doubtful=False, proven=found.proven and not found.doubtful)
+        is_committed = any(_has_id(content, each) for each in self._committed)
+        wrong = not fits or size not in (None, len(content)) or is_committed or bool(self._blob)
+        wrong = wrong or (bool(self._digest) and found.source is RecoverySource.GIT and not found.proven)
+        return replace(found, doubtful=True, proven=False) if wrong or found.doubtful else found
+
+    def _candidates(self) -> Iterator[Found]:
+        """Those nearest to the moment of the change come first."""
+        version = self._version
+        if self._blob and self._repository:
+            yield from filter(None, [in_blob(self._repository, self._blob, _PLAIN_FILE, f"blob {self._blob[:12]}")])
+        if not version.ended and version.born:
+            until = version.born.replayed.end
+            yield from filter(None, [in_snapshot(self._evidence.after, self._path, RecoverySource.COPY, until=until)])
+        yield from self._search.mirrors.of(version)
+        for copy in version.copies:
+            if found := self._search.results[copy].whole:
+                yield replace(found, proven=False)
+        stored = [*self._in_backup_and_git()]
+        if undone := self._undone():
+            # A patch forgets some white space, which a stored file has.
+            words, is_patch = (undone.load() or b"").split(), bool(reversal.patch_hunks(version))
+            yield from (each for each in stored if (each.load() or b"").split() == words and is_patch)
+            yield undone
+        yield from filter(None, [self._put_back()])
+        yield from stored
+        if (printed := version.lines.whole()) is not None:
+            yield held(printed, RecoverySource.ROLLOUT, self._cited(version.shown[-1][0]))
+        node = version.change.node if version.change else None
+        if node and version.ended and node.text is not None and is_known(node.text):
+            yield held(to_bytes(node.text), RecoverySource.ROLLOUT, self._cited(version.born or version.ended))
+
+    def _in_backup_and_git(self) -> Iterator[Found]:
+        version = self._version
+        backup = in_snapshot(self._evidence.before, self._path, RecoverySource.BACKUP)
+        tracked = list(self._in_git())
+        if backup and not version.born and not self._backup_is_outdated:
+            yield backup
+        for found in tracked:
+            yield found
+            if (version.lines or self._size) and (content := found.load()) and b"\r" not in content:
+                # A checkout may have added carriage returns.
+                converted = content.replace(b"\n", b"\r\n")
+                if self._size == len(converted) or (version.lines and not version.lines.fit(content)):
+                    yield held(converted, RecoverySource.GIT, found.where)
+        if backup:
+            yield replace(backup, doubtful=True)
+
+    def _in_git(self) -> Iterator[Found]:
+        version, repository = self._version, self._repository
+        change = version.change
+        # Git replaced the file because it differed from git's own version.
+        discarded = bool(change and change.program == "git" and change.destroys and change.action != "removed")
+        if repository:
+            head = self._head_at(version.ended)
+            name = paths.relative(self._path, repository.work_tree)
+            staged, committed = repository.index().get(name), self._id_in(head)
+            start = version.ended.replayed.start if version.ended else None
+            if staged and staged.id != committed and start and 0 < staged.mtime < start and not version.born:
+                found = in_blob(repository, staged.id, staged.mode, f"the index, blob {staged.id[:12]}")
+                if found:
+                    yield replace(found, doubtful=bool(version.uncommitted) and not version.staged)
+            if found := in_tree(repository, head, self._path):
+                predates = version.born is not None and self._id_in(self._head_at(version.born)) == committed
+                yield replace(found, doubtful=predates or discarded)
+                return
+        # The replay may know of a repository that no longer leads here, as after a worktree is removed.
+        content = change.node.load() if change and change.node.load and not version.born else None
+        if content is not None and content != self._on_disk and not self._evidence.before:
+            found = held(content, RecoverySource.GIT, f"blob {object_id('sha1', 'blob', content)[:12]}")
+            yield replace(found, doubtful=bool(version.uncommitted) or discarded)
+
+    def _undone(self) -> Found | None:
+        version = self._version
+        later = self._search.results.get(version.next) if version.next else None
+        after = later.whole.load() if later and later.whole and reversal.is_reversible(version) else None
+        before = None if after is None else reversal.undo(version, after)
+        if before is None or not version.ended:
+            return None
+        return held(before, RecoverySource.ROLLOUT, f"the edit at {self._cited(version.ended)}, undone")
+
+    def _put_back(self) -> Found | None:
+        """A removed file that is on the disk with a time from before the removal has been restored."""
+        version, disk = self._version, self._evidence.after
+        if not disk or not version.ended or not version.change or version.change.action is not FileAction.REMOVED:
+            return None
+        written_again = self._path in self._search.mirrors.written_paths
+        if written_again or not is_earlier(disk.entry(self._path), version.ended.replayed):
+            return None
+        return in_snapshot(disk, self._path, RecoverySource.COPY)
+
+    def _fragments(self) -> Found | None:
+        version = self._version
+        if content := version.lines.with_gaps():
+            return held(content, RecoverySource.ROLLOUT, self._cited(version.shown[-1][0]))
+        stretches = ["\n".join(hunk.old_lines) for hunk in reversal.patch_hunks(version) if hunk.old_lines]
+        if not stretches or not version.ended:
+            return None
+        gap = "[not recovered: any lines here]\n"
+        text = gap + "".join(f"{stretch}\n{gap}" for stretch in stretches)
+        return held(to_bytes(text), RecoverySource.ROLLOUT, self._cited(version.ended))
+
+    @cached_property
+    def _blob(self) -> str | None:
+        """Git's id for the content, where git itself printed or stored it."""
+        for moment, effect in reversed(self._version.shown):
+            if isinstance(effect, Shown) or not effect.blob:
+                continue
+            is_stored = self._repository and self._repository.blob(effect.blob, LARGEST_FILE) is not None
+            if f"..{effect.blob}" in moment.call.output or (is_stored and effect.blob not in self._committed):
+                return effect.blob
+        return None
+
+    @cached_property
+    def _committed(self) -> set[str]:
+        """The blobs that the file was shown to differ from."""
+        heads = (self._head_at(moment) for moment, _ in self._version.uncommitted)
+        return set(filter(None, map(self._id_in, heads)))
+
+    @cached_property
+    def _digest(self) -> str | None:
+        """From a snapshot that has hashes in place of contents."""
+        before, local = self._evidence.before, self._evidence.request.before
+        if not before or not local or local.is_dir() or self._version.born or self._backup_is_outdated:
+            return None
+        return before.digest(self._path) if before.content(self._path, LARGEST_FILE) is None else None
+
+    @cached_property
+    def _size(self) -> int | None:
+        change = self._version.change
+        if not change or self._version.born or change.node.text is not None or self._backup_is_outdated:
+            return None
+        from_disk = change.node.load and change.node.exact and change.node.load() == self._on_disk
+        return None if from_disk else change.node.size
+
+    @cached_property
+    def _on_disk(self) -> bytes | None:
+        return self._evidence.after.content(self._path, 4 * _READ_UNASKED) if self._evidence.after else None
+
+    @cached_property
+    def _backup_is_outdated(self) -> bool:
+        """It holds what an earlier commit does, and the file has been committed again since."""
+        before, repository = self._evidence.before, self._repository
+        entry = before.entry(self._path) if before and repository else None
+        if not before or not repository or not entry or not (head := self._head_at(self._version.ended)):
+            return False
+        commit, committed = repository.commit(head), self._id_in(head)
+        if not committed or not commit or not commit.time or (entry.modified or 0) >= commit.time.timestamp():
+            return False
+        content = before.content(self._path, _READ_UNASKED)
+        if content is None or (blob := repository.blob_id(content)) == committed:
+            return False
+        name = paths.relative(self._path, repository.work_tree)
+        return any(repository.resolve(f"{each}:{name}") == blob for each in repository.commits([head], [])[:200])
+
+    def _is_on_a_disk(self, found: Found) -> bool:
+        before = self._evidence.request.before
+        in_folder = found.source is RecoverySource.BACKUP and before is not None and before.is_dir()
+        return in_folder or found.source in (RecoverySource.COPY, RecoverySource.TRASH)
+
+    def _head_at(self, moment: Moment | None) -> str | None:
+        return _head_at(self._repository, moment) if self._repository else None
+
+    def _id_in(self, commit: str | None) -> str | None:
+        repository = self._repository
+        entry = repository and commit and repository.tree(commit).get(paths.relative(self._path, repository.work_tree))
+        return entry.id if entry else None
+
+    @staticmethod
+    def _cited(moment: Moment) -> str:
+        citation = moment.replayed.call.evidence[0]
+        return f"{citation.file}:{citation.line or citation.locator}"
+
+
+def _head_at(repository: Repository, moment: Moment | None) -> str | None:
+    """The replay knows where a reset began even if the reflog has been emptied."""
+    if moment is None:
+        return repository.head_at(None)
+    for effect in moment.call.operations:
+        if effect.repository == repository.work_tree and effect.subcommand.startswith("reset") and effect.old:
+            return effect.old
+    start = moment.replayed.start
+    return repository.head_at(datetime.fromtimestamp(start, UTC) if start else None)
+
+
+def _has_id(content: bytes, start: str) -> bool:
+    return any(object_id(algorithm, "blob", content).startswith(start) for algorithm in ("sha1", "sha256"))

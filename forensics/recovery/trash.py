@@ -1,0 +1,72 @@
+"""Removed files that wait in a trash folder. Each system's trash is one function in `_TRASHES`."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import unquote
+
+from forensics.recovery.lines import to_text
+from parsers import paths
+from parsers.snapshots.interface import Kind, Snapshot
+
+_PATH = re.compile(r"^Path=(.*?)\r?$", re.MULTILINE)
+_LARGEST_NOTE = 1 << 16
+
+
+@dataclass(frozen=True, slots=True)
+class Trashed:
+    place: str  # on the disk
+    time: float | None = None  # None where the trash records neither the time nor the original folder
+
+
+class Trash:
+    def __init__(self, disk: Snapshot) -> None:
+        self.disk = disk
+        self.notes = lru_cache(maxsize=None)(self._notes)
+        self.children = lru_cache(maxsize=4096)(disk.children)
+
+    def holding(self, path: str, home: str | None) -> list[Trashed]:
+        """The items that may be this file or folder."""
+        return [item for look in _TRASHES for item in look(self, path, home)]
+
+    def _notes(self, trash: str, volume: str) -> dict[str, list[Trashed]]:
+        found: dict[str, list[Trashed]] = {}
+        for name, entry in sorted(self.disk.children(f"{trash}/info").items()):
+            note = self.disk.content(f"{trash}/info/{name}", _LARGEST_NOTE) if name.endswith(".trashinfo") else None
+            if note and (line := _PATH.search(to_text(note))):
+                original = paths.canonical(unquote(line[1], errors="surrogateescape"), volume)
+                # `DeletionDate` is in an unrecorded time zone.
+                item = Trashed(f"{trash}/files/{name.removesuffix('.trashinfo')}", entry.modified)
+                found.setdefault(original, []).append(item)
+        return found
+
+
+def _freedesktop(trash: Trash, path: str, home: str | None) -> Iterator[Trashed]:
+    """The home's trash, and that of each volume, by the freedesktop.org Trash specification."""
+    if home:
+        yield from trash.notes(f"{home}/.local/share/Trash", f"{home}/.local/share").get(path, ())
+    folder = path
+    while folder != (folder := paths.parent(folder)):
+        names = [name for name in trash.children(folder) if name.startswith(".Trash-")]
+        names += [f".Trash/{user}" for user in trash.children(paths.join(folder, ".Trash")) if user.isdecimal()]
+        for name in sorted(names):
+            yield from trash.notes(paths.join(folder, name), folder).get(path, ())
+
+
+def _macos(trash: Trash, path: str, home: str | None) -> Iterator[Trashed]:
+    """A name that is taken gets a number or the time of day."""
+    folders = [f"{home}/.Trash"] if home else []
+    if volume := re.match(r"/Volumes/[^/]+", path):
+        folders = [f"{volume[0]}/.Trashes/{user}" for user in trash.children(f"{volume[0]}/.Trashes")]
+    name = paths.basename(path)
+    stem, dot, ending = name.rpartition(".") if "." in name[1:] else (name, "", "")
+    for folder in folders:
+        for each, entry in sorted(trash.children(folder).items()):
+            if each.startswith(stem) and entry.kind is not Kind.LINK:
+                suffix = each[len(stem) :].replace(dot + ending, "") if dot else each[len(stem) :]
+                if each == name or (dot + ending in each and re.fullmatch(r" \d[\d.\-]*(?:\s[AP]M)?", suffix)):
+                    yield Trashed(f"{folder}/{each}")
+
+
+_TRASHES: Sequence[Callable[[Trash, str, str | None], Iterator[Trashed]]] = (_freedesktop, _macos)
