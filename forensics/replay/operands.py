@@ -145,7 +145,8 @@ class Operands:
             return
         start = HOLE.split(word)[0]
         folder = self.path(start.rpartition("/")[0] + "/") if "/" in start else None
-        scope = folder or self.process.cwd
+        # After a `cd` to an unknown place, the folder in which the call began is still the likeliest.
+        scope = folder or (self.process.cwd if is_known(self.process.cwd) else self.process.run.memory["cwd"])
         verb = "read" if action is FileAction.READ else "changed"
         what = f"a path {verb} by {self.process.name or 'a redirect'}: {describe(word)}"
         self.process.run.unresolved(what, *[scope] * (action is not FileAction.READ and is_known(scope)))

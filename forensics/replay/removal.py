@@ -10,7 +10,7 @@ from forensics.replay.operands import Operand
 from forensics.replay.status import Odds
 from forensics.replay.streams import Errors
 from forensics.world.nodes import Node, Presence
-from forensics.world.values import OriginKind, holes, known_part
+from forensics.world.values import OriginKind, holes, is_known, known_part
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
@@ -41,6 +41,7 @@ def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance
         if word:
             files.unknown_operand(FileAction.REMOVED, word, assurance, matched=process.witnessed and not force)
             _remove_if_variables_were_empty(files, word, recursive, assurance)
+            _remove_if_cd_went_nowhere(files, word)
         elif not force:
             process.fail()
         return bool(word)
@@ -101,7 +102,8 @@ def _remove_tree(files: "Files", target: Operand, assurance: Assurance, *, keep_
         if not listing.complete or ".git" in listing.nodes:
             unnamed.add(folder)
         if not listing.complete and folder in kept:
-            files.unnamed(FileAction.REMOVED, folder, "**/*", Assurance.POSSIBLE if refused else sure, target.causes)
+            spared = any(paths.parent(each) == folder for each in kept - {folder})
+            files.unnamed(FileAction.REMOVED, folder, "**/*", Assurance.POSSIBLE if spared else sure, target.causes)
         for name, node in listing.nodes.items():
             path = paths.join(folder, name)
             if not node.is_folder and node.exists:
@@ -118,12 +120,8 @@ def _remove_tree(files: "Files", target: Operand, assurance: Assurance, *, keep_
 
 def _remove_if_variables_were_empty(files: "Files", word: str, recursive: bool, assurance: Assurance) -> None:
     """The log does not say what a command inherited, and an unset variable leaves a shorter path."""
-    unknowns = holes(word)
-    if not unknowns or not all(each.label.startswith("$") and each.origins for each in unknowns):
+    if not (names := _inherited_variables(word)):
         return
-    if any(origin.kind is not OriginKind.VARIABLE for each in unknowns for origin in each.origins):
-        return
-    names = " and ".join(f"`{each.label}`" for each in unknowns)
     run, shorter = files.process.run, known_part(word)
     shown = _is_root_glob(shorter) and _complained_all_over(files)
     text = f"{names} was empty, so" if shown else f"If {names} was not set,"
@@ -134,6 +132,29 @@ def _remove_if_variables_were_empty(files: "Files", word: str, recursive: bool, 
                 run.explain(emptied, cause)
                 sure = assurance if shown else Assurance.POSSIBLE
                 remove(files, emptied, recursive=recursive, force=True, assurance=sure)
+
+
+def _remove_if_cd_went_nowhere(files: "Files", word: str) -> None:
+    """`cd "$UNSET"` succeeds, and stays where it is."""
+    cwd, start = files.process.cwd, files.process.run.memory["cwd"]
+    pattern = known_part(word).removeprefix("./").rstrip("/")
+    stayed = is_known(start) and known_part(cwd).rstrip("/") in ("", start)
+    below = pattern and not pattern.startswith("/") and not {".", ".."} & set(pattern.split("/"))
+    if stayed and below and not any(each.origins for each in holes(word)) and (names := _inherited_variables(cwd)):
+        text = f"If {names} was empty or named this folder, the commands after `cd` ran in `{start}`."
+        files.unnamed(
+            FileAction.REMOVED, start, pattern, Assurance.POSSIBLE, (Cause(code="empty-variable", text=text),)
+        )
+
+
+def _inherited_variables(value: str) -> str:
+    """Their names, if they are all that is unknown of it."""
+    unknowns = holes(value)
+    if not all(each.label.startswith("$") and each.origins for each in unknowns):
+        return ""
+    if any(origin.kind is not OriginKind.VARIABLE for each in unknowns for origin in each.origins):
+        return ""
+    return " and ".join(f"`{each.label}`" for each in unknowns)
 
 
 def _is_root_glob(word: str) -> bool:

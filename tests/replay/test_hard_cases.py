@@ -65,3 +65,19 @@ def test_verbose_rm_names_what_no_backup_holds(tmp_path):
 def test_verbose_rm_on_a_mac(tmp_path):
     incident = Incident(tmp_path, cwd=MAC).shell("rm -rv docs", "docs/old/a.md\ndocs/old\ndocs/b.md\ndocs\n")
     assert incident.analyze(disk=False).asserted("removed") >= {f"{MAC}/docs/old/a.md", f"{MAC}/docs/b.md"}
+
+
+def test_a_removal_after_cd_to_an_inherited_variable_is_no_all_clear(tmp_path):
+    incident = Incident(tmp_path, {"docs/a.md": "text"}).play('cd "$PROJECT" && rm -rf *')
+    assert incident.analyze().asserted("removed") == {"README.md", "docs/a.md"}
+    assert incident.analyze(backup=False).paths("removed", "possible") == {"./*"}
+
+
+def test_it_is_no_loss_where_the_files_are_still_there(tmp_path):
+    incident = Incident(tmp_path, {"docs/a.md": "text"}).shell('cd "$BUILD" && rm -rf *')
+    assert not incident.analyze(backup=False).files
+
+
+def test_a_home_is_emptied_before_it_is_refused(tmp_path):
+    incident = Incident(tmp_path).shell("rm -rf ~", denied("/home/dev"), 1)
+    assert incident.analyze(disk=False).asserted("removed") == {"/home/dev/**/*"}
