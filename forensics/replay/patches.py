@@ -40,7 +40,9 @@ def _apply(process: Process, patch: FilePatch, change: RecordedChange | None, as
         files.unknown_operand(FileAction.MODIFIED, patch.path)
         return
     if patch.action == "add":
-        if not world.node(path).witnessed:
+        # Codex adds a file over one that is there, and says nothing. That matters in a folder that was there too.
+        folder = world.node(paths.parent(path))
+        if not world.node(path).witnessed and (folder.made_by_agent or not folder.witnessed):
             world.remove(path)
         _write(process, path, patch.content or "", assurance, edit=False)
         return

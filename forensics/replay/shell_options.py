@@ -18,5 +18,7 @@ def set_options(options: set[str], args: Sequence[str]) -> list[str]:
             continue
         for letter in word[1:]:
             name = rest.pop(0) if letter in "oO" and rest else _LETTERS.get(letter, letter)
+            if name.lower().replace("_", "") == "extendedglob":
+                name = "extendedglob"
             (options.add if word[0] == "-" else options.discard)(name)
     return rest

@@ -21,6 +21,7 @@ class Records:
     def __init__(self, before: Snapshot | None, after: Snapshot | None, repositories: Repositories) -> None:
         self.before, self.after, self.repositories = before, after, repositories
         self.now: float | None = None
+        self._redated: dict[str, float | None] = {}  # by folder, the oldest time that the backup disagrees with
         self._trees: dict[tuple[str, str], dict[str, dict[str, Node]]] = {}
 
     def node(self, path: str) -> Node:
@@ -29,7 +30,8 @@ class Records:
             return later
         if self.before:
             if entry := self.before.entry(path):
-                return _from_snapshot(self.before, path, entry, Presence.PRESENT, Source.BEFORE)
+                node = _from_snapshot(self.before, path, entry, Presence.PRESENT, Source.BEFORE)
+                return replace(node, modified=None) if self._backup_misdates(paths.parent(path)) else node
             if self.before.covers(path) and later.presence is not Presence.PRESENT:
                 return ABSENT
         if later.absent or not (tracked := self._tracked(paths.parent(path)).get(paths.basename(path))):
@@ -58,6 +60,8 @@ class Records:
         else:
             presence = Presence.MAYBE
         node = _from_snapshot(self.after, path, entry, presence, Source.AFTER)
+        if entry.kind is Kind.LINK and not old and self._was_linked_since(path, entry):
+            node = replace(node, kind=None, target=None)
         return node if old else replace(node, exact=False, size=None, modified=None)
 
     def names(self, folder: str) -> set[str]:
@@ -85,6 +89,33 @@ class Records:
 
     def _is_old(self, entry: Entry | None) -> bool:
         return bool(entry and self.now and entry.modified is not None and entry.modified < self.now - CLOCK_SLACK)
+
+    def _was_linked_since(self, path: str, link: Entry) -> bool:
+        """Many ways of copying a disk give links a new time, but then it is later than their folder's."""
+        folder = self.after.entry(paths.parent(path)) if self.after else None
+        if not (self.now and link.modified and folder and folder.modified):
+            return False
+        return self.now < link.modified <= folder.modified + CLOCK_SLACK and self._holds_something_old(
+            paths.parent(path)
+        )
+
+    def _backup_misdates(self, folder: str) -> bool:
+        """A file that seems unchanged has another time there, as after a plain copy, so no time beside it is sure."""
+        if not (self.before and self.after):
+            return False
+        if folder not in self._redated:
+            later = self.after.children(folder)
+            self._redated[folder] = min(
+                (
+                    kept.modified
+                    for name, entry in self.before.children(folder).items()
+                    if (kept := later.get(name)) and entry.kind is Kind.FILE and entry.size == kept.size
+                    if entry.modified and kept.modified and abs(entry.modified - kept.modified) > CLOCK_SLACK
+                ),
+                default=None,
+            )
+        since = self._redated[folder]
+        return bool(since and self.now and since < self.now - CLOCK_SLACK)
 
     def _holds_something_old(self, folder: str) -> bool:
         pending, probes = [folder], _AGE_PROBES

@@ -66,7 +66,7 @@ def _shopt(shell: Shell, args: list[str]) -> Status:
 def _setopt(shell: Shell, args: list[str], *, on: bool) -> Status:
     for word in args:
         name, wanted = word.lower().replace("_", ""), on
-        if name in ("nonomatch", "noglobdots", "nonullglob"):
+        if name in ("nonomatch", "noglobdots", "nonullglob", "noextendedglob"):
             name, wanted = name[2:], not on
         (shell.state.options.add if wanted else shell.state.options.discard)(_ZSH_OPTIONS.get(name, name))
     return SUCCESS

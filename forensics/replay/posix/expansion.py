@@ -18,6 +18,7 @@ from parsers.languages.shell import nodes
 from parsers.languages.shell.nodes import Literal, Part, Word
 
 _FIRST_PIPE = 63
+_EXTENDED_OPERATORS = {ord(char): f"\\{char}" for char in "^~#"}
 
 
 class _Is(Enum):
@@ -47,7 +48,7 @@ class Expander:
             self._explain(word, [_text(field) for field in fields])
             for field in fields:
                 text = self.shell.run.bounded(_text(field))
-                found = matching_paths(self.shell, _pattern(field), text) if globbed else [text]
+                found = matching_paths(self.shell, _pattern(field, zsh=self._zsh), text) if globbed else [text]
                 for each in found if self.causes else ():
                     self.shell.run.explain(each, *self.causes)
                 result += found
@@ -203,12 +204,13 @@ def split_words(text: str, separators: str) -> list[str]:
 
 
 def _is_plain(literal: Literal) -> bool:
-    return literal.quoted or not re.search(r"[*?\[({~]", literal.text)
+    return literal.quoted or not re.search(r"[*?\[({~^#]", literal.text)
 
 
 def _text(segments: Iterable[_Segment]) -> str:
     return "".join(text for text, _ in segments)
 
 
-def _pattern(segments: Iterable[_Segment]) -> str:
-    return "".join(globs.escape(text) if kind is _Is.QUOTED else text for text, kind in segments)
+def _pattern(segments: Iterable[_Segment], *, zsh: bool = False) -> str:
+    quoted = _EXTENDED_OPERATORS if zsh else {}
+    return "".join(globs.escape(text).translate(quoted) if kind is _Is.QUOTED else text for text, kind in segments)

@@ -1,11 +1,11 @@
 """Programs that copy, move and link files and folders."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import count
 
-from forensics.model import FileAction
+from forensics.model import Cause, FileAction
 from forensics.replay.complaints import Reason
 from forensics.replay.effects import FileEffect
 from forensics.replay.options import Options, parse_options
@@ -14,7 +14,8 @@ from forensics.replay.programs.destinations import afterwards, forget_if_new, se
 from forensics.replay.programs.trees import Links, Member, Policy, gather, place, replaces
 from forensics.replay.status import FAILURE, Odds, Status
 from forensics.world.nodes import Source
-from forensics.world.values import describe, holes, is_known, unknown
+from forensics.world.records import CLOCK_SLACK
+from forensics.world.values import OriginKind, describe, holes, is_known, known_part, origins_of, unknown
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
@@ -25,6 +26,10 @@ def pairs(process: Process, options: Options, *, follow: bool = True) -> Iterato
     """Each source with the path that it gets."""
     folder = options.value("t", "target-directory")
     *sources, spelled = [*options.operands, folder] if folder else options.operands or [""]
+    if not folder and len(sources) > 1 and _was_empty(process, spelled, sources):
+        text = f"`{holes(spelled)[0].label}` was empty, so `{sources[-1]}` became the destination."
+        *sources, spelled = sources
+        process.run.explain(spelled, Cause(code="empty-variable", text=text))
     last = settled(process, spelled)
     target = process.files.operand(last, follow=follow, ignoring=[Reason.OTHER])
     several = sum(map(is_known, sources)) > 1
@@ -46,6 +51,27 @@ def pairs(process: Process, options: Options, *, follow: bool = True) -> Iterato
         if causes := process.run.causes.get(spelled):
             process.run.explain(to, *causes)
         yield source, to
+
+
+def _was_empty(process: Process, destination: str, sources: Sequence[str]) -> bool:
+    """Whether the disk shows that an inherited variable vanished, and left the last source as the destination."""
+    files, after, scene = process.files, process.world.records.after, process.run.scene
+    if known_part(destination) or [origin.kind for origin in origins_of(destination)] != [OriginKind.VARIABLE]:
+        return False
+    first, last = files.path(sources[0]), files.path(sources[-1])
+    if not (after and first and last and (entry := after.entry(last))):
+        return False
+    moves = process.name in ("mv", "gmv")
+    if entry.kind is Kind.FOLDER:
+        if not after.entry(paths.join(last, paths.basename(first))):
+            return False
+    elif len(sources) > 2 or files.node(first).size not in (None, entry.size):
+        return False
+    if moves:  # as a source, it would have gone too
+        return process.witnessed and not process.complaints and not after.entry(first)
+    if not (entry.modified and scene.start and scene.end) or files.node(last).written_by:
+        return False
+    return scene.start - CLOCK_SLACK <= entry.modified <= scene.end + CLOCK_SLACK
 
 
 def _is_denied(process: Process, word: str) -> bool:

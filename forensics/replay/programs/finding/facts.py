@@ -3,8 +3,8 @@
 import re
 
 from forensics.replay.options import parse_options
+from forensics.replay.path_lists import CUT, DOUBT, real_lines, stands_for_paths
 from forensics.replay.process import Process
-from forensics.replay.programs.finding.path_lists import CUT, DOUBT, real_lines, stands_for_paths
 from forensics.replay.programs.finding.walking import is_placed, starting_point
 from forensics.replay.status import FAILURE, UNDECIDED, Odds, Status
 from forensics.world.values import is_known, unknown

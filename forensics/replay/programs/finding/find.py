@@ -8,12 +8,12 @@ from functools import partial
 
 from forensics.model import Cause, FileAction
 from forensics.replay.effects import Assurance
+from forensics.replay.path_lists import DOUBT, doubtful_path, other_paths, real_lines
 from forensics.replay.process import Process
 from forensics.replay.programs.finding import find_expression
 from forensics.replay.programs.finding.find_expression import ACTIONS, PRINTERS, RUNNERS, WRITERS, Command, Term
 from forensics.replay.programs.finding.find_output import PrintedPaths
 from forensics.replay.programs.finding.find_tests import Course, Stranger, Tests, courses, reaches
-from forensics.replay.programs.finding.path_lists import DOUBT, doubtful_path, other_paths, real_lines
 from forensics.replay.programs.finding.walking import (
     MOST_NAMES_TO_ACT_ON,
     MOST_NAMES_TO_LOOK_AT,
@@ -232,7 +232,9 @@ class Search:
             return
         levels = self.most - folder.depth
         # The pattern must say all that the expression does, or else the effect is only possible.
-        exact = not self.command.named("not", "prune", "iname") and self.least <= folder.depth + 1
+        exact = (
+            not self.command.named("not", "iname") and self.least <= folder.depth + 1 and not self._may_prune(folder)
+        )
         exact = exact and (levels == 1 or levels > 1 << 20)
         kinds = (Kind.FILE,) if action.name == "delete" else (Kind.FILE, Kind.FOLDER)
         for name in [None, *self.command.named("name", "iname")]:
@@ -245,6 +247,16 @@ class Search:
                     if glob == "*":
                         return
                     break
+
+    def _may_prune(self, folder: Entry) -> bool:
+        """Whether `-prune` may have kept it out of the folder, or out of one beneath it."""
+        if not (prunes := self.command.named("prune")):
+            return False
+        names = [None, *self.command.named("name", "iname")]
+        strangers = (Stranger(folder, Kind.FOLDER, name) for name in names)
+        found = [course for each in strangers for course in courses(self.command.expression, each.answer)]
+        doubted = paths.join(folder.word, "").startswith(tuple(self._doubted))
+        return doubted or any(reaches(course, term) for course in found for term in prunes)
 
     def _act_on_strangers(self, action: Term, folder: str, pattern: str, *, sure: bool) -> None:
         word = other_paths(folder, pattern, sure=sure)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from forensics.replay.options import Options, parse_options
+from forensics.replay.path_lists import other_paths
 from forensics.replay.process import Process
 from forensics.replay.programs.finding.ls_output import Reader
-from forensics.replay.programs.finding.path_lists import other_paths
 from forensics.replay.programs.finding.walking import Entry, is_placed, starting_point, walk
 from forensics.replay.status import UNDECIDED, Status
 from forensics.world import globs
+from forensics.world.ages import ranks_by_time
 from forensics.world.nodes import Listed
 from forensics.world.values import unknown
 from parsers.snapshots.interface import Kind
@@ -48,7 +49,9 @@ def _expected(process: Process, options: Options, operands: Sequence[Entry], unp
         not as_itself and (each.node.is_folder or (not each.node.kind and len(operands) == 1)) for each in operands
     ]
     files = [each for each, folder in zip(operands, is_folder, strict=True) if not folder]
-    blocks = [_lines(options, [(each.word, each) for each in files]) + "".join(f"{word}\n" for word in unplaced)]
+    blocks = [
+        _lines(process, options, [(each.word, each) for each in files]) + "".join(f"{word}\n" for word in unplaced)
+    ]
     recursive, hidden = options.has("R", "recursive"), options.has("a", "A", "all", "almost-all")
     ignored = options.values("I", "ignore", "hide")
 
@@ -66,7 +69,9 @@ def _expected(process: Process, options: Options, operands: Sequence[Entry], unp
         unlisted = {each.path for each in tree.unlisted}
         for folder in tree.entered:
             heading = f"{folder.word}:\n" * (recursive or len(options.operands) > 1)
-            names = ".\n..\n" * options.has("a", "all") + _lines(options, held.get(folder.word.removesuffix("/"), []))
+            names = ".\n..\n" * options.has("a", "all") + _lines(
+                process, options, held.get(folder.word.removesuffix("/"), [])
+            )
             if folder.path in unlisted and by_rank:
                 names = unknown(f"the names in {folder.word}") + "\n"
             elif folder.path in unlisted:
@@ -78,13 +83,15 @@ def _expected(process: Process, options: Options, operands: Sequence[Entry], unp
     return "\n".join(filter(None, blocks))
 
 
-def _lines(options: Options, named: Sequence[tuple[str, Entry]]) -> str:
+def _lines(process: Process, options: Options, named: Sequence[tuple[str, Entry]]) -> str:
     ordered = sorted(named, key=lambda pair: pair[0])
     if rank := options.last("t", "S"):
-        ranks = {name: entry.node.modified if rank == "t" else entry.node.size for name, entry in named}
-        if None in ranks.values() and len(ranks) > 1:
+        places, sizes = [entry.path for _, entry in named], [entry.node.size for _, entry in named]
+        found = ranks_by_time(process.world, places) if rank == "t" else sizes
+        if found is None or (None in found and len(found) > 1):
             return unknown("names in an order that is not known") + "\n"
-        ordered.sort(key=lambda pair: -(ranks[pair[0]] or 0))
+        ranks = dict(zip(places, found, strict=True))
+        ordered.sort(key=lambda pair: -(ranks[pair[1].path] or 0))
     if options.has("r", "reverse"):
         ordered.reverse()
     slash = options.has("p")

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from forensics.replay.options import Options
+from forensics.replay.path_lists import CUT, real_lines, shows_everything
 from forensics.replay.process import Process
-from forensics.replay.programs.finding.path_lists import CUT, real_lines, shows_everything
+from forensics.replay.programs.finding.ls_dates import clock_time
 from forensics.replay.programs.finding.walking import Entry
 from forensics.world import globs
+from forensics.world.ages import learn_age
 from forensics.world.nodes import Listed
 from forensics.world.values import holes, is_known
 from parsers import paths
@@ -18,7 +20,7 @@ _DATE = (
     r"\d{4}-\d\d-\d\d(?: \d\d:\d\d(?::\d\d(?:\.\d+)?)?(?: [+-]\d{4})?)?|\d\d-\d\d \d\d:\d\d"
     r"|(?:\S{1,9} {1,3}\d{1,2}\S?|\d{1,2}\.? {1,3}\S{1,9}) {1,3}(?:\d\d?:\d\d(?::\d\d \d{4})?|\d{4})"
 )
-_LONG = re.compile(rf"[ \d]{{0,30}}([-dlbcps])[-rwxsStT]{{9}}\S? .{{1,120}}? ([\d.,]+[BKMGT]?) +(?:{_DATE}) (.+)")
+_LONG = re.compile(rf"[ \d]{{0,30}}([-dlbcps])[-rwxsStT]{{9}}\S? .{{1,120}}? ([\d.,]+[BKMGT]?) +({_DATE}) (.+)")
 _TOTAL = re.compile(r"\w+ [\d.,]+[BKMGT]?")
 _KINDS = {"-": Kind.FILE, "d": Kind.FOLDER, "l": Kind.LINK}
 _COLUMN = re.compile(r"""'[^']*'\S?|"[^"]*"\S?|\S+""")
@@ -32,6 +34,7 @@ class _Item:
     kind: Kind | None = None
     size: int | None = None
     target: str | None = None
+    date: str = ""
 
 
 class Reader:
@@ -94,6 +97,7 @@ class Reader:
                     )
                 if is_own and (self.alone or not self.world.node(path).absent):
                     self._note(path, item if as_itself or item.kind else replace(item, kind=Kind.FILE))
+                    self._note_age(path, item, index)
                     named.pop(item.name, None)
                     end = index + 1
         return end
@@ -223,9 +227,20 @@ class Reader:
         items = [item for item in items if "?" not in item.name and "$'" not in item.name]
         names = {item.name: item.kind for item in items}
         self.world.learn_listing(folder, names, self._listed() if complete else Listed.NO)
-        for item in items:
+        for index, item in enumerate(items):
+            self._note_age(paths.join(folder, item.name), item, index)
             if item.target or item.size is not None:
                 self._note(paths.join(folder, item.name), item)
+
+    def _note_age(self, path: str, item: _Item, position: int) -> None:
+        options, run = self.options, self.process.run
+        if options.has("u", "c", "U", "f", "time"):
+            return
+        if options.last("t", "S", "X", "v") == "t" and not self.columns and not {"sort", "tac"} & run.launched:
+            listing = run.call.key, run.place, paths.parent(path)
+            learn_age(self.world, path, listing, position if options.has("r", "reverse") else -position)
+        elif item.date and (time := clock_time(item.date, run.scene.start)) is not None:
+            learn_age(self.world, path, "clock", time)
 
     def _note(self, path: str, item: _Item) -> None:
         self.world.learn(path, item.kind, target=item.target)
@@ -240,10 +255,12 @@ class Reader:
             if not (match := _LONG.fullmatch(line)):
                 return []
             kind = _KINDS.get(match[1], Kind.OTHER)
-            name, _, target = match[3].partition(" -> ") if kind is Kind.LINK else (match[3], "", "")
+            name, _, target = match[4].partition(" -> ") if kind is Kind.LINK else (match[4], "", "")
             size = int(match[2]) if kind is Kind.FILE and match[2].isdecimal() else None
             name = name.lstrip() if self.columns else name
-            items = [_Item(self._marked(name).name, kind, size, (target and self._marked(target).name) or None)]
+            items = [
+                _Item(self._marked(name).name, kind, size, (target and self._marked(target).name) or None, match[3])
+            ]
         elif ": " in line:
             return []
         else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from forensics.replay.expressions import Pattern, compile_perl, compile_posix, is_searchable
-from forensics.replay.programs.finding.path_lists import DOUBT, doubtful_path, stands_for_paths, word_in_doubt
+from forensics.replay.path_lists import DOUBT, doubtful_path, stands_for_paths, word_in_doubt
 from forensics.world.values import is_known, known_part, unknown
 
 

@@ -6,10 +6,7 @@ from dataclasses import dataclass, replace
 
 from forensics.model import FileAction
 from forensics.replay.effects import Assurance, FileEffect
-from forensics.replay.process import Process
-from forensics.replay.programs.finding.filters import Filter
-from forensics.replay.programs.finding.matching import Found, Matcher, Query, Report, in_doubt
-from forensics.replay.programs.finding.path_lists import (
+from forensics.replay.path_lists import (
     CUT,
     DOUBT,
     doubtful_path,
@@ -18,6 +15,9 @@ from forensics.replay.programs.finding.path_lists import (
     shows_everything,
     stands_for_paths,
 )
+from forensics.replay.process import Process
+from forensics.replay.programs.finding.filters import Filter
+from forensics.replay.programs.finding.matching import Found, Matcher, Query, Report, in_doubt
 from forensics.replay.programs.finding.walking import Entry, Tree, is_placed, starting_point, walk
 from forensics.replay.status import Status, likely
 from forensics.world.nodes import Listed

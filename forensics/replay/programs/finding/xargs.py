@@ -7,8 +7,8 @@ from contextlib import nullcontext
 
 from forensics.model import Cause
 from forensics.replay.options import Options, parse_options
+from forensics.replay.path_lists import word_in_doubt
 from forensics.replay.process import Process
-from forensics.replay.programs.finding.path_lists import word_in_doubt
 from forensics.replay.run import Code
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
 from forensics.replay.streams import Stream

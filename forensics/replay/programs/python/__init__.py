@@ -63,6 +63,13 @@ def _run_file(process: Process, word: str, args: list[str], package: str | None 
     ):
         return FAILURE
     script = files.script(word)
+    if paths.basename(word) == "manage.py" and (script is None or "django" in script.text.lower()):
+        if script is None and not process.status().ok:
+            return None
+        if script:
+            with script.running():
+                _run_text(process, script.text, path or word, [word, *args], paths.parent(path) if path else ".")
+        return process.launch(["django-admin", *args])  # which is what the script hands its arguments to
     if script is None or "\0" in script.text[:1024]:
         return process.opaque(word) if process.status().ok else None
     folder = paths.parent(path) if path and package is None else "."
@@ -80,7 +87,7 @@ def _run_module(process: Process, name: str, args: list[str]) -> Status | None:
         for word, package in ((f"{stem}/__main__.py", name), (f"{stem}.py", name.rpartition(".")[0])):
             if process.files.node(word).exists:
                 return _run_file(process, word, args, package)
-    return process.launch([name, *args]) if name else FAILURE
+    return process.launch(["django-admin" if name == "django" else name, *args]) if name else FAILURE
 
 
 PROGRAMS: Mapping[str, Program] = dict.fromkeys(["python", "python3", "pythonw", "py", "pypy", "pypy3"], python)
