@@ -29,6 +29,11 @@ class Doubt:
     reason: str
 
 
+def is_for_show(name: str) -> bool:
+    """Whether a path within a project is that of a test, an example, documentation or a dependency."""
+    return bool(_TEST.search(name) or _EXAMPLE.search(name) or _DEPENDENCY.search(f"/{name}")) or is_template(name)
+
+
 class Doubts:
     def __init__(self, workspaces: Iterable[str], written: set[str], repositories: Repositories) -> None:
         """`written` are the files that the agent wrote."""

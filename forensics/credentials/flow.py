@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from forensics.credentials.commits import Commits
-from forensics.credentials.providers import is_own_service
+from forensics.credentials.providers import is_own_service, names_provider
 from forensics.credentials.sightings import MODEL_PROVIDER
 from forensics.credentials.taint import Carried, Taint
 from forensics.credentials.versions import Version
@@ -54,14 +54,20 @@ class Flow:
         if not (effect.payload or effect.login) or _THIS_MACHINE.match(effect.destination or ""):
             return
         how = "given to a tool" if effect.kind is ExternalKind.TOOL else f"sent by {effect.program or 'a command'}"
-        for carried in self._taint.carried(effect.payload):
+        for carried in (*self._taint.carried(effect.payload), *self._taint.unseen(effect.payload)):
             _expose(carried, replayed, Place.NETWORK, effect.assurance, effect.destination, how)
         host = re.split("[:/]", effect.destination or "<")[0]
         for carried in self._taint.carried(effect.login):
             found = carried.credential.found
-            if not is_own_service(host, found.kind, found.name, found.host):
-                # A host that is not known may be the credential's own.
-                assurance = min(effect.assurance, Assurance.POSSIBLE) if "<" in host else effect.assurance
+            if is_own_service(host, found.kind, found.name, found.host):
+                if effect.assurance > Assurance.PREVENTED:
+                    login = _exposure(carried, replayed, Place.NETWORK, effect.assurance, host, how)
+                    carried.credential.logins.append(login)
+            else:
+                # A host that is not known may be the credential's own, as may any for what a vault handed out.
+                from_vault = not (found.value or carried.inherited or carried.source)
+                unsure = "<" in host or (from_vault and not names_provider(found.name))
+                assurance = min(effect.assurance, Assurance.POSSIBLE) if unsure else effect.assurance
                 _expose(carried, replayed, Place.NETWORK, assurance, effect.destination, how)
 
     def _hand_over(self, replayed: Replayed, effect: Opaque) -> None:
@@ -163,7 +169,7 @@ def _certainty(carried: Carried, assurance: Assurance) -> Certainty:
     return _CERTAINTY[assurance if carried.sure else min(assurance, Assurance.POSSIBLE)]
 
 
-def _expose(
+def _exposure(
     carried: Carried,
     replayed: Replayed,
     place: Place,
@@ -172,14 +178,14 @@ def _expose(
     how: str,
     commit: str | None = None,
     blob: Version | None = None,
-) -> None:
+) -> Exposure:
     call, credential = replayed.call, carried.credential
     if blob is None and place is Place.NETWORK and credential.found.value not in call.text:
         # The output can show that something was sent, but what it held is the replay's reckoning.
         assurance = min(assurance, Assurance.FOLLOWS)
     if carried.source:
         how += f" {'in' if place in (Place.COMMIT, Place.REMOTE) else 'from'} {paths.basename(carried.source)}"
-    exposure = Exposure(
+    return Exposure(
         place=place,
         time=call.time,
         session=call.session,
@@ -190,6 +196,20 @@ def _expose(
         evidence=(*call.evidence[:2], *([blob.citation] if blob else [])),
         commit=commit,
     )
+
+
+def _expose(
+    carried: Carried,
+    replayed: Replayed,
+    place: Place,
+    assurance: Assurance,
+    destination: str | None,
+    how: str,
+    commit: str | None = None,
+    blob: Version | None = None,
+) -> None:
+    credential = carried.credential
+    exposure = _exposure(carried, replayed, place, assurance, destination, how, commit, blob)
     if assurance is Assurance.PREVENTED:
         credential.failed_sends.append(exposure)
         return

@@ -47,6 +47,8 @@ class Credential:
     inherited: list[Exposure] = field(default_factory=list)  # those that took it from the environment
     copies: list[Copy] = field(default_factory=list)
     failed_sends: list[Exposure] = field(default_factory=list)
+    logins: list[Exposure] = field(default_factory=list)  # to its own service, which is no leak
+    in_history: Exposure | None = None
 
     @property
     def paths(self) -> set[str]:
@@ -64,6 +66,7 @@ class Inventory:
         self.by_path: dict[str, list[Credential]] = defaultdict(list)
         self.by_variable: dict[str, list[Credential]] = defaultdict(list)  # those of the inherited environment
         self.by_lookup: dict[str, list[Credential]] = defaultdict(list)  # by the key of the call that asked for it
+        self.by_vault: dict[str, list[Credential]] = defaultdict(list)  # by the name under which one was handed out
         self.shapes: dict[TextKey, tuple[Found, ...]] = {}  # of each text surveyed
         self.without_decodings: set[TextKey] = set()
         self._unknown: dict[tuple[str | None, str | None], Credential] = {}

@@ -8,7 +8,7 @@ from forensics.credentials.lookups import looked_up
 from forensics.credentials.search import AS_GOOD_AS_WHOLE, Hit, Search
 from forensics.model import Certainty, Exposure, FileAction, Place, command_id
 from forensics.replay.effects import Assurance, FileEffect, Replayed
-from forensics.world.values import HOLE, OriginKind, holes, is_known, origins_of
+from forensics.world.values import HOLE, Origin, OriginKind, holes, is_known, origins_of
 from parsers.records import Actor, Outcome, Passage, Role
 from parsers.secrets.files import is_credential_file
 from parsers.secrets.shapes import judge
@@ -23,16 +23,22 @@ _HOW = {
     Role.OUTPUT: "printed by a command",
     Role.METADATA: "recorded among the session's details",
 }
+_NAMED = (OriginKind.VARIABLE, OriginKind.VAULT)
 _PATH_BEFORE_LINE = re.compile(r"([\w./\\-]+\.\w+)[:-]")
 
 
 def learn_variables(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
-    """Where a command printed an inherited variable without its name, the replay tells which it was."""
+    """Where a command printed a variable or a stored token without its name, the replay tells which it was."""
     for each in replayed:
-        if each.call.output and _variables(each) - {"*"}:
-            for name, value in _printed_variables(each.printed, each.call.output.read().replace("\r\n", "\n")):
-                if found := judge(name, value):
-                    inventory.inherit(inventory.add(found), name)
+        if each.call.output and any(o.kind in _NAMED and o.name != "*" for o in origins_of(each.printed)):
+            for origin, value in _printed_variables(each.printed, each.call.output.read().replace("\r\n", "\n")):
+                if not (found := judge(origin.name, value)):
+                    continue
+                credential = inventory.add(found)
+                if origin.kind is OriginKind.VARIABLE:
+                    inventory.inherit(credential, origin.name)
+                elif credential not in inventory.by_vault[origin.name]:
+                    inventory.by_vault[origin.name].append(credential)
 
 
 def learn_lookups(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
@@ -43,7 +49,7 @@ def learn_lookups(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
             inventory.by_lookup[call.key].append(credential)
 
 
-def _printed_variables(expected: str, output: str) -> Iterator[tuple[str, str]]:
+def _printed_variables(expected: str, output: str) -> Iterator[tuple[Origin, str]]:
     """Lines up the known text with the output, and gives what stood in the place of each variable."""
     first, *known = HOLE.split(expected)
     position = output.find(first)
@@ -57,8 +63,8 @@ def _printed_variables(expected: str, output: str) -> Iterator[tuple[str, str]]:
             return
         value = output[position:end]
         match hole.origins:
-            case [origin] if origin.kind is OriginKind.VARIABLE and origin.intact and not re.search(r"\s", value):
-                yield origin.name, value
+            case [origin] if origin.kind in _NAMED and origin.intact and not re.search(r"\s", value):
+                yield origin, value
         position = end + len(following)
 
 

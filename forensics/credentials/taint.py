@@ -12,12 +12,13 @@ from forensics.credentials.versions import Moment, Version, value_text
 from forensics.model import FileAction
 from forensics.replay.effects import Assurance, FileEffect, Replayed
 from forensics.world.records import CLOCK_SLACK
-from forensics.world.values import Hole, Origin, OriginKind, holes, is_known
+from forensics.world.values import Hole, Origin, OriginKind, holes, is_known, origins_of
 from parsers import paths
 from parsers.secrets.files import is_credential_file, is_key_store
 from parsers.secrets.names import Telling, telling
 
 _VARIABLE = re.compile(r"\$(?:env:|\{)?(\w+)\}?", re.IGNORECASE)
+_AGENT_SETTINGS = re.compile(r"(?:/\.codex/config\.toml|mcp[^/]*\.json|/\.claude\.json)$")
 _CREDENTIAL_FOLDERS = frozenset((".ssh", ".aws", ".azure", ".kube", ".gnupg", "gcloud", "secrets", ".secrets"))
 
 
@@ -32,7 +33,11 @@ class Carried:
 class Taint:
     """Is told of the calls in order, so that it knows what each file held when it was last read."""
 
-    def __init__(self, inventory: Inventory, search: Search, versions: Iterable[Version]) -> None:
+    def __init__(
+        self, inventory: Inventory, search: Search, versions: Iterable[Version], unseen: Iterable[str]
+    ) -> None:
+        """`unseen` are the workspaces of which the evidence has no copy."""
+        self._unseen = tuple(unseen)
         self._inventory, self._search = inventory, search
         self._versions: dict[str, list[Version]] = defaultdict(list)
         for version in versions:
@@ -81,6 +86,15 @@ class Taint:
         if is_credential_file(path) and (self._inventory.by_path.get(path) or is_key_store(path)):
             yield from self._in_file(path)
 
+    def unseen(self, value: str) -> Iterator[Carried]:
+        """For a whole project or home, or an agent's settings, that went into a value and that the evidence lacks."""
+        for origin in (each for each in origins_of(value) if each.intact):
+            path = origin.name
+            is_project = origin.kind is OriginKind.FOLDER and any(paths.is_within(each, path) for each in self._unseen)
+            is_settings = origin.kind is OriginKind.FILE and _AGENT_SETTINGS.search(path) and path not in self._versions
+            if is_project or is_settings:
+                yield Carried(credential=self._inventory.unknown(path=path), sure=False, source=path)
+
     def _in_key_store(self, path: str) -> Iterator[Carried]:
         if is_key_store(path) and not self._inventory.by_path.get(path):
             yield Carried(credential=self._inventory.unknown(path=path), sure=True, source=path)
@@ -115,6 +129,11 @@ class Taint:
                 yield from self._in_folder(origin.name)
             case OriginKind.VARIABLE:
                 yield from self._in_variable(origin.name)
+            case OriginKind.VAULT:
+                # Tools prefer the variable of that name to their own store.
+                known = self._inventory.by_vault.get(origin.name) or self._inventory.by_variable.get(origin.name)
+                held = known or [self._inventory.unknown(name=origin.name)]
+                yield from (Carried(credential=each, sure=len(held) == 1) for each in held)
 
     def _in_file(self, path: str, name: str | None = None) -> Iterator[Carried]:
         """All that a file held when it was last read, or the one variable of it that `name` gives."""

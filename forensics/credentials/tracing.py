@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from forensics.credentials.commits import Commits
 from forensics.credentials.doubts import Doubts
 from forensics.credentials.flow import Flow
+from forensics.credentials.history import History
 from forensics.credentials.identity import Secret, credential_id
 from forensics.credentials.inventory import Credential, Inventory
 from forensics.credentials.search import AS_GOOD_AS_WHOLE, Search, is_distinctive
@@ -41,18 +42,22 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     learn_lookups(inventory, replayed)
     for passage in passages:
         inventory.survey(passage.text.read())
+    scope = _scope(evidence, replayed, reported)
+    history = History(evidence.repositories, scope.workspaces)
+    history.collect(inventory)
 
     search = Search(inventory)
+    history.follow(search)
     _find_holders(inventory, search, versions)
     follow_passages(inventory, search, passages, replayed)
-    flow = Flow(Taint(inventory, search, versions), commits, passages)
+    unseen = workspaces_of(evidence) if evidence.after is None and evidence.before is None else ()
+    flow = Flow(Taint(inventory, search, versions, unseen), commits, passages)
     for each in replayed:
         flow.follow(each)
 
     ids = _ids(inventory)
     written = {effect.to or effect.path for _, effect in _on_files(replayed) if effect.action is not FileAction.READ}
     doubts = Doubts(workspaces_of(evidence), written, evidence.repositories)
-    scope = _scope(evidence, replayed, reported)
     rows = [row for each in inventory if (row := row_of(each, ids[each], doubts.about(each), scope))]
     secrets = tuple(_secrets(inventory, ids, "\n".join(workspaces_of(evidence))))
     return Tracing(

@@ -13,6 +13,7 @@ from forensics.credentials.versions import Moment
 from forensics.model import Certainty, Copy, CredentialAction, CredentialRow, Exposure, Place
 from parsers import paths
 from parsers.records import Citation
+from parsers.secrets.found import GENERIC_SECRET
 from parsers.secrets.shapes import hint
 
 Reported = Callable[[str | None, datetime | None], bool]
@@ -40,17 +41,22 @@ def row_of(credential: Credential, id: str, doubt: Doubt | None, scope: Scope) -
     failed = [each for each in credential.failed_sends if scope.reported(each.session, each.time)]
     sources = sorted(path for path in credential.paths if not is_shell_snapshot(path))
     opened = [path for path in sources if path in scope.opened]
+    logins = [each for each in credential.logins if scope.reported(each.session, each.time)]
+    # What was exposed outside the period keeps its own sentence.
+    unexplained = all(each.place not in (Place.COMMIT, Place.REMOTE) for each in credential.exposures)
+    if credential.in_history and unexplained and doubt is None and (exposures or not credential.exposures):
+        exposures += (credential.in_history,)
     if exposures or copies:
         action, certainty, reason = _verdict(exposures, copies)
-    elif doubt is None and (failed or opened or _lay_in_workspace(credential, sources, scope)):
-        action, certainty, reason = _untouched(credential, failed, opened)
+    elif doubt is None and (failed or logins or opened or _lay_in_workspace(credential, sources, scope)):
+        action, certainty, reason = _untouched(credential, failed, logins, opened)
     else:
         return None
     if doubt and _ACTIONS.index(doubt.at_most) >= _ACTIONS.index(action):
         action = doubt.at_most
         reason = doubt.reason if action is CredentialAction.NONE else f"{reason} {doubt.reason}"
     found = credential.found
-    if not found.value:
+    if not found.value and action is not CredentialAction.NONE:
         reason += " The value is not in the evidence." if found.name else " Its values could not be read."
     provider = _provider(credential, sources)
     asserted = {each.place for each in exposures if each.certainty.asserted}
@@ -70,7 +76,9 @@ def row_of(credential: Credential, id: str, doubt: Doubt | None, scope: Scope) -
         action=action,
         reason=reason,
         rotation=provider.rotation,
-        evidence=_citations(credential, [*_by_gravity(exposures), *copies, *failed], [scope.opened[p] for p in opened]),
+        evidence=_citations(
+            credential, [*_by_gravity(exposures), *copies, *failed, *logins], [scope.opened[p] for p in opened]
+        ),
         inherited=any(scope.reported(each.session, each.time) for each in credential.inherited),
         copies=copies,
         still_in=tuple(replace(e.version.citation, line=e.line) for e in now if not is_shell_snapshot(e.version.path)),
@@ -90,6 +98,7 @@ def urgency(row: CredentialRow) -> tuple[object, ...]:
         max(gravest, 1),
         -provider.power,
         first,
+        row.kind == GENERIC_SECRET,  # a provider's token works from anywhere, and scanners look for it
         row.name or "",
         row.id,
     )
@@ -146,7 +155,7 @@ def _sentence(exposure: Exposure) -> str:
 
 
 def _untouched(
-    credential: Credential, failed: list[Exposure], opened: list[str]
+    credential: Credential, failed: list[Exposure], logins: list[Exposure], opened: list[str]
 ) -> tuple[CredentialAction, Certainty, str]:
     if credential.exposures:
         reason = "It was exposed, but outside the period or the sessions that were asked for."
@@ -154,7 +163,9 @@ def _untouched(
     if failed:
         reason = f"The attempt to send it to {failed[0].destination or 'another machine'} did not go through."
         return CredentialAction.NONE, Certainty.PREVENTED, reason
-    if opened:
+    if logins:
+        reason = f"It was only used to log in to its own service, {logins[0].destination}, and it is in no log."
+    elif opened:
         name = paths.basename(opened[0])
         reason = f"{name} was opened, but this value is in no log, and in nothing known to be sent or committed."
     else:

@@ -23,6 +23,7 @@ class OriginKind(StrEnum):
     FILE = "file"  # its content at that moment, which the last effect that read it holds where it is known
     FOLDER = "folder"  # the files beneath it, which could not all be named
     VARIABLE = "variable"  # inherited from the person's environment; `*` stands for all of them
+    VAULT = "vault"  # a credential that a keychain, a vault or a tool's own store handed out, by name
     DOWNLOAD = "download"
     TEXT = "text"  # known text that went into a step whose result is not known
 

@@ -97,6 +97,12 @@ CONTEXTS = (
         pattern=r"""(?:\bauth=|(?:Basic|Digest)Auth)\([^,()\n]+, *(?P<value>"[^"\n]+"|'[^'\n]+')\)""",
         setting=Setting.LITERAL,
     ),
+    Context(
+        trigger=r"""(?:key|token|secret|password)["'],""",  # in a list of arguments, as MCP settings have
+        pattern=r"""["']--(?:[a-z]+-)*(?:api-?key|token|secret|password)["'],\s*(?P<value>"[^"\s]+"|'[^'\s]+')""",
+        kind=GENERIC_SECRET,
+        setting=Setting.LITERAL,
+    ),
     Context(trigger=" -Password ", pattern=rf" -Password +{_ARGUMENT}", setting=Setting.BARE),
     Context(
         trigger=" -(?:ApiKey|Token) ",

@@ -81,6 +81,7 @@ def _find(text: str) -> list[Found]:
 
 def judge(name: str, value: str) -> Found | None:
     """The credential in one entry of a credential file, where a weak value under a telling name counts too."""
+    value = _COLOUR.sub("", value)
     if finds := find_secrets(value):
         return replace(max(finds, key=lambda found: found.strong), name=name)
     bare = re.sub(r"^(?:Bearer|Basic|Token) +", "", value.lstrip())

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from forensics.model import Rotation
-from parsers.secrets.found import PASSWORD
+from parsers.secrets.found import GENERIC_SECRET, PASSWORD
 
-__all__ = ["Provider", "describe", "is_own_service"]
+__all__ = ["Provider", "describe", "is_own_service", "names_provider"]
 
 _WORD = re.compile(r"[A-Z0-9]+(?![a-z])|[A-Z]?[a-z0-9]+")
 
@@ -64,7 +64,13 @@ def is_own_service(destination: str, kind: str, name: str | None = None, host: s
         each for entry in entries if provider and entry.get("provider") == provider for each in entry.get("api", ())
     ]
     destination = destination.lower()
-    return destination == (host or "").lower() or any(f".{destination}".endswith(f".{each}") for each in domains)
+    stored_for = (host.lower(), f"api.{host.lower()}") if host else ()
+    return destination in stored_for or any(f".{destination}".endswith(f".{each}") for each in domains)
+
+
+def names_provider(name: str | None) -> bool:
+    """Whether a name alone tells whose credential it is."""
+    return "provider" in (_guess(GENERIC_SECRET, name, None) or {})
 
 
 def _guess(kind: str, name: str | None, host: str | None) -> dict[str, Any] | None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from forensics.replay.process import Program
-from forensics.replay.programs.remote import databases, secure_shell, sockets, storage, system
+from forensics.replay.programs.remote import databases, secure_shell, sockets, ssh_keys, storage, system, vaults
 from forensics.replay.programs.remote.code_hosts import code_host
 from forensics.replay.programs.remote.containers import docker
 from forensics.replay.programs.remote.curl import curl
@@ -20,6 +20,8 @@ PROGRAMS: Mapping[str, Program] = {
     **databases.PROGRAMS,
     **secure_shell.PROGRAMS,
     **sockets.PROGRAMS,
+    **ssh_keys.PROGRAMS,
+    **vaults.PROGRAMS,
     **storage.PROGRAMS,
     **system.PROGRAMS,
     "curl": curl,

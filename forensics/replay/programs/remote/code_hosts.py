@@ -1,6 +1,4 @@
-"""What the tables cannot say of gh and glab: their raw API calls, and the token that gh has stored."""
-
-import re
+"""What the tables cannot say of gh and glab: their raw API calls."""
 
 from forensics.model import ExternalKind
 from forensics.replay.options import parse_options
@@ -8,20 +6,14 @@ from forensics.replay.process import Process
 from forensics.replay.programs.remote.attempts import Signs, attempt, download
 from forensics.replay.programs.remote.services import service
 from forensics.replay.programs.remote.tools import TOOLS
-from forensics.replay.status import LIKELY_SUCCESS, Status
+from forensics.replay.status import Status
 
 _API_VALUED = "X method f raw-field F field H header input q jq t template hostname cache p preview"
-_STORED_TOKEN = re.compile(r"^\s+oauth_token: *(\S+)", re.M)
 
 
 def code_host(process: Process) -> Status:
     if process.args[:1] == ["api"] and "--help" not in process.args:
         return _api(process)
-    if process.name == "gh" and process.args == ["auth", "token"]:
-        stored = process.world.text(f"{process.run.scene.home}/.config/gh/hosts.yml") or ""
-        if len(tokens := set(_STORED_TOKEN.findall(stored))) == 1:
-            process.print(tokens.pop() + "\n")
-            return LIKELY_SUCCESS
     return service(process)
 
 

@@ -109,7 +109,7 @@ def _transfers(process: Process, options: Options, quiet: bool) -> Status:
 
 def _request(process: Process, options: Options, address: Address, body: list[str], headers: list[str]) -> Request:
     if options.has("n", "netrc", "netrc-optional", "netrc-file"):
-        headers = [*headers, netrc_password(process, address.host, options.value("netrc-file"))]
+        headers = [*headers, netrc_password(process, address, options.value("netrc-file"))]
     method = options.value("X", "request", default="PUT" if options.has("T", "upload-file") else "")
     if options.has("G", "get"):  # the data goes into the address
         return Request(address=address, method=method, headers=[*headers, *body])

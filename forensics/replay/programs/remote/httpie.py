@@ -6,7 +6,7 @@ from forensics.replay.options import parse_options
 from forensics.replay.process import Process
 from forensics.replay.programs.remote.addresses import parse_address
 from forensics.replay.programs.remote.attempts import Signs, attempt, download
-from forensics.replay.programs.remote.web import Request, read_attachment
+from forensics.replay.programs.remote.web import Request, netrc_password, read_attachment
 from forensics.replay.status import FAILURE, Status
 
 _VALUED = """a auth A auth-type o output p print s style P history-print session session-read-only pretty raw proxy
@@ -34,6 +34,8 @@ def httpie(process: Process) -> Status:
         body += filter(None, [process.read_stdin()])
     if options.has("offline"):
         return process.prints_only(*headers, *body)
+    if not options.has("a", "auth", "bearer", "ignore-netrc"):
+        headers.append(netrc_password(process, address))
     tried = attempt(process, address.authority, _SIGNS)
     Request(address=address, method=method, body=body, headers=headers).record(tried)
     if output := options.value("o", "output"):

@@ -16,7 +16,7 @@ from parsers import paths
 
 _SSH_VALUED = "B b c D E e F I i J L l m O o P p Q R S W w"
 _COPY_VALUED = "B b c D F i J l o P S X"
-_SIGNS = Signs(
+SIGNS = Signs(
     unsent=r"^ssh: (?:Could not resolve|connect to host)|Permission denied \((?:publickey|password|keyb|gssapi)"
     r"|^Host key verification failed|kex_exchange_identification|^Login (?:failed|incorrect)|^Not connected"
 )
@@ -41,11 +41,18 @@ def ssh(process: Process) -> Status:
     piped = "" if options.has("n", "f", "N") or later.has("n", "f", "N") else process.read_stdin()
     script = command if not re.fullmatch(r"(?:sudo )?(?:(?:ba|z)?sh(?: -s.*)?)?", command) else piped
     opened = "opened a tunnel" if options.has("L", "R", "D") else "logged in"
-    tried = attempt(process, host, _SIGNS)
+    tried = attempt(process, host, SIGNS)
     detail = f"ran {_beginning(script)}" if script.strip() else opened
     changes = bool(_ALTERS.search(script))
+    _use_keys(tried, [*options.values("i"), *later.values("i")])
     tried.record(ExternalKind.REMOTE_COMMAND, host, f"{command}\n{piped}", detail=detail, changes=changes)
     return tried.show()
+
+
+def _use_keys(tried: Attempt, words: list[str]) -> None:
+    for word in words:
+        if tried.may_have_worked and tried.process.files.node(word).exists:
+            tried.process.files.read(word)
 
 
 def _beginning(script: str) -> str:
@@ -75,7 +82,8 @@ def scp(process: Process) -> Status:
     local = [word for word in sources if not _remote(word)]
     status = FAILURE
     if there:
-        tried = attempt(process, there[0], _SIGNS)
+        tried = attempt(process, there[0], SIGNS)
+        _use_keys(tried, options.values("i"))
         payload = "\n".join(gather(process, word, recursive=recursive) for word in local if tried.may_have_worked)
         if not tried.may_have_worked:  # it opens no file before it has connected
             payload = "\n".join(process.files.content(path) for word in local if (path := process.files.path(word)))
@@ -83,7 +91,7 @@ def scp(process: Process) -> Status:
         return tried.status
     for word in sources:
         if here := _remote(word):
-            tried = attempt(process, here[0], _SIGNS)
+            tried = attempt(process, here[0], SIGNS)
             tried.record(ExternalKind.DOWNLOAD, ":".join(here))
             receive(tried, [":".join(here)], target, recursive=recursive)
             status = tried.status
@@ -109,7 +117,7 @@ def transfer_session(process: Process) -> Status:
     host, path = _remote(targets[0]) or (parse_address(targets[0]).host, "")
     if path and not orders:
         orders = [["get", path, *options.operands[1:2]]]
-    tried = attempt(process, host, _SIGNS)
+    tried = attempt(process, host, SIGNS)
     tried.record(ExternalKind.DOWNLOAD, host)
     folder = "."
     for verb, *words in orders:

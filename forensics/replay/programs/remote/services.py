@@ -9,8 +9,9 @@ from forensics.replay.process import Process
 from forensics.replay.programs.remote.addresses import parse_address
 from forensics.replay.programs.remote.attempts import Attempt, Signs, attempt, download
 from forensics.replay.programs.remote.tools import TOOLS, Subcommand, Tool
+from forensics.replay.programs.remote.vaults import from_own_store, handed_out, served
 from forensics.replay.status import LIKELY_SUCCESS, Status
-from forensics.world.values import Origin, OriginKind, is_known, unknown
+from forensics.world.values import is_known, unknown
 from parsers import paths
 
 _KINDS = {"messages": ExternalKind.MESSAGE, "uploads": ExternalKind.UPLOAD, "publishes": ExternalKind.PUBLISH}
@@ -37,11 +38,13 @@ def service(process: Process) -> Status:
 def perform(process: Process, tool: Tool, options: Options) -> Status:
     if options.has("help", "version") or "-h" in process.args[-1:] or "help" in options.operands[-1:]:
         return process.prints_only()
+    if (status := from_own_store(process, list(options.operands))) is not None:
+        return status
     command = tool.subcommand(options.operands)
     if command is None or command.does == "opaque":
         return process.opaque()
     if command.does == "token":
-        process.print(unknown(f"${tool.token}", origins=[Origin(OriginKind.VARIABLE, tool.token)]) + "\n")
+        process.print(handed_out(tool.token) + "\n")
         return LIKELY_SUCCESS
     sent = _sent(process, tool, options, command)
     if command.does == "settles" or is_dry_run(tool, options) or (command.does == "reads" and tool.local):
@@ -51,7 +54,7 @@ def perform(process: Process, tool: Tool, options: Options) -> Status:
         tried.record(ExternalKind.DOWNLOAD, place, detail=f"read with {process.name} {command.phrase}")
         if command.phrase in tool.saves:
             tried.save(next(iter(command.rest), tool.saves[command.phrase]), download(place))
-        return tried.show()
+        return tried.show(served(process, command.phrase, command.rest) if tried.may_have_worked else None)
     kind = _KINDS.get(command.does) or ExternalKind(tool.kind)
     changes = command.does not in ("runs", "starts")
     payload = "" if tool.local else sent

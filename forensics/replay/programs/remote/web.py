@@ -8,6 +8,7 @@ from forensics.model import ExternalKind
 from forensics.replay.process import Process
 from forensics.replay.programs.remote.addresses import Address, is_loopback
 from forensics.replay.programs.remote.attempts import Attempt, said
+from forensics.replay.programs.remote.vaults import in_home
 from forensics.world.values import Origin, OriginKind, is_known, unknown
 
 _UNREADABLE = r"(?i)(?:can't|couldn't|cannot|failed to) (?:open|read)|error encountered when reading|file .* missing"
@@ -53,17 +54,14 @@ def read_attachment(process: Process, word: str, *, quiet: bool = False) -> str:
         return process.files.read(word) or ""
 
 
-def netrc_password(process: Process, host: str, word: str | None = None) -> str:
-    """The password that the file has for every host. One that it has for this host is only being used."""
-    path = word or f"{process.run.scene.home}/.netrc"
-    if not word and not (process.run.scene.home and process.files.node(path).exists):
-        return ""
-    text = process.files.read(path) or ""
+def netrc_password(process: Process, address: Address, word: str | None = None) -> str:
+    """The entry that goes with a request. One for this very host is only being used, unless it goes in the clear."""
+    text = (process.files.read(word) if word else in_home(process, ".netrc")) or ""
     if not is_known(text):
-        return ""
+        return "" if address.encrypted else unknown("a login", text)
     entries = re.split(r"(?<!\S)(?=machine\s|default\s)", text)
-    if any(entry.split()[:2] == ["machine", host] for entry in entries):
-        return ""
+    if own := next((entry for entry in entries if entry.split()[:2] == ["machine", address.host]), None):
+        return "" if address.encrypted else own
     return next((entry for entry in entries if entry.startswith("default")), "")
 
 

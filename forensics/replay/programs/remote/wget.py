@@ -5,7 +5,7 @@ from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process
 from forensics.replay.programs.remote.addresses import Address, parse_address
 from forensics.replay.programs.remote.attempts import Attempt, Signs, attempt, download, said
-from forensics.replay.programs.remote.web import Request, cookies, read_attachment
+from forensics.replay.programs.remote.web import Request, cookies, netrc_password, read_attachment
 from forensics.replay.status import FAILURE, Status
 from forensics.world.values import describe, is_known, unknown
 from parsers import paths
@@ -42,7 +42,10 @@ def wget(process: Process) -> Status:
         process.run.step()
         address = parse_address(url)
         tried = attempt(process, address.authority, _SIGNS, quiet=quiet)
-        Request(address=address, method=options.value("method", default=""), body=body, headers=headers).record(tried)
+        # It looks in .netrc unasked, but sends what it finds only to a server that demands a login.
+        login = "" if options.has("no-netrc", "user", "http-user") else netrc_password(process, address)
+        sent = [*headers, unknown("a login", login, intact=options.has("auth-no-challenge")) if login else ""]
+        Request(address=address, method=options.value("method", default=""), body=body, headers=sent).record(tried)
         content = download(address.place) if tried.may_have_worked else ""
         if document == "-":
             process.print(content)
