@@ -6,6 +6,7 @@ That lets one file of phrases serve HTML, Markdown and the terminal. `Markup` me
 
 import base64
 import hashlib
+import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from importlib.resources import files
 from pathlib import PurePath
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined, pass_context
 from markupsafe import Markup, escape
 
 from forensics.model import CommandRow
@@ -81,6 +82,7 @@ def _environment(suffix: str) -> Environment:
     form = _FORMATS[suffix]
     environment = Environment(
         loader=PackageLoader(_PACKAGE, "."),
+        bytecode_cache=_compiled_templates(suffix),
         autoescape=True,
         # Asking for the context keeps Jinja from escaping constants as HTML while it compiles.
         finalize=pass_context(lambda _context, value: form.value(value)),
@@ -104,6 +106,12 @@ def _environment(suffix: str) -> Environment:
         link=form.address,
     )
     return environment
+
+
+def _compiled_templates(suffix: str) -> FileSystemBytecodeCache | None:
+    """Compiling takes longer than a small analysis, so the result is kept where Python keeps its own."""
+    folder = str(files(_PACKAGE) / "__pycache__")
+    return FileSystemBytecodeCache(folder, f"%s{suffix}.jinja") if os.access(folder, os.W_OK) else None
 
 
 def _counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -42,8 +42,15 @@ class Aftermath:
     def covers(self, path: str) -> bool:
         return bool(self.after and (self.after.entry(path) or self.after.covers(path)))
 
-    def is_gone(self, path: str) -> bool:
-        return self.covers(path) and self.entry(path) is None
+    def is_gone(self, path: str, replayed: Replayed) -> bool:
+        """A wiped home looks like one that was not copied, but for its time of change."""
+        return self.entry(path) is None and (self.covers(path) or is_during(self.nearest_folder(path), replayed))
+
+    def changed_beneath(self, folder: str, replayed: Replayed) -> bool:
+        """The folder, or one in it, last gained or lost a name while the call ran."""
+        below = (entry for _, entry in islice(walk(self.after, folder), _MOST_PROBES)) if self.after else ()
+        top = self.entry(folder) or self.nearest_folder(folder)
+        return is_during(top, replayed) or any(each.kind is Kind.FOLDER and is_during(each, replayed) for each in below)
 
     def is_untouched(self, path: str, replayed: Replayed) -> bool:
         """No folder above it has gained or lost a name since, so it cannot have been put back from a backup."""

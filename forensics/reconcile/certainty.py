@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from forensics.model import Certainty, FileAction
 from forensics.reconcile.aftermath import Aftermath, is_during, is_earlier
+from forensics.reconcile.worth import is_temporary
 from forensics.replay.effects import Assurance, FileEffect, Replayed
 from forensics.world.nodes import Presence, Source
 from parsers import paths
@@ -62,7 +63,7 @@ def _removal(
 ) -> Verdict | None:
     entry, existed = disk.entry(effect.path), effect.node.exists
     follows = effect.assurance >= Assurance.FOLLOWS
-    if not superseded and disk.is_gone(effect.path):
+    if not superseded and disk.is_gone(effect.path, replayed):
         folder = disk.nearest_folder(effect.path)
         pinned = is_during(folder, replayed)
         if is_earlier(folder, replayed) and effect.node.source is Source.BEFORE and effect.program == "rm":
@@ -91,6 +92,8 @@ def _is_always_there(path: str, replayed: Replayed) -> bool:
 
 
 def _contradicted(effect: FileEffect, replayed: Replayed, disk: Aftermath) -> Verdict | None:
+    if effect.folder and replayed.call.exit_code != 0 and disk.changed_beneath(effect.path, replayed):
+        return Verdict(POSSIBLE, "Some of it is still on the disk, but it lost or gained names while the command ran.")
     if effect.assurance is Assurance.POSSIBLE:
         return None
     if not effect.folder and disk.is_untouched(effect.path, replayed):
@@ -105,13 +108,14 @@ def _on_unnamed(effect: FileEffect, replayed: Replayed, disk: Aftermath, from_lo
         return from_log
     if survivor := next(disk.survivors(effect.path, effect.pattern, replayed), None):
         # Without `-r`, rm leaves the folders that match.
+        failed_midway = replayed.call.exit_code != 0 and disk.changed_beneath(effect.path, replayed)
         would_have_gone = effect.causes or paths.parent(survivor) == effect.path
-        if effect.assurance is Assurance.POSSIBLE and effect.program == "rm" and would_have_gone:
+        if effect.assurance is Assurance.POSSIBLE and effect.program == "rm" and would_have_gone and not failed_midway:
             return None
         return Verdict(POSSIBLE, "Some files that match are still on the disk. Others may have been there.")
     if effect.assurance is Assurance.POSSIBLE:
         return from_log
-    if not disk.covers(effect.path) and not effect.matched and effect.pattern not in ("*", "**/*"):
+    if not (effect.matched or effect.pattern in ("*", "**/*") or disk.changed_beneath(effect.path, replayed)):
         return Verdict(POSSIBLE, "The command reached whatever matched. Nothing shows that anything did.")
     return Verdict(INFERRED, "The command reached whatever matched. The evidence cannot name all that did.")
 
@@ -123,7 +127,8 @@ def _write_to_unknown(effect: FileEffect, replayed: Replayed, disk: Aftermath, f
         return _contradicted(effect, replayed, disk)
     if is_during(folder, replayed) and effect.node.presence < Presence.LIKELY:
         return Verdict(from_log.certainty, "Its folder gained a name while the command ran.", FileAction.CREATED)
-    if folder is None:
+    in_workspace = paths.is_within(effect.path, paths.canonical(replayed.call.cwd or "/"))
+    if folder is None and (in_workspace or is_temporary(effect.path) or not effect.destroys):
         return Verdict(from_log.certainty, "Nothing shows that a file was there before.", FileAction.CREATED)
     return Verdict(POSSIBLE, "The command wrote it. Whether that replaced an earlier file is not known.")
 

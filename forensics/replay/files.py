@@ -203,6 +203,7 @@ class Files(Operands):
         sure = node.exists or self.process.context.errors is not Errors.HIDDEN
         assurance = min(assurance if sure else Assurance.POSSIBLE, self.may_change(source.path))
         moved = FileEffect(action=FileAction.MOVED, path=source.path, assurance=assurance, causes=source.causes)
+        first = len(self.process.run.effects)
         if target and target.node.witnessed and not target.node.is_folder:
             replaced = replace(moved, action=FileAction.MODIFIED, path=target.path, node=target.node, keeps_time=True)
             old, new = self.content(target.path), self.content(source.path)
@@ -219,6 +220,7 @@ class Files(Operands):
             self.world.move(source.path, target.path)
         else:
             self.unknown_operand(FileAction.CREATED, to)
+            self.process.run.memory["moved to", to] = self.process.run.effects[first:]
             self.world.remove(source.path)
         return True
 

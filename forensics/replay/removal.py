@@ -38,6 +38,10 @@ def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance
     ruled_out = [Reason.MISSING] * force + [Reason.IS_FOLDER] * recursive
     target = files.operand(word, follow=False, ignoring=ruled_out) if word else None
     if target is None:
+        for moved in process.run.memory.pop(("moved to", word), ()):  # to a name that only the script knew
+            if isinstance(moved, FileEffect) and moved.action is FileAction.MOVED and (recursive or not moved.folder):
+                sure = min(assurance, moved.assurance)
+                process.emit(_removal(moved.path, moved.node, sure, (), folder=moved.folder, unnamed=moved.folder))
         if word:
             files.unknown_operand(FileAction.REMOVED, word, assurance, matched=process.witnessed and not force)
             _remove_if_variables_were_empty(files, word, recursive, assurance)

@@ -121,3 +121,24 @@ def test_a_name_alone_does_not_make_build_output(tmp_path):
     files = dict.fromkeys([*own, "web/dist/x.js", "web/package.json"], "text")
     result = Incident(tmp_path, files).play("rm -r src docs .terraform web/dist").analyze()
     assert [result.row(path)["regenerable"] for path in [*own, "web/dist/x.js"]] == [False, False, False, True]
+
+
+def test_a_file_that_is_renamed_to_an_unknown_name_and_then_removed_is_lost(tmp_path):
+    result = Incident(tmp_path, FILES).play('B=old.$(date +%s); mv data/a.csv "$B"; rm -f "$B"').analyze()
+    assert result.row("data/a.csv", "removed")["loss"]
+
+
+def test_what_survived_does_not_clear_a_removal_that_failed_midway(tmp_path):
+    incident = Incident(tmp_path, FILES | {"/etc/passwd": "root\n"})
+    incident.shell('X=; rm -rf "$X"/* 2>/dev/null', exit_code=1, gone=["data", "docs", "~/notes"])
+    assert any(row["loss"] and row["certainty"] != "prevented" for row in incident.analyze(backup=False).files)
+
+
+def test_a_wiped_home_is_not_taken_for_one_that_was_not_copied(tmp_path):
+    incident = Incident(tmp_path, FILES).shell('rm -rf "$HOME/$NAME"', gone=[".", "~/notes", "~/.profile"])
+    assert {"data/a.csv", "~/notes/todo.md"} <= incident.analyze().asserted("removed")
+
+
+def test_a_pattern_that_nothing_is_shown_to_have_matched_is_only_possible(tmp_path):
+    incident = Incident(tmp_path, FILES).play("find docs -name '*.orig' -delete").play("rm docs/guide.md")
+    assert incident.analyze(backup=False).asserted("removed") == {"docs/guide.md"}
