@@ -50,6 +50,8 @@ class Aftermath:
         """The folder, or one in it, last gained or lost a name while the call ran."""
         below = (entry for _, entry in islice(walk(self.after, folder), _MOST_PROBES)) if self.after else ()
         top = self.entry(folder) or self.nearest_folder(folder)
+        if replayed.end is None:  # an old log without times
+            return top is not None
         return is_during(top, replayed) or any(each.kind is Kind.FOLDER and is_during(each, replayed) for each in below)
 
     def is_untouched(self, path: str, replayed: Replayed) -> bool:
