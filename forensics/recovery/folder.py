@@ -78,7 +78,7 @@ class Folder:
         return Outcome.WRITTEN
 
     def _create(self, file: Path, content: bytes, mode: int) -> None:
-        stream = open(file, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: PTH123, SIM115
+        stream = open(file, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
         try:
             with stream:
                 stream.write(content)

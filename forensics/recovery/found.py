@@ -54,8 +54,9 @@ def in_blob(repository: Repository, blob: str, mode: int, where: str, size: int 
     return Found(source=RecoverySource.GIT, where=where, load=load, size=size, executable=bool(mode & 0o100))
 
 
-def in_tree(repository: Repository, tree: str | None, path: str) -> Found | None:
-    name = paths.relative(path, repository.work_tree)
+def in_tree(repository: Repository, tree: str | None, path: str, top: str | None = None) -> Found | None:
+    """`top` is the work tree, if it is not the repository's own."""
+    name = paths.relative(path, top or repository.work_tree)
     entry = repository.tree(tree).get(name) if tree else None
     if not tree or not entry or entry.size is None:
         return None
@@ -69,7 +70,7 @@ class Mirror:
     top: str
     step: int
     get: Callable[[str], Found | None]  # by the original path
-    files: Callable[[], Iterable[str]]
+    files: Callable[[], Iterable[str]] | None  # None where it holds only files that have rows of their own
 
 
 def snapshot_mirror(

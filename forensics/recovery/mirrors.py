@@ -1,6 +1,7 @@
 """Copies of whole folders that were made along the way: stashes, checkpoints, archives, copies and the trash."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
@@ -21,7 +22,7 @@ from forensics.world.disk import World
 from forensics.world.records import CLOCK_SLACK
 from forensics.world.values import OriginKind, is_known, origins_of
 from parsers import paths
-from parsers.git import Repository
+from parsers.git import Commit, Repository
 from parsers.snapshots.compression import DAMAGE, open_compressed, unpacking_limit
 from parsers.snapshots.folder import FolderSnapshot
 from parsers.snapshots.interface import Entry, Kind, Snapshot
@@ -29,6 +30,7 @@ from parsers.snapshots.opening import open_snapshot
 from parsers.snapshots.store import SnapshotError
 
 _MILLISECONDS = re.compile(r"/(\d{13})(?:/|$)")
+_MOST_TRIED = 50  # a long session has a checkpoint for each turn
 _INSIDE = "/archive"
 
 
@@ -42,17 +44,21 @@ class Mirrors:
         for mirror in (*self._checkpoints(), *self._made_by_commands()):
             self._by_top[mirror.top].append(mirror)
 
-    def of(self, version: Version) -> Iterator[Found]:
-        """Newest first."""
+    def of(self, version: Version) -> Iterator[tuple[Moment, Found]]:
+        """Newest first, each with the call that it dates from."""
         mirrors = [each for each in self._above(version.path) if version.spans(each.step)]
-        for mirror in sorted(mirrors, key=lambda each: -each.step):
+        starts = self._lineage.starts
+        for mirror in sorted(mirrors, key=lambda each: -each.step)[:_MOST_TRIED]:
             if found := mirror.get(version.path):
-                yield found
+                yield starts[bisect_right(starts, mirror.step, key=lambda each: each.step) - 1], found
 
     def files_beneath(self, folder: str, moment: Moment) -> set[str]:
         mirrors = [*self._above(folder), *(each for top in self._beneath.get(folder, ()) for each in self._by_top[top])]
-        earlier = (each for each in mirrors if each.step <= moment.step)
-        return {path for mirror in earlier for path in mirror.files() if paths.is_within(path, folder)}
+        # An earlier copy may name files that the person has removed since.
+        earlier = sorted((each for each in mirrors if each.step <= moment.step), key=lambda each: each.step)
+        latest = {each.top: each for each in earlier if each.files}
+        listings = (each.files() for each in latest.values() if each.files)
+        return {path for listing in listings for path in listing if paths.is_within(path, folder)}
 
     @cached_property
     def _beneath(self) -> dict[str, list[str]]:
@@ -96,7 +102,7 @@ class Mirrors:
         for moment, effect in self._lineage.effects:
             step = began.setdefault((moment.replayed.call.key, effect.site), moment.step)
             if isinstance(effect, GitOperation | Committed):
-                yield from self._in_git(effect, step)
+                yield from self._in_git(effect, moment, step)
             elif not isinstance(effect, FileEffect) or effect.pattern:
                 continue
             elif effect.action is FileAction.READ:
@@ -108,12 +114,14 @@ class Mirrors:
             elif effect.content and not is_known(effect.content) and moment.step in self._lineage.written:
                 yield from self._packed(effect.content, self._lineage.written[moment.step], moment, read)
 
-    def _in_git(self, effect: GitOperation | Committed, step: int) -> Iterator[Mirror]:
+    def _in_git(self, effect: GitOperation | Committed, moment: Moment, step: int) -> Iterator[Mirror]:
         repository = self._evidence.repositories.containing(effect.repository)
         if repository and isinstance(effect, GitOperation):
-            if effect.subcommand == "stash push" and effect.new and (stash := repository.commit(effect.new)):
+            if effect.subcommand == "stash push" and (stash := _stash_of(repository, effect, moment)):
+                siblings = (each for each in moment.replayed.effects if each.site == effect.site)
+                taken = {each.path for each in siblings if isinstance(each, FileEffect)}
                 for tree in (stash.id, *stash.parents[2:]):  # the third parent holds the untracked files
-                    yield _tree_mirror(repository, tree, step, proven=True)
+                    yield _tree_mirror(repository, tree, step, proven=True, only=taken)
         elif repository and isinstance(effect, Committed) and effect.commit:
             yield _tree_mirror(repository, effect.commit, step, only={path for path, _ in effect.files})
 
@@ -182,6 +190,18 @@ def _with_folders(path: str) -> Iterator[str]:
         yield path
 
 
+def _stash_of(repository: Repository, operation: GitOperation, moment: Moment) -> Commit | None:
+    """A dropped stash has left the reflog, and is known by its time."""
+    start, end = int(moment.replayed.start or 0), moment.replayed.end or 0
+    for names in ([operation.new], (name for name, kind in repository.unreachable().items() if kind == "commit")):
+        commits = (repository.commit(name) for name in names if name)
+        stashes = [each for each in commits if each and each.parents[1:] and each.message.startswith(("WIP on", "On "))]
+        stashes = [each for each in stashes if each.time and start <= each.time.timestamp() <= end]
+        if len(stashes) == 1:
+            return stashes[0]
+    return None
+
+
 def _expanded(file: Path) -> bytes | None:
     try:
         limit = min(LARGEST_FILE, unpacking_limit(file))
@@ -204,7 +224,7 @@ def _tree_mirror(
     def files() -> list[str]:
         return [paths.join(repository.work_tree, name) for name in repository.tree(tree)]
 
-    return Mirror(top=repository.work_tree, step=step, get=get, files=files)
+    return Mirror(top=repository.work_tree, step=step, get=get, files=files if only is None else None)
 
 
 def _in_doubt(mirror: Mirror) -> Mirror:

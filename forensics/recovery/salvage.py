@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from forensics.evidence import Evidence
 from forensics.model import FileAction, FileRow, Recovery, RecoverySource, RecoveryState
 from forensics.reconcile.aftermath import is_earlier
+from forensics.recovery.committed import CommittedElsewhere
 from forensics.recovery.dangling import match_blobs
 from forensics.recovery.found import LARGEST_FILE, Found
 from forensics.recovery.mirrors import Mirrors
@@ -51,7 +52,7 @@ def salvage(
     """What it finds can be loaded until `stack` and the evidence close."""
     lineage = Lineage(replayed, rows, includes)
     mirrors = Mirrors(evidence, lineage, world, stack)
-    search = Search(evidence, mirrors)
+    search = Search(evidence, mirrors, CommittedElsewhere(evidence, lineage.starts))
     folders = [each for each in lineage.changes if each.row.folder or each.row.pattern]
     named = [each for each in lineage.changes if not each.row.folder and not each.row.pattern]
     taken = {each.version.path for each in named} | mirrors.written_paths

@@ -10,6 +10,7 @@ from forensics.evidence import Evidence
 from forensics.model import FileAction, RecoverySource
 from forensics.reconcile.aftermath import is_earlier
 from forensics.recovery import reversal
+from forensics.recovery.committed import CommittedElsewhere
 from forensics.recovery.found import LARGEST_FILE, Found, held, in_blob, in_snapshot, in_tree
 from forensics.recovery.lines import to_bytes
 from forensics.recovery.mirrors import Mirrors
@@ -21,6 +22,7 @@ from parsers.git import Repository
 from parsers.git.objects import object_id
 
 _READ_UNASKED = 1 << 20  # a larger file on a disk is not read just to see that it can be
+_PAUSE = 300.0
 _PLAIN_FILE = 0o100644
 
 
@@ -32,8 +34,8 @@ class Survival:
 
 
 class Search:
-    def __init__(self, evidence: Evidence, mirrors: Mirrors) -> None:
-        self.evidence, self.mirrors = evidence, mirrors
+    def __init__(self, evidence: Evidence, mirrors: Mirrors, committed: CommittedElsewhere) -> None:
+        self.evidence, self.mirrors, self.committed = evidence, mirrors, committed
         self.results: dict[Version, Survival] = {}
 
     def survival(self, version: Version) -> Survival:
@@ -55,6 +57,7 @@ class Inquiry:
         self._repository = search.evidence.repositories.containing(paths.parent(version.path))
 
     def survival(self) -> Survival:
+        self._version.shown[:] = [each for each in self._version.shown if not self._is_overtaken(each[0])]
         other = None
         for found in self._candidates():
             checked = self.check(found)
@@ -91,9 +94,9 @@ class Inquiry:
         if not version.ended and version.born:
             until = version.born.replayed.end
             yield from filter(None, [in_snapshot(self._evidence.after, self._path, RecoverySource.COPY, until=until)])
-        yield from self._search.mirrors.of(version)
+        yield from (found for moment, found in self._search.mirrors.of(version) if not self._is_overtaken(moment))
         for copy in version.copies:
-            if found := self._search.results[copy].whole:
+            if (found := self._search.results[copy].whole) and not self._is_overtaken(copy.born):
                 yield replace(found, proven=False)
         stored = [*self._in_backup_and_git()]
         if undone := self._undone():
@@ -104,10 +107,10 @@ class Inquiry:
         yield from filter(None, [self._put_back()])
         yield from stored
         if (printed := version.lines.whole()) is not None:
-            yield held(printed, RecoverySource.ROLLOUT, self._cited(version.shown[-1][0]))
+            yield held(printed, RecoverySource.ROLLOUT, version.shown[-1][0].cited)
         node = version.change.node if version.change else None
         if node and version.ended and node.text is not None and is_known(node.text):
-            yield held(to_bytes(node.text), RecoverySource.ROLLOUT, self._cited(version.born or version.ended))
+            yield held(to_bytes(node.text), RecoverySource.ROLLOUT, (version.born or version.ended).cited)
 
     def _in_backup_and_git(self) -> Iterator[Found]:
         version = self._version
@@ -143,7 +146,9 @@ class Inquiry:
                 predates = version.born is not None and self._id_in(self._head_at(version.born)) == committed
                 yield replace(found, doubtful=predates or discarded)
                 return
-        # The replay may know of a repository that no longer leads here, as after a worktree is removed.
+        if not version.born and (found := self._search.committed.get(self._path)):
+            yield replace(found, doubtful=bool(version.uncommitted) or discarded)
+        # The replay may know of a repository that no longer leads here, as after a submodule is emptied.
         content = change.node.load() if change and change.node.load and not version.born else None
         if content is not None and content != self._on_disk and not self._evidence.before:
             found = held(content, RecoverySource.GIT, f"blob {object_id('sha1', 'blob', content)[:12]}")
@@ -156,7 +161,7 @@ class Inquiry:
         before = None if after is None else reversal.undo(version, after)
         if before is None or not version.ended:
             return None
-        return held(before, RecoverySource.ROLLOUT, f"the edit at {self._cited(version.ended)}, undone")
+        return held(before, RecoverySource.ROLLOUT, f"the edit at {version.ended.cited}, undone")
 
     def _put_back(self) -> Found | None:
         """A removed file that is on the disk with a time from before the removal has been restored."""
@@ -171,13 +176,13 @@ class Inquiry:
     def _fragments(self) -> Found | None:
         version = self._version
         if content := version.lines.with_gaps():
-            return held(content, RecoverySource.ROLLOUT, self._cited(version.shown[-1][0]))
+            return held(content, RecoverySource.ROLLOUT, version.shown[-1][0].cited)
         stretches = ["\n".join(hunk.old_lines) for hunk in reversal.patch_hunks(version) if hunk.old_lines]
         if not stretches or not version.ended:
             return None
         gap = "[not recovered: any lines here]\n"
         text = gap + "".join(f"{stretch}\n{gap}" for stretch in stretches)
-        return held(to_bytes(text), RecoverySource.ROLLOUT, self._cited(version.ended))
+        return held(to_bytes(text), RecoverySource.ROLLOUT, version.ended.cited)
 
     @cached_property
     def _blob(self) -> str | None:
@@ -232,6 +237,13 @@ class Inquiry:
         name = paths.relative(self._path, repository.work_tree)
         return any(repository.resolve(f"{each}:{name}") == blob for each in repository.commits([head], [])[:200])
 
+    def _is_overtaken(self, moment: Moment | None) -> bool:
+        """The person has had time to work on the file since, and has committed it."""
+        ended = self._version.ended
+        if not moment or not ended or (ended.replayed.start or 0) - (moment.replayed.end or 0) < _PAUSE:
+            return False
+        return self._id_in(self._head_at(ended)) not in (None, self._id_in(self._head_at(moment)))
+
     def _is_on_a_disk(self, found: Found) -> bool:
         before = self._evidence.request.before
         in_folder = found.source is RecoverySource.BACKUP and before is not None and before.is_dir()
@@ -244,11 +256,6 @@ class Inquiry:
         repository = self._repository
         entry = repository and commit and repository.tree(commit).get(paths.relative(self._path, repository.work_tree))
         return entry.id if entry else None
-
-    @staticmethod
-    def _cited(moment: Moment) -> str:
-        citation = moment.replayed.call.evidence[0]
-        return f"{citation.file}:{citation.line or citation.locator}"
 
 
 def _head_at(repository: Repository, moment: Moment | None) -> str | None:

@@ -38,6 +38,11 @@ class Moment:
     def replayed(self) -> Replayed:
         return self.call.replayed
 
+    @property
+    def cited(self) -> str:
+        citation = self.replayed.call.evidence[0]
+        return f"{citation.file}:{citation.line or citation.locator}"
+
 
 @dataclass(eq=False)
 class Version:
