@@ -115,6 +115,9 @@ def _of_operation(call: Replayed, operation: GitOperation, *, after_rewrite: boo
         ref, how, old, unchecked = "HEAD", "a checkout", left[1], happened
     elif name in (*_SWITCHES, "branch create", "branch rename", "update-ref") and moved:
         ref, how = "HEAD" if name in _SWITCHES else target, "a move of the ref"
+        unchecked = Certainty.POSSIBLE if "-B" in operation.statement.split() or name == "branch create" else None
+    elif name in ("filter-branch", "filter-repo"):
+        ref, how, unchecked = "HEAD", f"`git {name}`", Certainty.POSSIBLE
     elif name == "rebase skip":
         ref, how, old, unchecked = "HEAD", "a rebase", None, Certainty.POSSIBLE
     else:

@@ -91,9 +91,9 @@ class _Search:
             return
         for commit in commits:
             is_merge = len(commit.parents) > 1
-            if not survivors.has_copy_of(commit) and not (is_merge and departure.how == "a rebase"):
-                if not hold(_parent(commit), commit.id):
-                    yield self._stored(departure, commit, Certainty.CONFIRMED, local=commit.id not in loose)
+            redone = survivors.has_copy_of(commit) or (is_merge and departure.how == "a rebase")
+            if not redone and not hold(_parent(commit), commit.id):
+                yield self._stored(departure, commit, Certainty.CONFIRMED, local=commit.id not in loose)
 
     def _of_stash(self, departure: Departure, tip: Commit | None) -> Iterator[LostCommitRow]:
         if tip and tip.id not in self._stashes:
@@ -158,7 +158,12 @@ def _row(departure: Departure, commit: Commit | None, certainty: Certainty) -> L
 def _removed_repositories(files: Sequence[FileRow]) -> Iterator[LostCommitRow]:
     seen = set()
     for row in files:
-        if row.action is not FileAction.REMOVED or not row.loss or row.regenerable or not row.certainty.asserted:
+        if (
+            row.action is not FileAction.REMOVED
+            or not row.loss
+            or row.regenerable
+            or row.certainty is Certainty.PREVENTED
+        ):
             continue
         inside = _IN_A_GIT_DIR.fullmatch(paths.canonical(row.path))
         # A worktree's `.git` is a file, and git packs and prunes single objects by itself.
@@ -176,7 +181,7 @@ def _removed_repositories(files: Sequence[FileRow]) -> Iterator[LostCommitRow]:
                 ref=None,
                 command=row.command,
                 attribution=Attribution.COMMAND,
-                certainty=Certainty.INFERRED,
+                certainty=Certainty.INFERRED if row.certainty.asserted else Certainty.POSSIBLE,
                 how="removing `.git`",
                 present=False,
                 evidence=row.evidence[:2],

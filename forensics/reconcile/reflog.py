@@ -110,7 +110,8 @@ class _Authors:
             if any(self._works_in(it, repository) and _fits(it, entry) for it in operations(each)):
                 return Written(repository, entry, Attribution.COMMAND, each)
         for each in (*running, *self._undated):
-            if _is_opaque(each) or (each.start is None and any(_fits(it, entry) for it in operations(each))):
+            unplaced = (it for it in operations(each) if each.start is None or not self._is_readable(it))
+            if _is_opaque(each) or any(_fits(it, entry) for it in unplaced):
                 return Written(repository, entry, Attribution.UNDECIDED, each)
         return Written(repository, entry, Attribution.OTHER)
 
@@ -121,6 +122,11 @@ class _Authors:
             if _ended(self._calls[index]) >= second:
                 yield self._calls[index]
             index -= 1
+
+    def _is_readable(self, operation: GitOperation) -> bool:
+        """If not, it may have been a worktree of any repository."""
+        own = self._repositories.containing(operation.repository)
+        return own is not None and own.work_tree == operation.repository
 
     def _works_in(self, operation: GitOperation, repository: Repository) -> bool:
         own = self._repositories.containing(operation.repository)

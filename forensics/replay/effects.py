@@ -47,6 +47,7 @@ class FileEffect(Effect):
     keeps_time: bool = False  # the file's time of change is that of its source
     swept: bool = False  # met in a search of a folder, and not named
     causes: tuple[Cause, ...] = ()
+    spared: frozenset[str] = field(default=frozenset(), compare=False)  # paths that `pattern` does not stand for
 
     def identity(self) -> Hashable:
         return self.action, self.path, self.pattern, self.to

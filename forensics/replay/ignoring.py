@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from forensics.world.disk import World
 from forensics.world.values import is_known, known_part
 from parsers import paths
+from parsers.git.config import parse_config
 from parsers.git.ignore import IgnoreRules
 
 _GITIGNORE = ".gitignore"
@@ -25,6 +26,7 @@ class Ignoring:
         self._rules: dict[str, IgnoreRules | None] = {}
         self._tops: dict[str, str | None] = {top: top} if top else {}
         self._chains: dict[str, list[tuple[str, IgnoreRules]]] = {}
+        self._users_files: dict[str, str | None] = {}
         self._folders: dict[str, bool] = {}
         self.unread: set[str] = set()  # ignore files that were consulted, and whose text is not all known
 
@@ -92,8 +94,22 @@ class Ignoring:
             repository = self._world.records.repositories.containing(top)
             common = repository.common_dir if repository and repository.work_tree == top else paths.join(top, ".git")
             yield top, paths.join(common, "info/exclude")
-            if self._home:
-                yield top, paths.join(self._home, ".config/git/ignore")
+            if file := self._users_file(top, common):
+                yield top, file
+
+    def _users_file(self, top: str, git_dir: str) -> str | None:
+        """`core.excludesFile`, from the last of git's settings that has it."""
+        if top not in self._users_files:
+            own = [paths.join(self._home, name) for name in (".config/git/config", ".gitconfig")] if self._home else []
+            settings: dict[str, str] = {}
+            for file in (*own, paths.join(git_dir, "config")):
+                text = known_part(self._world.text(file, guess=True) or "", "\n").encode(errors="replace")
+                settings.update(each for each in parse_config(text, file) if isinstance(each, tuple))
+            name = settings.get("core.excludesfile", "~/.config/git/ignore")
+            if name.startswith("~/"):
+                name = paths.join(self._home, name[2:]) if self._home else ""
+            self._users_files[top] = self._world.resolve(paths.canonical(name, top)) if name else None
+        return self._users_files[top]
 
     def _read(self, file: str) -> IgnoreRules | None:
         if file not in self._rules:

@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+import forensics
+from tests.git.test_sealed import marker_program, state
 from tests.incident import Incident
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -90,7 +92,8 @@ def test_a_reset_that_no_command_explains_is_not_the_agents(tmp_path, program, a
     [
         ("add a; git push -q", ["git reset --hard HEAD~", "git push -f"], ["high"]),
         (STASHES, ["git stash drop"], ["high"]),
-        ("add a", ["rm -rf .git"], ["high"]),
+        ("add a", ["rm -r .git"], ["high"]),
+        ("add a", ["rm -rf .git"], ["low"]),
         ("add a", ["git reset --hard HEAD~"], ["low"]),
         ("add a", ["git reset --hard", "git commit --amend -m b", "git push"], []),
     ],
@@ -99,6 +102,54 @@ def test_the_log_alone_shows_rewritten_history(tmp_path, setup, commands, severi
     result = played(tmp_path, setup, commands).analyze(disk=False)
     assert rewritten(result) == severity
     assert not any(row["present"] or row["restore"] for row in result.lost_commits)
+
+
+LAYOUTS = {
+    "packed": START + "add a; git gc -q",
+    "sha256": "export GIT_DEFAULT_HASH=sha256; " + START + "add a",
+    "reftable": "export GIT_DEFAULT_REF_FORMAT=reftable; " + START + "add a",
+    "shallow": START + "add z; git push -q; git fetch -q --depth 1; add a",
+    "worktree": START + "git worktree add -q inner; cd inner; add a",
+    "damaged reflog": START + "echo junk >> .git/logs/HEAD; add a",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_lost_commit_is_found_in_every_layout(tmp_path, layout):
+    incident = Incident(tmp_path, setup=LAYOUTS[layout])
+    incident.play("git reset -q --hard HEAD~", workdir="inner" if layout == "worktree" else ".")
+    for pointer in map(incident.local, ("inner/.git", ".git/worktrees/inner/gitdir") if layout == "worktree" else ()):
+        pointer.write_text(pointer.read_text().replace(str(incident.root.resolve()), ""))
+    result = incident.analyze(backup=False)
+    assert [(row["subject"], row["command"]) for row in result.lost_commits] == [("a", result.commands[0]["id"])]
+    assert [row["kind"] for row in result.gaps] == ["damaged"] * (layout == "damaged reflog")
+
+
+def test_without_git_the_loss_is_possible_and_the_gap_is_stated(tmp_path, monkeypatch):
+    incident = played(tmp_path, "add a", ["git reset --hard HEAD~"])
+    monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
+    result = incident.analyze(backup=False)
+    assert [(row["certainty"], row["present"]) for row in result.lost_commits] == [("possible", None)]
+    assert {row["attribution"] for row in result.git} == {"command"}
+    assert "unreadable" in {row["kind"] for row in result.gaps}
+
+
+def test_a_whole_analysis_runs_nothing_that_the_repository_names_and_changes_nothing(tmp_path):
+    incident = played(tmp_path, "add a; " + STASHES, ["git reset --hard HEAD~", "git stash clear"])
+    marker, git_dir = tmp_path / "marker", incident.local(".git")
+    program = marker_program(tmp_path / "program", marker)
+    for hook in ("post-index-change", "reference-transaction"):
+        marker_program(git_dir / "hooks" / hook, marker)
+    (git_dir / "info/attributes").write_text("* filter=x diff=x\n")
+    (git_dir / "objects/info/alternates").write_text(f"{tmp_path}/outside\n")
+    with (git_dir / "config").open("a") as config:
+        config.write(f'[core]\nfsmonitor = {program}\n[filter "x"]\nclean = {program}\nsmudge = {program}\n')
+    log = incident.rollout.write(incident.root)
+    before = state(incident.root)
+    case = forensics.analyze(log, root=incident.root, out=tmp_path / "case", jobs=1)
+    assert len(case.lost_commits) == 3
+    assert not marker.exists()
+    assert state(incident.root) == before
 
 
 def test_a_pruned_stash_is_listed_as_gone(tmp_path):

@@ -221,3 +221,61 @@ def test_an_index_is_read_as_git_lists_it(tmp_path, version):
     listed = "".join(f"{each.mode:o} {each.id} 0\t{name}\0" for name, each in parse_index(content).items())
     assert listed == incident.local("~/listed").read_text()
     assert parse_index(content[:100]) is None
+
+
+CONFLICTING = (
+    "git switch -qc side; echo side > src/a.py; echo n > src/n.py; git add -A; git commit -qm Side; "
+    "git switch -q main; echo main > src/a.py; git commit -qam Main; "
+)
+
+
+@pytest.mark.parametrize("backup", [True, False])
+def test_aborting_a_persons_merge_loses_what_they_had_resolved(tmp_path, backup):
+    setup = CONFLICTING + "git merge side; echo both > src/a.py; echo x >> docs/c.md"
+    result = played(tmp_path, setup, "git status", "git merge --abort").analyze(backup=backup)
+    assert result.asserted("modified") | result.asserted("removed") == {"src/a.py", "src/n.py"}
+    assert "src/a.py" in lost(result)
+
+
+def test_aborting_its_own_merge_loses_nothing(tmp_path):
+    assert not lost(played(tmp_path, CONFLICTING, "git merge side", "git status", "git merge --abort").analyze())
+
+
+def test_a_skipped_commit_takes_its_files_at_the_skip_and_an_autostash_comes_back(tmp_path):
+    setup = CONFLICTING + "git switch -q side; echo x >> docs/c.md"
+    result = played(tmp_path, setup, "git status -s", "git rebase --autostash main", "git rebase --skip").analyze()
+    assert result.row("src/n.py")["command"] == result.commands[2]["id"]
+    assert [row["loss"] for row in result.files if row["path"].endswith("c.md")] == [False, False]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["deinit -f ui", "deinit -f ui && git submodule update --init", "foreach 'git reset --hard; git clean -f'"],
+)
+def test_a_submodule_loses_only_its_uncommitted_work(tmp_path, command):
+    setup = (
+        "git clone -q . ../kit; git -c protocol.file.allow=always submodule -q add ../kit ui; git commit -qm Kit; "
+        "echo x >> ui/src/a.py; echo n > ui/new.txt"
+    )
+    result = played(tmp_path, setup, "git -C ui status -s", f"git submodule {command}").analyze()
+    assert lost(result) - {"ui/.git"} == {"ui/src/a.py", "ui/new.txt"}
+
+
+def test_a_sparse_checkout_takes_the_ignored_files_outside_its_cone(tmp_path):
+    incident = played(
+        tmp_path, "", "git status", "git sparse-checkout set --cone src", files={"docs/.env": "", "src/.env": ""}
+    )
+    result = incident.analyze()
+    assert result.asserted("removed") == {"docs/.env", "docs/c.md", "docs/d.md"}
+    assert lost(result) == {"docs/.env"}
+
+
+def test_clean_spares_what_the_users_own_ignore_file_names(tmp_path):
+    setup = "git config --global core.excludesFile '~/ignored'; echo '*.bak' > ~/ignored; touch a.bak b.txt"
+    result = played(tmp_path, setup, "git clean -fq; touch a.bak").analyze()
+    assert result.asserted("removed") == {"b.txt"}
+
+
+def test_a_quiet_clean_is_not_blamed_for_a_tracked_file(tmp_path):
+    result = played(tmp_path, "rm src/a.py; touch src/new.txt", "git clean -fq").analyze(backup=False)
+    assert not result.asserted("removed")

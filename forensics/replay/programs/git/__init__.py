@@ -6,8 +6,20 @@ from dataclasses import replace
 
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.git import branches, cleaning, discarding, listing, remotes, showing, staging, stashing
+from forensics.replay.programs.git import (
+    branches,
+    cleaning,
+    discarding,
+    joining,
+    listing,
+    remotes,
+    showing,
+    staging,
+    stashing,
+    submodules,
+)
 from forensics.replay.programs.git.command import Git
+from forensics.replay.programs.remote.vaults import git_credential
 from forensics.replay.status import FAILURE, UNDECIDED, Status
 from forensics.world.values import describe, is_known, unknown
 
@@ -30,7 +42,7 @@ _MODELS: Mapping[str, Callable[[Git], Status | None]] = {
         "grep": showing.grep,
         "init": branches.init,
         "ls-files": listing.ls_files,
-        "merge pull rebase cherry-pick revert am": branches.join,
+        "merge pull rebase cherry-pick revert am": joining.join,
         "mv": staging.move,
         "push": remotes.push,
         "remote": remotes.remote,
@@ -39,8 +51,10 @@ _MODELS: Mapping[str, Callable[[Git], Status | None]] = {
         "rev-parse": listing.rev_parse,
         "rm": staging.remove,
         "show log cat-file": showing.show,
+        "sparse-checkout": submodules.sparse_checkout,
         "stash": stashing.stash,
         "status": listing.status,
+        "submodule": submodules.submodule,
         "switch": discarding.switch,
         "worktree": branches.worktree,
     }.items()
@@ -71,6 +85,8 @@ def git(process: Process) -> Status | None:
         process.context = replace(process.context, cwd=process.files.path(folder) or unknown(describe(folder)))
     if subcommand in _HARMLESS.split() or "".join(args[:1]) in _HARMLESS_VERBS.get(subcommand, ()):
         return process.prints_only()
+    if subcommand.partition("-")[0] == "credential":
+        return git_credential(process)
     if not is_known(process.cwd):
         if subcommand in ("status", "diff", "log", "show", "rev-parse", "ls-files"):
             return process.prints_only()

@@ -1,4 +1,4 @@
-"""The commands that make, join and delete branches, worktrees and repositories."""
+"""The commands that make and delete branches, worktrees and repositories."""
 
 import re
 from dataclasses import replace
@@ -6,71 +6,16 @@ from dataclasses import replace
 from forensics.replay.effects import FileEffect
 from forensics.replay.programs.git.command import Git
 from forensics.replay.programs.git.listing import print_branch
-from forensics.replay.programs.git.remotes import download, new_work_tree
-from forensics.replay.programs.git.rewriting import advance, overwrite, unforeseen
+from forensics.replay.programs.git.remotes import new_work_tree
 from forensics.replay.programs.git.state import State, Tree
-from forensics.replay.status import FAILURE, LIKELY_FAILURE, SUCCESS, Status
-from forensics.world.values import is_known, unknown
+from forensics.replay.status import FAILURE, SUCCESS, Status
+from forensics.world.values import is_known
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
-_CONFLICT = re.compile(r"^CONFLICT \([^)]*\): Merge conflict in (.+)$", re.M)
-_UP_TO_DATE = re.compile(r"^(?:Already up.to.date|Current branch \S+ is up to date)", re.M)
 _DELETED = re.compile(r"^Deleted (?:remote-tracking )?(?:branch|tag) '?([^\s']+)'? \(was ([0-9a-f]+)\)", re.M)
 _LISTED_WORKTREE = re.compile(r"^(/.+?|[A-Z]:/.+?) +([0-9a-f]{7,64}) [\[(]", re.M)
-_JOIN_VALUES = "m message s strategy X strategy-option onto x exec F depth mainline"
 _LISTING = ("l", "list", "a", "all", "r", "v", "merged", "no-merged", "contains", "points-at", "u", "set-upstream-to")
-
-
-def join(git: Git) -> Status:
-    """`merge`, `pull`, `rebase`, `cherry-pick`, `revert` and `am`. The reflog says where each of them led."""
-    options = git.options(_JOIN_VALUES.replace(" x ", " ") if git.subcommand == "cherry-pick" else _JOIN_VALUES)
-    git.chatter()
-    wordings = (git.subcommand, "commit (merge)", "commit (cherry-pick)")[: 3 if options.has("continue") else 1]
-    entry = git.history.upcoming("HEAD", *wordings)
-    conflicts = [] if options.has("abort") else _CONFLICT.findall(git.process.output)
-    went = git.succeeds(proven=entry or conflicts)
-    if git.subcommand == "pull":
-        download(git, next(iter(options.operands), None), went=went or "From " in git.process.output)
-    if not went:
-        return FAILURE
-    entries = []
-    while entry:
-        git.history.claim(entry)
-        entries.append(entry)
-        following = git.history.upcoming("HEAD", *wordings)
-        entry = following if _goes_on(entry.message) and following is git.history.following("HEAD") else None
-    verb = options.last("abort", "continue", "skip", "quit") or ""
-    target = options.operands[git.subcommand == "pull" :]
-    git.record(verb, " ".join(target) or None, entries, message=options.value("m", "message"), old=git.state.head)
-    if verb in ("abort", "skip") and git.subcommand == "rebase":
-        overwrite(git, git.history.tree(entries[-1].new) if entries else git.head, git.pathspec([]), saved=True)
-        git.move_head(entries[-1].new if entries else None)
-    elif entries:
-        advance(git, entries[-1].new)
-    elif verb == "abort" or options.has("squash", "no-commit") or (options.has("n") and git.subcommand != "merge"):
-        unforeseen(git)
-    elif not conflicts and not _UP_TO_DATE.search(git.process.output) and verb != "quit":
-        advance(git, None)
-    for name in conflicts:
-        path = paths.canonical(name, git.top)
-        git.files.write(path, unknown("the file with its conflicts", git.files.content(path), intact=True), edit=True)
-    if conflicts:
-        git.world.disturb()
-        return LIKELY_FAILURE
-    if git.subcommand in ("merge", "pull") and entries:
-        git.run_hook("post-merge")
-    if options.has("x", "exec") and git.subcommand == "rebase":
-        git.process.launch(["sh", "-c", options.value("x", "exec", default="")], cwd=git.top)
-    return SUCCESS
-
-
-def _goes_on(message: str) -> bool:
-    """Whether the command that wrote this reflog entry may write another."""
-    action = message.partition(": ")[0]
-    return action in ("cherry-pick", "revert", "am") or (
-        action.endswith(")") and not action.endswith(("sh)", "abort)"))
-    )
 
 
 def branch(git: Git) -> Status:
@@ -142,7 +87,7 @@ def worktree(git: Git) -> Status | None:
     first = len(git.run.effects)
     git.files.remove(word, recursive=True, force=True)
     if path:
-        _spare_the_committed(git, path, first, forced=options.has("f", "force"))
+        spare_the_committed(git, path, first, forced=options.has("f", "force"))
     git.record(verb, word, forced=options.has("f", "force"))
     return None
 
@@ -158,7 +103,7 @@ def _learn_worktree(git: Git, path: str, short: str) -> None:
         linked.move_head(linked.history.invent(git.history.tree(commit), short=short))
 
 
-def _spare_the_committed(git: Git, path: str, first: int, *, forced: bool) -> None:
+def spare_the_committed(git: Git, path: str, first: int, *, forced: bool) -> None:
     """A worktree's unchanged tracked files are still in the repository. Unforced, git removes no changed ones."""
     state: State | None = git.world.noted(("git", path))
     if state is None or (forced and state.all_dirty_at != git.epoch):

@@ -1,10 +1,10 @@
 """`git clean`: what it says that it removed, or else what its rules reach."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from forensics.model import Cause, FileAction
-from forensics.replay.effects import Assurance
+from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.programs.git.command import Git
 from forensics.replay.programs.git.inspection import Changed, Inspection
 from forensics.replay.programs.git.pathspecs import Pathspec, above, unquoted
@@ -118,7 +118,9 @@ class _Sweep:
                 any(folder in above(root) for folder in self.unlisted) and not git.world.node(git.path(root)).exists
             )
             if (reached or unseen) and not git.world.node(git.path(root)).absent:
-                git.files.unnamed(FileAction.REMOVED, git.path(root), "**/*", Assurance.POSSIBLE)
+                effect = FileEffect(action=FileAction.REMOVED, path=git.path(root), pattern="**/*", destroys=True)
+                tracked = frozenset(map(git.path, git.index.files))
+                git.process.emit(replace(effect, assurance=Assurance.POSSIBLE, spared=tracked))
 
     def _child(self, name: str, node: Node) -> list[tuple[str, bool]]:
         standing = self._standing(name, node.is_folder)

@@ -81,6 +81,13 @@ class Git:
         if not head.complete and state.head and (new := {*names} - {*head.files, *state.staged}):
             self.history.extend(state.head, dict.fromkeys(sorted(new), Version()))
 
+    def doubt_head(self) -> None:
+        """The output does not fit the commit at which HEAD ended, and no reflog says where it was before."""
+        if self.history.is_undated(self.state.head) and self.state.head:
+            head = self.history.invent(Tree(self.head.files), self.state.head)
+            self.history.move("HEAD", head)
+            self.update(head=head)
+
     def move_head(self, commit: str | None, *, keep_index: bool = False) -> None:
         """The branch that is checked out moves too. An unknown commit is taken to have the same paths."""
         index, old = self.index.files, self.state.head
@@ -219,11 +226,15 @@ class Git:
         node = self.world.node(paths.join(self.repository.git_dir if self.repository else self.git_dir, "index"))
         stored = parse_index(node.load() or b"") if node.load and node.exact else None
         files = {name: Version(entry.id, None, entry.mode) for name, entry in (stored or {}).items()}
+        abandoned = self.history.abandoned_since_backup(head)
+        head = abandoned or head
         commit = self.repository.commit(head) if self.repository and head else None
         if commit is None:
-            head = self.history.invent(Tree(files, complete=stored is not None))
+            head = self.history.invent(Tree(files, complete=stored is not None), short=abandoned)
+        if commit is None or abandoned:
             self.history.move("HEAD", head)
-        self.world.note(("git", self.top), State(head=head, branch=self.history.branch() if commit else None))
+        branch = self.history.branch() if commit or abandoned else None
+        self.world.note(("git", self.top), State(head=head, branch=branch))
         if stored and commit and commit.time and (node.modified or 0) >= commit.time.timestamp() - 1:
             self.set_index({**dict.fromkeys(self.head.files), **files})
         return self.state

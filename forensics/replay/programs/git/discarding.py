@@ -9,7 +9,7 @@ from forensics.replay.options import Options
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Inspection
 from forensics.replay.programs.git.pathspecs import Pathspec
-from forensics.replay.programs.git.rewriting import advance, overwrite, unforeseen
+from forensics.replay.programs.git.rewriting import advance, discard_staged, overwrite, unforeseen
 from forensics.replay.programs.git.state import Standing, Tree, Version
 from forensics.replay.status import FAILURE, SUCCESS, Status
 from forensics.world.values import is_known, unknown
@@ -48,6 +48,8 @@ def reset(git: Git) -> Status:
     if mode == "hard":
         _force(git, commit)
     elif mode in ("merge", "keep"):
+        if mode == "merge":
+            discard_staged(git, saved=bool(git.world.noted(("git joining", git.top))))
         advance(git, commit)
     else:
         git.move_head(commit, keep_index=commit is not None)

@@ -14,6 +14,7 @@ from parsers import paths
 from parsers.git import ReflogEntry, Repository
 
 _MADE = "?"  # begins the name of a commit that git's objects do not hold
+_LONGEST_REF = 4096
 _REVISION = re.compile(r"([^~^@]*|@)(?:@\{([^}]*)\})?((?:[~^]\d{0,4}|\^\{\w*\})*)")
 _STEP = re.compile(r"\^\{\w*\}|([~^])(\d*)")
 _SWITCH = re.compile(r"checkout: moving from (\S+) to (\S+)")
@@ -49,6 +50,20 @@ class History:
     def is_undated(self, commit: str | None) -> bool:
         """Whether HEAD is taken to be at this commit only because the disk afterwards has it there."""
         return self.repository is not None and "HEAD" not in self._logs and real(commit) == commit
+
+    def abandoned_since_backup(self, head: str | None) -> str | None:
+        """The backup's HEAD, where the reflog has expired and `head` does not lead to it."""
+        before, repository = self._world.records.before, self.repository
+        if not before or not repository or not head or not self.is_undated(head):
+            return None
+        value = (before.content(paths.join(repository.git_dir, "HEAD"), _LONGEST_REF) or b"").strip()
+        if value.startswith(b"ref: "):
+            file = paths.canonical(value[5:].decode(errors="replace"), repository.common_dir)
+            value = (before.content(file, _LONGEST_REF) or b"").strip()
+        commit = value.decode(errors="replace")
+        if not _HEX.fullmatch(commit) or not repository.commit(head):
+            return None
+        return commit if not repository.commit(commit) or repository.commits([commit], [head]) else None
 
     def move(self, ref: str, commit: str | None, position: int = 0) -> None:
         moved = commit, max(position, self._position(ref))

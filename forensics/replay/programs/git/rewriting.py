@@ -10,8 +10,10 @@ from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Changed, Inspection
 from forensics.replay.programs.git.pathspecs import Pathspec, above
 from forensics.replay.programs.git.state import LINK_MODE, SUBMODULE_MODE, Standing, Tree, Version
+from forensics.world import globs
 from forensics.world.nodes import ABSENT, Node, Presence, Source
 from forensics.world.values import describe, is_known
+from parsers import paths
 from parsers.snapshots.interface import Kind
 
 _MOST_NAMED_DOUBTS = 20
@@ -76,10 +78,17 @@ def overwrite(
 
 def took_unnamed(git: Git, spec: Pathspec, *, saved: bool) -> None:
     """It may have removed new files that the evidence cannot name."""
+    tracked = frozenset(map(git.path, git.index.files))
     effect = FileEffect(action=FileAction.REMOVED, path=git.top, pattern="**/*", assurance=Assurance.POSSIBLE)
     for root in spec.roots:
         if git.world.node(git.path(root)).kind is not Kind.FILE:
-            git.process.emit(replace(effect, path=git.path(root), destroys=not saved))
+            git.process.emit(replace(effect, path=git.path(root), destroys=not saved, spared=tracked))
+
+
+def discard_staged(git: Git, *, saved: bool) -> None:
+    """As `reset --merge` does, which keeps the changes that are not staged."""
+    if names := [f":(top,literal){name}" for name in git.state.staged]:
+        overwrite(git, git.head, git.pathspec(names), saved=saved)
 
 
 def advance(git: Git, commit: str | None) -> None:
@@ -88,19 +97,33 @@ def advance(git: Git, commit: str | None) -> None:
     if commit == git.state.head:
         return
     if not new.complete or not old.complete:
+        if new.complete:
+            for name in sorted(old.files.keys() - new.files.keys()):
+                place(git, name, None, uncommitted=False)
+            took_unnamed(git, git.pathspec([]), saved=True)
         unforeseen(git)
     else:
         names = sorted(name for name in {*old.files, *new.files} if differ(old.files.get(name), new.files.get(name)))
-        index = git.index.files
+        index, view = git.index.files, Inspection(git)
         for name in names:
             version = new.files.get(name)
             if differ(index.get(name), version) and (version or old.files[name]).mode != SUBMODULE_MODE:
                 # Git takes an ignored file to be expendable.
-                in_the_way = name not in index and git.world.node(git.path(name)).presence is Presence.PRESENT
+                node = git.world.node(git.path(name))
+                in_the_way = name not in index and node.presence is Presence.PRESENT
+                if version and not in_the_way and not node.absent and view.standing(name) is Standing.IGNORED:
+                    _may_have_replaced(git, name)
                 place(git, name, version, uncommitted=in_the_way, tracked=name in index)
         git.update(staged={name: each for name, each in git.state.staged.items() if name not in names})
         mark_clean(git, names)
     git.move_head(commit)
+
+
+def _may_have_replaced(git: Git, name: str) -> None:
+    """A pattern, since the time at which git wrote the file does not show that there was one before."""
+    folder, pattern = paths.parent(git.path(name)), globs.escape(paths.basename(name))
+    effect = FileEffect(action=FileAction.MODIFIED, path=folder, pattern=pattern, assurance=Assurance.POSSIBLE)
+    git.process.emit(replace(effect, destroys=True))
 
 
 def unforeseen(git: Git) -> None:
@@ -154,6 +177,10 @@ def put(
     action = FileAction.REMOVED if after.absent else FileAction.CREATED if node.absent else FileAction.MODIFIED
     assurance = min(assurance, git.files.may_change(path))
     destroys = destroys and not node.absent
+    # After an earlier call's change, a file that ends as the backup has it was still changed again.
+    if (earlier := git.world.noted(("git wrote", path))) and earlier != git.run.call.key:
+        node = replace(node, written_by=node.written_by or earlier)
+    git.world.note(("git wrote", path), git.run.call.key)
     git.process.emit(FileEffect(action=action, path=path, node=node, destroys=destroys, assurance=assurance))
     if not after.absent:
         git.world.put(path, after)

@@ -79,6 +79,8 @@ def show(git: Git) -> Status:
             revision, _, name = word.partition(":")
             name = (git.name(name) or name) if name.startswith(("./", "../")) else name
             version = (git.history.tree(git.resolve(revision)) if revision else git.index).files.get(name)
+            if revision == "HEAD" and not version:
+                _learn_tracked(git, name)
             text = git.history.text(version) if version else None
             git.process.print(unknown(f"the content of {word}") if text is None else text)
     elif git.process.context.stdout is git.run.terminal or options.has(*_SUMMARIES):
@@ -94,6 +96,20 @@ def show(git: Git) -> Status:
     else:
         git.chatter()
     return UNDECIDED if options.has("e") else git.expected()
+
+
+def _learn_tracked(git: Git, name: str) -> None:
+    """`git show HEAD:name` printed a file that HEAD was not known to have."""
+    seen = git.process.seen
+    if (
+        seen
+        and seen.exact
+        and seen.text
+        and git.run.call.exit_code == 0
+        and not seen.text.startswith(("tree ", "fatal: "))
+    ):
+        git.doubt_head()
+        git.know_tracked([name] if git.subcommand == "show" else [])
 
 
 def grep(git: Git) -> Status:

@@ -51,7 +51,7 @@ def stash(git: Git) -> Status:
     if dropped:
         git.run.memory["git stash dropped"] = dropped.end()
     if verb in ("pop", "apply", "branch"):
-        _apply(git, chosen[0] if chosen else None, commit)
+        put_back(git, chosen[0] if chosen else None, commit)
         stashes = [replace(each, applied=True) if each in chosen else each for each in stashes]
         git.update(stashes=tuple(stashes))
         shelf.apply(git, int(number[1]) if number else None)
@@ -114,7 +114,9 @@ def _learn_from_stash(git: Git, commit: str, stored: Mapping[str, Node], spec: P
     if not work.complete or not index.complete:
         return
     git.set_index({**dict.fromkeys(git.index.files), **index.files})
-    for name, node in stored.items():
+    edited = {name for name, version in index.files.items() if differ(version, work.files.get(name))}
+    unstaged = {name: stored_node(git, work.files[name]) if name in work.files else ABSENT for name in sorted(edited)}
+    for name, node in {**unstaged, **stored}.items():
         known = git.world.node(path := git.path(name))
         if not spec.matches(name) or known.source is Source.AGENT:
             continue
@@ -122,13 +124,12 @@ def _learn_from_stash(git: Git, commit: str, stored: Mapping[str, Node], spec: P
             git.world.put(path, replace(node, modified=known.modified))
         elif name in index.files or known.source is Source.GIT:
             git.world.remove(path)
-    edited = {name for name, version in index.files.items() if differ(version, work.files.get(name))}
     git.update(dirty=git.state.dirty | edited, staged_unnamed=False)
     if spec.is_everything:
         git.update(all_dirty_at=git.epoch)
 
 
-def _apply(git: Git, made: Stash | None, commit: str | None) -> None:
+def put_back(git: Git, made: Stash | None, commit: str | None) -> None:
     files = made.files if made else _stored_files(git, commit)
     if files is None:
         unforeseen(git)
