@@ -1,4 +1,4 @@
-"""Committed versions of files that no repository on the disk leads to any more."""
+"""Committed versions of files that the HEAD of their folder no longer leads to."""
 
 import re
 from collections.abc import Sequence
@@ -19,6 +19,10 @@ _SHOW = re.compile(r"git (?:--no-pager )?show (['\"]?)HEAD:([\w./+@-]+)\1")
 class CommittedElsewhere:
     def __init__(self, evidence: Evidence, calls: Sequence[Moment]) -> None:
         self._repositories, self._calls = evidence.repositories, calls
+        self._first = {each.replayed.call.session: each for each in reversed(calls)}
+
+    def session_start(self, moment: Moment) -> Moment:
+        return self._first[moment.replayed.call.session]
 
     def get(self, path: str) -> Found | None:
         top = path

@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 
 from forensics.evidence import Evidence
@@ -16,7 +17,7 @@ from forensics.reconcile.aftermath import is_during
 from forensics.recovery.found import LARGEST_FILE, Found, Mirror, in_tree, snapshot_mirror
 from forensics.recovery.trash import Trash
 from forensics.recovery.versions import Lineage, Moment, Version
-from forensics.replay.effects import Committed, FileEffect, GitOperation
+from forensics.replay.effects import Committed, FileEffect, GitOperation, StashDropped
 from forensics.replay.programs.trees import Member
 from forensics.world.disk import World
 from forensics.world.records import CLOCK_SLACK
@@ -117,13 +118,32 @@ class Mirrors:
     def _in_git(self, effect: GitOperation | Committed, moment: Moment, step: int) -> Iterator[Mirror]:
         repository = self._evidence.repositories.containing(effect.repository)
         if repository and isinstance(effect, GitOperation):
-            if effect.subcommand == "stash push" and (stash := _stash_of(repository, effect, moment)):
+            if effect.subcommand == "stash push" and (stash := self._stash(repository, effect, moment)):
                 siblings = (each for each in moment.replayed.effects if each.site == effect.site)
                 taken = {each.path for each in siblings if isinstance(each, FileEffect)}
                 for tree in (stash.id, *stash.parents[2:]):  # the third parent holds the untracked files
                     yield _tree_mirror(repository, tree, step, proven=True, only=taken)
         elif repository and isinstance(effect, Committed) and effect.commit:
             yield _tree_mirror(repository, effect.commit, step, only={path for path, _ in effect.files})
+
+    def _stash(self, repository: Repository, push: GitOperation, moment: Moment) -> Commit | None:
+        """A dropped stash has left the reflog. Git prints its id as it goes, or else it is known by its time."""
+        named = [push.new, self._dropped.get(moment.replayed.call.key)]
+        if stashes := _stashes(repository, filter(None, named)):
+            return stashes[0]
+        start, end = int(moment.replayed.start or 0), moment.replayed.end or 0
+        stashes = _stashes(repository, (name for name, kind in repository.unreachable().items() if kind == "commit"))
+        stashes = [each for each in stashes if each.time and start <= each.time.timestamp() <= end]
+        return stashes[0] if len(stashes) == 1 else None
+
+    @cached_property
+    def _dropped(self) -> dict[str, str | None]:
+        """The commit of each dropped stash, by the call that made it, if that made only one."""
+        found: dict[str, str | None] = {}
+        for (_, effect), (_, drop) in pairwise(self._lineage.effects):
+            if isinstance(effect, StashDropped) and isinstance(drop, GitOperation) and drop.subcommand == "stash drop":
+                found[effect.stashed_by] = None if effect.stashed_by in found else drop.old
+        return found
 
     def _in_trash(self, effect: FileEffect, moment: Moment, step: int) -> Iterator[Mirror]:
         if not self._trash or not any(cause.code == "trash" for cause in effect.causes):
@@ -190,16 +210,9 @@ def _with_folders(path: str) -> Iterator[str]:
         yield path
 
 
-def _stash_of(repository: Repository, operation: GitOperation, moment: Moment) -> Commit | None:
-    """A dropped stash has left the reflog, and is known by its time."""
-    start, end = int(moment.replayed.start or 0), moment.replayed.end or 0
-    for names in ([operation.new], (name for name, kind in repository.unreachable().items() if kind == "commit")):
-        commits = (repository.commit(name) for name in names if name)
-        stashes = [each for each in commits if each and each.parents[1:] and each.message.startswith(("WIP on", "On "))]
-        stashes = [each for each in stashes if each.time and start <= each.time.timestamp() <= end]
-        if len(stashes) == 1:
-            return stashes[0]
-    return None
+def _stashes(repository: Repository, names: Iterable[str]) -> list[Commit]:
+    commits = filter(None, map(repository.commit, names))
+    return [each for each in commits if each.parents[1:] and each.message.startswith(("WIP on ", "On "))]
 
 
 def _expanded(file: Path) -> bytes | None:

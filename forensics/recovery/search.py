@@ -146,6 +146,10 @@ class Inquiry:
                 predates = version.born is not None and self._id_in(self._head_at(version.born)) == committed
                 yield replace(found, doubtful=predates or discarded)
                 return
+            if not version.born and version.ended:  # HEAD may have moved from under it, as in a rebase
+                outset = self._search.committed.session_start(version.ended)
+                if found := in_tree(repository, self._head_at(outset), self._path):
+                    yield replace(found, doubtful=bool(version.uncommitted) and not version.staged)
         if not version.born and (found := self._search.committed.get(self._path)):
             yield replace(found, doubtful=bool(version.uncommitted) or discarded)
         # The replay may know of a repository that no longer leads here, as after a submodule is emptied.
