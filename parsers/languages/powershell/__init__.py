@@ -1,0 +1,1 @@
+"""PowerShell 5.1 and 7."""
