@@ -7,13 +7,38 @@ A *native* path is spelled as that machine spells it, and is what records and ta
 import re
 
 _DRIVE = re.compile(r"[A-Za-z]:(?:[\\/]|$)")
-_VERBATIM = re.compile(r"\\\\[?.]\\(UNC\\)?")
+_VERBATIM = re.compile(r"(?:\\\\[?.]\\|\\\?\?\\|//[?.]/(?=[a-z]:|UNC/))(UNC[\\/])?", re.I)
+_ON_A_DRIVE = re.compile(r"[A-Za-z]:(?![\\/])")
+_WSL_DRIVE = re.compile(r"/mnt/([a-z])(?:/|$)")
+# A bare `/c` is far more often a switch than Git Bash's name for a drive.
+_OTHER_DRIVE_NAME = re.compile(r"/(?:mnt|cygdrive)/([a-z])(?:/|$)|/([A-Za-z])/")
+_OWN_SHARE = re.compile(r"//(?:localhost|127\.0\.0\.1)/([a-z])\$(?:/|$)", re.I)
+_NULL_DEVICE = re.compile(r"(?:\\\\\.\\|(?!\\\\\?).*[\\/])?nul:?", re.I)
 _ROOT = re.compile(r"[A-Z]:/|//[^/]+/[^/]+/?|/")
 
 
 def is_windows(path: str) -> bool:
     """Whether an absolute path, native or canonical, lies on a drive or a share."""
     return bool(_DRIVE.match(path)) or path.startswith(("\\\\", "//"))
+
+
+def ignores_case(path: str) -> bool:
+    """Whether a canonical path lies on a Windows drive or share, as Windows or WSL names it."""
+    return is_windows(path) or bool(_WSL_DRIVE.match(path))
+
+
+def is_null_device(word: str) -> bool:
+    """On Windows, every folder has a `NUL`."""
+    return bool(_NULL_DEVICE.fullmatch(word))
+
+
+def from_wsl(path: str) -> str:
+    """`/mnt/c/x` as `C:/x`. Any other path stays as it is."""
+    return f"{drive[1].upper()}:/{path[drive.end() :]}" if (drive := _WSL_DRIVE.match(path)) else path
+
+
+def to_wsl(path: str) -> str:
+    return f"/mnt/{path[0].lower()}/{path[3:]}".rstrip("/") if _DRIVE.match(path) else path
 
 
 def canonical(path: str, cwd: str = "/") -> str:
@@ -32,13 +57,27 @@ def absolute(path: str, cwd: str = "/") -> str:
     """Like `canonical`, but `.` and `..` stay, for a caller that follows links."""
     if verbatim := _VERBATIM.match(path):
         path = ("\\\\" if verbatim[1] else "") + path[verbatim.end() :]
+    if not (_DRIVE.match(path) or path.startswith("\\\\") or is_windows(cwd)):
+        return "/" + path.lstrip("/") if path.startswith("/") else join(cwd, path)
+    if drive := _OTHER_DRIVE_NAME.match(path) or _OWN_SHARE.match(path.replace("\\", "/")):
+        path = f"{drive[drive.lastindex or 1]}:/{path[drive.end() :]}"
+    path = path.replace("\\", "/")
+    if _ON_A_DRIVE.match(path):  # each drive has a working folder, which is its root until a `cd`
+        path = (path[2:] or ".") if path[:2].upper() == cwd[:2] else f"{path[:2]}/{path[2:]}"
+    if not verbatim:
+        path = _trimmed(path)
     if _DRIVE.match(path):
-        return f"{path[0].upper()}:/" + path[3:].replace("\\", "/")
-    if path.startswith("\\\\") or is_windows(cwd):
-        path = path.replace("\\", "/")
-        if path.startswith("//"):
-            return path
+        return f"{path[0].upper()}:/{path[3:]}"
+    if path.startswith("//"):
+        return path
     return split(cwd)[0] + path.lstrip("/") if path.startswith("/") else join(cwd, path)
+
+
+def _trimmed(path: str) -> str:
+    """Windows drops one dot from the end of a folder's name, and all dots and spaces from the end of a path."""
+    *folders, last = path.split("/")
+    folders = [name[:-1] if name.endswith(".") and name[-2:-1] not in ("", ".") else name for name in folders]
+    return "/".join([*folders, last if last in (".", "..") else last.rstrip(". ")])
 
 
 def native(path: str) -> str:
@@ -67,7 +106,7 @@ def basename(path: str) -> str:
 
 def is_within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies beneath it."""
-    if is_windows(folder):
+    if ignores_case(folder):
         path, folder = path.lower(), folder.lower()
     return path == folder or path.startswith(join(folder, ""))
 

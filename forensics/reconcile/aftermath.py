@@ -70,12 +70,13 @@ class Aftermath:
         if self.after is None:
             return
         if pattern and "/" not in pattern and "**" not in pattern:
-            tops = [paths.join(folder, name) for name in self.after.children(folder) if globs.covers(pattern, name)]
+            inside = (paths.join(folder, name) for name in self.after.children(folder))
+            tops = [path for path in inside if globs.covers_path(folder, pattern, path)]
         else:
             tops = [folder]
         for top in tops:
             for path, entry in [(top, self.entry(top)), *islice(walk(self.after, top), _MOST_PROBES)]:
-                spoken_of = not pattern or globs.covers(pattern, paths.relative(path, folder))
+                spoken_of = not pattern or globs.covers_path(folder, pattern, path)
                 if entry and entry.kind is Kind.FILE and spoken_of and is_earlier(entry, replayed):
                     yield path
 

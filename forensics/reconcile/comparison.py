@@ -31,7 +31,8 @@ def compare(disk: Aftermath, left_out: Collection[str], *, windows: bool) -> Ite
     while before and after and pending:
         folder = pending.pop()
         old, new = before.children(folder), after.children(folder)
-        for name in sorted(old.keys() | new.keys(), reverse=True):
+        respelled = {name.lower() for name in old.keys() - new.keys()} if windows else set()
+        for name in sorted(old.keys() | {name for name in new if name.lower() not in respelled}, reverse=True):
             path = paths.join(folder, name)
             was, now = old.get(name), new.get(name) or (after.entry(path) if windows else None)
             if path in left_out or not (now or after.covers(path)) or not (was or before.covers(path)):

@@ -39,6 +39,8 @@ class Files(Operands):
         process = self.process
         if word in _STANDARD_INPUT:
             return process.read_stdin()
+        if self.world.windows and paths.is_null_device(word):
+            return ""
         if word in _DEVICES:
             return "" if word == "/dev/null" else unknown(word)
         if (piped := process.run.memory.get(("pipe", word))) is not None:
@@ -137,7 +139,7 @@ class Files(Operands):
         assurance: Assurance = Assurance.FOLLOWS,
     ) -> bool:
         """Replace a file's content. An `edit` derives it from the old one; by default, the contents tell."""
-        if word in _DEVICES or word.startswith("/dev/fd/"):
+        if word in _DEVICES or word.startswith("/dev/fd/") or (self.world.windows and paths.is_null_device(word)):
             if word in ("/dev/stdout", "/dev/fd/1"):
                 self.process.print(content)
             return True

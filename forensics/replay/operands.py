@@ -1,5 +1,6 @@
 """From a word on a command line to a place in the world, and to what the program said of it."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,12 +15,13 @@ from forensics.world.disk import folded
 from forensics.world.nodes import UNKNOWN, Node
 from forensics.world.values import HOLE, describe, holes, is_known
 from parsers import paths
-from parsers.records import Sandbox
+from parsers.records import Dialect, Sandbox
 
 if TYPE_CHECKING:
     from forensics.replay.process import Process
 
 _LONGEST_PATH = 4096
+_GIT_BASH_TEMP = re.compile(r"/tmp(?:/|$)")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,7 +58,7 @@ class Operands:
         return Operand(path=path, node=self.world.node(path), causes=causes, refusal=refusal)
 
     def causes(self, word: str) -> tuple[Cause, ...]:
-        relative = not word.startswith("/") and not paths.is_windows(word)
+        relative = not word.startswith(("/", "\\")) and not paths.is_windows(word)
         return self.process.run.causes.get(word, ()) + (self.process.context.cwd_causes if relative else ())
 
     @cached_property
@@ -137,12 +139,14 @@ class Operands:
         first = next(iter(holes(word)), None)
         if first and first.folder and first.pattern:
             rest = HOLE.sub("", word, count=1)
-            whole_word = not rest.strip("/")
+            whole_word = not rest.strip("/\\")
             sure = assurance if whole_word else Assurance.POSSIBLE
             self.unnamed(action, first.folder, first.pattern, sure, self.causes(word), matched=matched)
             if whole_word and action in (FileAction.REMOVED, FileAction.MOVED):
                 self.process.run.memory["emptied", first.folder, first.pattern] = True
             return
+        word_causes = self.causes(word)
+        word = word.replace("\\", "/") if self.world.windows else word
         start = HOLE.split(word)[0]
         folder = self.path(start.rpartition("/")[0] + "/") if "/" in start else None
         # After a `cd` to an unknown place, the folder in which the call began is still the likeliest.
@@ -152,11 +156,14 @@ class Operands:
         self.process.run.unresolved(what, *[scope] * (action is not FileAction.READ and is_known(scope)))
         if folder and action is not FileAction.CREATED and paths.parent(folder) != folder:
             pattern = "*".join(map(globs.escape, HOLE.split(word[start.rfind("/") + 1 :]))).rstrip("/")
-            self.unnamed(action, folder, pattern, Assurance.POSSIBLE, self.causes(word))
+            self.unnamed(action, folder, pattern, Assurance.POSSIBLE, word_causes)
 
     def _absolute(self, word: str) -> str | None:
         if not is_known(word) or len(word) > _LONGEST_PATH:
             return None
-        if is_known(self.process.cwd):
-            return paths.absolute(word, self.process.cwd)
+        if is_known(cwd := self.process.cwd):
+            if paths.is_windows(cwd) and self.process.run.call.dialect is Dialect.BASH and _GIT_BASH_TEMP.match(word):
+                word = (self.process.getenv("TEMP") or "") + word.removeprefix("/tmp")
+            spelled = paths.absolute(word, cwd)
+            return None if not is_known(word) else paths.from_wsl(spelled) if self.world.windows else spelled
         return paths.absolute(word) if word.startswith("/") or paths.is_windows(word) else None

@@ -25,6 +25,7 @@ class World:
     def __init__(self, records: Records) -> None:
         self.records = records
         self.macos = False
+        self.windows = False  # the call began on a drive or a share
         self._overlay: dict[str, dict[str, Node]] = {}  # by folder, then by name
         self._notes: dict[Hashable, Any] = {"epoch": 1}
         self._journal: list[tuple[dict[Any, Any], Hashable, Any]] = []
@@ -35,6 +36,7 @@ class World:
         """Move to the moment of the next call. What is done so far can no longer be undone."""
         self.records.now = now
         self.macos = cwd.startswith(_MACOS_ROOTS) or bool(home and home.startswith(_MACOS_ROOTS))
+        self.windows = paths.is_windows(cwd)
         self._journal.clear()
         self._spellings.clear()
         self._looked_up.clear()
@@ -67,7 +69,9 @@ class World:
     def resolve(self, path: str, *, follow: bool = True) -> str:
         """An absolute path without `.`, `..` or links, spelled as on disk. A trailing slash follows a last link."""
         follow = follow or path.endswith(("/", "/."))
-        current, names = paths.split(path)
+        if paths.is_windows(path) and "/.." in path:  # Windows takes `..` by name, before it meets any link
+            path = paths.canonical(path)
+        current, names = paths.split(paths.from_wsl(path) if self.windows else path)
         pending, links = names[::-1], 0
         while pending:
             name = pending.pop()
@@ -177,6 +181,8 @@ class World:
     def learn_listing(self, folder: str, names: Mapping[str, Kind | None], listed: Listed) -> None:
         """The evidence shows these names in the folder, and with `listed` that there are no others."""
         self.learn(folder, Kind.FOLDER)
+        if paths.ignores_case(folder):
+            names = {self._spelling(folder, name): kind for name, kind in names.items()}
         for name, kind in names.items():
             self.learn(paths.join(folder, name), kind)
         if listed is Listed.NO or paths.parent(folder) == folder:
@@ -254,6 +260,8 @@ class World:
         names = {*self._overlay.get(folder, ()), *self.records.names_after(folder)}
         if recorded_at:
             names |= self.records.names(recorded_at)
+        if paths.ignores_case(folder) and len(set(map(folded, names))) < len(names):
+            names = {self._spelling(folder, name) for name in names}
         nodes = {name: self._child(folder, node, name) for name in sorted(names)}
         listed = max(self._current(node).listed, self.records.listed(folder, recorded_at=recorded_at))
         return Listing({name: each for name, each in nodes.items() if each.presence >= Presence.MAYBE}, listed)
@@ -264,7 +272,7 @@ class World:
         return self.node(path).target
 
     def _spelling(self, folder: str, name: str) -> str:
-        if not (self.macos or paths.is_windows(folder)):
+        if not (self.macos or paths.ignores_case(folder)):
             return name
         overlaid = self._overlay.get(folder, {})
         if name in overlaid:
@@ -274,9 +282,9 @@ class World:
             for each in self.records.names_after(folder) | self.records.names(folder):
                 self._spellings[folder][folded(each)].append(each)
         alike = self._spellings[folder].get(key := folded(name), [])
-        if name in alike:
+        if name in alike and (self.macos or len(alike) == 1):
             return name
-        return min([*alike, *(each for each in overlaid if folded(each) == key)], default=name)
+        return min([each for each in overlaid if folded(each) == key] or alike, default=name)
 
     def _overlaid_folders(self, top: str) -> list[str]:
         found = [top] if top in self._overlay else []

@@ -53,6 +53,12 @@ def covers(pattern: str, relative: str) -> bool:
     return not hidden and len(names) >= len(globs) and all(map(matches, globs, names))
 
 
+def covers_path(folder: str, pattern: str, path: str) -> bool:
+    """Like `covers`, for a canonical path beneath the effect's folder, whose file system may ignore case."""
+    relative = paths.relative(path, folder)
+    return covers(pattern.lower(), relative.lower()) if paths.is_windows(folder) else covers(pattern, relative)
+
+
 @dataclass(frozen=True, slots=True)
 class Expansion:
     words: list[str]  # spelled as the pattern spells them

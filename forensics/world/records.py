@@ -169,9 +169,10 @@ def _folders_of(repository: Repository, commit: str) -> dict[str, dict[str, Node
             node = Node(presence=Presence.LIKELY, kind=Kind.FILE, source=Source.GIT, load=load, exact=False)
         while path != repository.work_tree and paths.is_within(path, repository.work_tree):
             parent, _, child = path.rpartition("/")
-            siblings = folders.setdefault(parent or "/", {})
+            parent += "/" * (len(parent) < 3 and "/" not in parent)  # a root keeps its slash
+            siblings = folders.setdefault(parent, {})
             if child in siblings:
                 break
             siblings[child] = node
-            path, node = parent or "/", folder_node
+            path, node = parent, folder_node
     return folders

@@ -87,7 +87,8 @@ class Shell:
         }
         if name in own:
             return Variable(value=own[name])
-        return Variable(value=environment.look_up(self.run, state.env, name), exported=self._is_exported(name))
+        value = environment.look_up(self.run, state.env, name, exact_case=True)
+        return Variable(value=value, exported=self._is_exported(name))
 
     def value(self, name: str) -> str | None:
         variable = self.variable(name)
