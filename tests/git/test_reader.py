@@ -48,7 +48,12 @@ def test_every_layout_reads_as_git_reads_it(machine, layout):
     moves = [(entry.old, entry.new) for entry in repository.reflogs() if entry.ref == "HEAD"]
     assert moves == [(None, first), (first, second), (second, dropped), (dropped, second)]
     assert repository.commit(second) == Commit(
-        id=second, tree=git_id("HEAD^{tree}"), parents=(first,), time=committed, message="Second\n\nWith a body."
+        id=second,
+        tree=git_id("HEAD^{tree}"),
+        parents=(first,),
+        time=committed,
+        author=machine.git("log", "-1", "--date=raw", "--format=%an <%ae> %ad", second),
+        message="Second\n\nWith a body.",
     )
     blob = git_id("HEAD:a.txt")
     assert repository.tree(second) == {

@@ -125,7 +125,7 @@ def test_a_step_names_its_effects_and_precedes_its_reflog_entry(tmp_path):
         "  - removed `/b` (lost)",
         "- 12:00:07, agent: `sh sync` (L3)",
         "  - upload: `x`; x",
-        "- 12:00:07, git: `x` in `/x` is now `bbbbbbb`: x (`~/x (x)`)",
+        "- 12:00:07, git: `x` in `/x` is now `bbbbbbb`: x (perhaps by a program that is not replayed) (`~/x (x)`)",
     ]
 
 
