@@ -15,6 +15,7 @@ class Reason(Enum):
     NO_COMMAND = auto()
     NO_MATCH = auto()  # zsh, for a glob
     USAGE = auto()
+    COLLISION = auto()  # between two operands, which the replay works out for itself
     OTHER = auto()  # also any message in another language
 
 
@@ -35,6 +36,7 @@ _REASONS = {
     Reason.NOT_A_FOLDER: r"not a directory",
     Reason.NOT_EMPTY: r"not empty",
     Reason.EXISTS: r"file exists|cannot overwrite existing",
+    Reason.COLLISION: r"are the same file|to a subdirectory of itself|overwrite just-created",
     Reason.USAGE: r"(?:invalid|illegal|unrecognized|unknown) (?:option|predicate|primary)|missing (?:\w+ )*operand",
 }
 _REASON = re.compile("|".join(f"(?P<{reason.name}>{words})" for reason, words in _REASONS.items()), re.I)
@@ -71,6 +73,8 @@ def parse_complaints(output: str) -> list[Complaint]:
 
 def _operands(message: str) -> tuple[str, ...]:
     quoted = [_unquoted(match[0]) for match in _QUOTED.finditer(message)]
+    if message.startswith("cannot move "):
+        return tuple(quoted[:1])  # the destination may be the source of another move
     bare = [_VERB.sub("", part) for part in message.split(": ") if not _REASON.fullmatch(part)]
     # What follows `cannot remove` in quotes is a name, and the quotes are no part of it.
     bare = [word for word in bare if not _QUOTED.fullmatch(word) or message.startswith(word)]

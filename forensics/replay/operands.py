@@ -89,7 +89,7 @@ class Operands:
     def _complaints(self) -> dict[str, list[Complaint]]:
         found: dict[str, list[Complaint]] = {}
         for complaint in dict.fromkeys(self.process.complaints):
-            for word in complaint.operands:
+            for word in complaint.operands if complaint.reason is not Reason.COLLISION else ():
                 if (spelled := self._absolute(word)) is not None:
                     places = {self.world.resolve(spelled.rstrip("/") or "/", follow=False)}
                     if spelled.endswith("/") or complaint.reason is Reason.DENIED:
