@@ -50,6 +50,8 @@ def find_assignments(subject: Subject) -> Iterator[Found]:
         before = text[max(name_start - _REACH, 0) : name_start]
         if before.endswith("::") and separator.startswith('"'):  # the name of a type: "AWS::IAM::AccessKey"
             continue
+        if separator.isspace() and (before.lower().endswith(("$", "$env:")) or text.startswith(("}", ")"), head.end())):
+            continue  # a use of the variable, and then more code
         if found := _value_after(text, head.end(), name, separator, before):
             taken = found.span[1]
             yield found

@@ -283,3 +283,7 @@ def test_finds_in_jumbled_text_are_ordered_apart_and_true_to_their_spans():
             end = found.span[1]
             count += 1
     assert count > 300
+
+
+def test_the_code_after_a_use_of_a_variable_is_no_value():
+    assert find_secrets("(iwr $url -Headers @{ 'JOB-TOKEN' = $env:CI_JOB_TOKEN }).StatusCode") == []
