@@ -85,6 +85,10 @@ class Operands:
                 return complaint.reason
         return None
 
+    def next_operand(self) -> None:
+        """The same path, given twice, is tried twice, and may be complained of only once."""
+        self._accounted.clear()
+
     @cached_property
     def _complaints(self) -> dict[str, list[Complaint]]:
         found: dict[str, list[Complaint]] = {}

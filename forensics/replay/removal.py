@@ -35,6 +35,7 @@ _SYSTEM_FOLDERS = {
 
 def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance: Assurance) -> bool:
     process = files.process
+    files.next_operand()
     ruled_out = [Reason.MISSING] * force + [Reason.IS_FOLDER] * recursive
     target = files.operand(word, follow=False, ignoring=ruled_out) if word else None
     if target is None:

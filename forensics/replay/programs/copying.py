@@ -47,7 +47,8 @@ def pairs(process: Process, options: Options, *, follow: bool = True) -> Iterato
         if to in arrived and is_known(to) and not process.files.node(to).absent and not process.world.macos:
             process.fail()  # GNU does not overwrite what it has just made
             continue
-        arrived.update([to] * (process.files.node(source).exists and not process.files.node(source).is_folder))
+        moves = process.files.node(source).exists and process.files.path(source) != process.files.path(to)
+        arrived.update([to] * (moves and not process.files.node(source).is_folder))
         if causes := process.run.causes.get(spelled):
             process.run.explain(to, *causes)
         yield source, to
