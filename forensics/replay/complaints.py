@@ -40,9 +40,13 @@ _REASONS = {
     Reason.USAGE: r"(?:invalid|illegal|unrecognized|unknown) (?:option|predicate|primary)|missing (?:\w+ )*operand",
 }
 _REASON = re.compile("|".join(f"(?P<{reason.name}>{words})" for reason, words in _REASONS.items()), re.I)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*+[mK]")
 _MESSAGE = re.compile(r"^(?:[^\s:]{0,200}/)?-?([\w.+\[-]{1,40}|\(eval\)):(?: |(?=\w+:))([^\r\n]{1,4500})", re.M)
 # Before version 14, ripgrep does not put its name before an error.
 _UNSIGNED = re.compile(r"^(?!rg: )([^:\n]{1,4096}): [^\n]{1,4200} \(os error (1|2|13)\)$", re.M)
+_SIGN_OF_POWERSHELL = re.compile(
+    r"\+ CategoryInfo|Line \||: The term '|-[A-Z]\w{1,40}: |(?:WriteError|InvocationException|InvalidOperation): "
+)
 _SHELL = re.compile(r"(?:ba|z|da|k)?sh|.*\.sh|environment|\(eval\)")
 _SHELL_PLACE = re.compile(r"(?:(?:-c|eval): )?(?:line \d+: |\d+: )|(?:(\w+):)?\d+: |(?=(?:cd|pushd): )")
 _BUILTINS = ("cd", "pushd", "source", ".", "read", "export", "exec")
@@ -55,6 +59,7 @@ _VERB = re.compile(r"(?:can't|cannot|could not|failed to|unable to) (?:\w+(?: to
 def parse_complaints(output: str) -> list[Complaint]:
     """Lines such as `rm: cannot remove 'x': Permission denied`, in the spellings of GNU, BSD and the shells."""
     found = []
+    output = _COLOUR.sub("", output).replace("\r\n", "\n")
     for match in _MESSAGE.finditer(output):
         program, message = match[1], match[2]
         if (place := _SHELL_PLACE.match(message)) or _SHELL.fullmatch(program):

@@ -15,6 +15,7 @@ from forensics.world.values import is_known
 from parsers.records import Outcome
 
 MOST_PATHS = 32
+_MOST_RECORDS = 200
 _WRONG_ENDING = 2  # counts for as much as two missing lines
 
 Perform = Callable[[Run], Status]
@@ -107,6 +108,8 @@ def _shares(run: Run) -> dict[Hashable, alignment.Seen]:
         if complaint.program in ("", "cd", *run.launched) and complaint.reason is not Reason.OTHER
     }
     output = scene.output
+    for record in [each for each in scene.times_said if each.endswith("\n")][:_MOST_RECORDS]:  # PowerShell's
+        output = output.replace(record, "")
     if errors:
         output = "".join(line for line in output.splitlines(keepends=True) if line.rstrip("\r\n") not in errors)
     shares = alignment.attribute(run.terminal.pieces, output, whole=scene.output_whole)
