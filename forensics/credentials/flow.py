@@ -15,6 +15,7 @@ from forensics.replay.effects import Assurance, Committed, External, FileEffect,
 from forensics.world.values import describe, is_known
 from parsers import paths
 from parsers.records import Passage, Role
+from parsers.secrets.files import as_text
 
 _CERTAINTY = {
     Assurance.PREVENTED: Certainty.PREVENTED,
@@ -100,7 +101,7 @@ class Flow:
         if not carried:
             return
         node = effect.node
-        earlier = node.text or (node.exact and node.load and (node.load() or b"").decode(errors="replace")) or ""
+        earlier = node.text or (node.exact and node.load and as_text(node.load() or b"")) or ""
         held = {each.credential for each in self._taint.carried(earlier)}
         for each in carried:
             if each.credential not in held:

@@ -3,16 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from forensics.credentials.inventory import Credential, Inventory, TextKey, text_key
 from parsers.secrets.encodings import Span, decodings
 from parsers.secrets.found import PRIVATE_KEY, Found
 from parsers.secrets.known import SHORTEST, KnownValues, Match, beside_name
 from parsers.secrets.placeholders import is_stock_phrase, looks_random
+from parsers.secrets.wrapping import ELLIPSES
 
 AS_GOOD_AS_WHOLE = 0.75
 _PUBLIC_SHARE_OF_A_KEY = 0.6  # a private key also holds its public key, and a header that all keys have
+_SHARE_OF_A_CUT_VALUE = 0.5  # its length is unknown
 _NAME_REACH = 200
 _MOST_RIVALS = 16
 
@@ -82,9 +84,15 @@ class Search:
         for index, match in enumerate(ordered):
             rivals = ordered[max(index - _MOST_RIVALS, 0) : index + _MOST_RIVALS]
             if not any(self._explains(rival, match) for rival in rivals):
-                grouped[match.value].append(match)
+                grouped[match.value].append(self._as_shown(match, text))
         hits = (Hit(credential=self._inventory.by_value[value], matches=tuple(each)) for value, each in grouped.items())
         return tuple(hit for hit in hits if hit.share())
+
+    def _as_shown(self, match: Match, text: str) -> Match:
+        """A value that is known only up to where a table cut it may be a small part of the real one."""
+        credential = self._inventory.by_value[match.value]
+        is_cut = text.startswith(ELLIPSES, match.span[1]) and not credential.stored and not credential.found.strong
+        return replace(match, part=(0, _SHARE_OF_A_CUT_VALUE)) if is_cut and match.part == (0, 1) else match
 
     def _is_meant(self, match: Match, text: str) -> bool:
         credential = self._inventory.by_value[match.value]

@@ -29,5 +29,5 @@ def with_stores(evidence: Evidence, rows: Sequence[CredentialRow], secrets: Sequ
 
 
 def _stores(disk: Snapshot, homes: Sequence[str]) -> Iterator[str]:
-    for folder in (folder for home in homes for folder in (home, paths.join(home, "log"))):
+    for folder in (*homes, *(paths.join(home, name) for home in homes for name in ("log", ".sandbox"))):
         yield from (paths.join(folder, name) for name in disk.children(folder) if _STORE.fullmatch(name))

@@ -12,7 +12,7 @@ from functools import partial
 from forensics.evidence import Evidence
 from forensics.model import FileAction
 from forensics.replay.effects import Assurance, External, FileEffect, Opaque, Replayed, Shown
-from forensics.world.values import is_known, known_part
+from forensics.world.values import decoded, is_known, known_part
 from parsers import paths
 from parsers.records import Citation, Gap, GapKind
 from parsers.secrets.files import IN_A_HOME, IN_AN_AGENT_HOME, as_text, format_of, is_credential_file
@@ -53,10 +53,7 @@ def blob_text(read: Callable[[str, int], bytes | None], blob: str) -> str:
 
 def value_text(value: str) -> str:
     """The known part of a replayed value, decoded as a file would be."""
-    text = known_part(value, "\n")
-    if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
-        return as_text(text.encode(errors="replace" if re.search("[\ud800-\udc7f]", text) else "surrogateescape"))
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return decoded(known_part(value, "\n")).replace("\r\n", "\n")
 
 
 def workspaces_of(evidence: Evidence) -> dict[str, set[str]]:

@@ -15,7 +15,7 @@ from forensics.replay.run import Run
 from forensics.replay.status import Odds
 from forensics.replay.streams import Errors
 from forensics.world.nodes import Listed, Node, Presence, Source
-from forensics.world.values import Origin, OriginKind, describe, from_evidence, holes, is_known, unknown
+from forensics.world.values import Origin, OriginKind, decoded, describe, from_evidence, holes, is_known, unknown
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
@@ -110,10 +110,11 @@ class Files(Operands):
         if ran.written_by:
             self.process.emit(ran)
         self.process.run.note_downloads(content)
-        if self.world.text(path) is not None:
-            return Script(content, True, self.process.run)
-        nearest = self.world.text(path, guess=True)
-        return None if nearest is None else Script(nearest, False, self.process.run)
+        exact = self.world.text(path) is not None
+        text = content if exact else self.world.text(path, guess=True)
+        if text is not None and path.lower().endswith((".ps1", ".psm1")):  # other interpreters refuse UTF-16
+            text = decoded(text)
+        return None if text is None else Script(text, exact, self.process.run)
 
     def shown(self, word: str, text: str, first_line: int = 1, *, reaches_end: bool = True) -> None:
         """The real output holds these lines of the file."""

@@ -11,8 +11,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from parsers.text import wide_encoding
+
 _OPEN, _CLOSE = "\ud800", "\ud801"
 HOLE = re.compile("\ud800[\ud900-\ud97f]*\ud801")
+_HALF_A_PAIR = re.compile("[\ud800-\udc7f\udd00-\udfff]")  # as JSON can spell it; it stands for no byte
 _RESERVED = re.compile("[\ud800\ud801\ud900-\ud97f]")
 _HIDE = {code: 0xD900 + code for code in range(128)}
 _REVEAL = {hidden: code for code, hidden in _HIDE.items()}
@@ -87,6 +90,15 @@ def describe(value: str) -> str:
 def from_evidence(text: str) -> str:
     """Text from a log, which may not pass itself off as a hole."""
     return text if text.isascii() else _RESERVED.sub("\ufffd", text)
+
+
+def decoded(value: str) -> str:
+    """A file's content as a program reads it that knows UTF-16 and byte order marks. The value spells its bytes."""
+    if ("\0" in value or value.startswith(("\udcff", "\udcfe"))) and is_known(value):
+        data = value.encode(errors="replace" if _HALF_A_PAIR.search(value) else "surrogateescape")
+        if codec := wide_encoding(data):
+            return from_evidence(data.decode(codec, "replace"))
+    return value.removeprefix("\ufeff")
 
 
 def _decode(spelling: str) -> Hole:

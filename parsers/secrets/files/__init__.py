@@ -1,6 +1,5 @@
 """The credentials that a file holds."""
 
-import codecs
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -17,6 +16,8 @@ from parsers.secrets.files.places import (
 )
 from parsers.secrets.names import telling
 from parsers.secrets.shapes import Found, find_secrets, judge
+from parsers.secrets.wrapping import unwrapped
+from parsers.text import decode
 
 __all__ = [
     "IN_AN_AGENT_HOME",
@@ -32,21 +33,28 @@ __all__ = [
 
 
 def as_text(data: bytes) -> str:
-    """Windows PowerShell's `>` saves UTF-16, with a byte order mark, and its `Set-Content` the ANSI code page."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace").replace("\r\n", "\n")
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace").replace("\r\n", "\n")
+    return decode(data).replace("\r\n", "\n")
 
 
 def shapes_in(text: str, decoded: Iterable[Decoded]) -> Iterator[Found]:
     """The credentials known by shape in a text and its decodings, with spans in the text itself."""
     # A value with terminal colours in it is found again in the decoding that lacks them.
-    yield from (tidied(found) for found in find_secrets(text) if "\x1b[" not in found.value)
+    yield from (tidied(found) for found in _find_unwrapped(text) if "\x1b[" not in found.value)
     for layer in decoded:
-        yield from (replace(tidied(found), span=layer.locate(found.span)) for found in find_secrets(layer.text))
+        yield from (replace(tidied(found), span=layer.locate(found.span)) for found in _find_unwrapped(layer.text))
+
+
+def _find_unwrapped(text: str) -> list[Found]:
+    """The first line of a wrapped value is no credential of its own."""
+    finds = find_secrets(text)
+    if (joined := unwrapped(text)) is None:
+        return finds
+    by_start = {found.span[0]: found for found in finds}
+    for found in find_secrets(joined.text):
+        span = joined.locate(found.span)
+        if found.strong or span[0] not in by_start or not by_start[span[0]].strong:
+            by_start[span[0]] = replace(found, span=span)
+    return sorted(by_start.values(), key=lambda found: found.span)
 
 
 def credentials_in(path: str, text: str) -> list[Found]:

@@ -26,6 +26,7 @@ _STORES = (
     (Format.NETRC, ".netrc _netrc"),
     (Format.PGPASS, ".pgpass pgpass.conf"),
     (Format.TEXT, ".git-credentials git/credentials id_rsa id_dsa id_ecdsa id_ed25519 .ssh/id_* *.ppk"),
+    (Format.TEXT, "*.publishsettings"),
     (Format.BARE, ".vault-token huggingface/token master.key credentials/*.key"),
     (Format.TABLE, "*accesskeys*.csv *credentials*.csv rootkey*.csv *passwords*.csv"),
     (Format.BARE, ".token .secret .password .*_token .*-token .vault?pass* *api?key.txt *password.txt *secret.txt"),
@@ -38,9 +39,9 @@ _STORES = (
     ),
     (
         Format.SETTINGS,
-        ".aws/credentials .npmrc .pypirc gh/hosts.yml github?cli/hosts.yml glab-cli/config.yml .kube/config "
-        "*kubeconfig* *.tfvars .terraformrc .my.cnf .s3cfg .boto rclone.conf .databrickscfg doctl/config.yaml "
-        "credentials credentials.toml credentials.y*ml secret*.y*ml secret*.toml pypoetry/auth.toml",
+        ".aws/credentials .npmrc etc/npmrc .pypirc gh/hosts.yml github?cli/hosts.yml glab-cli/config.yml "
+        ".kube/config *kubeconfig* *.tfvars .terraformrc terraform.rc .my.cnf .s3cfg .boto rclone.conf .databrickscfg "
+        "doctl/config.yaml credentials credentials.toml credentials.y*ml secret*.y*ml secret*.toml pypoetry/auth.toml",
     ),
 )
 # Files that often hold some, among other things.
@@ -51,7 +52,9 @@ _SETTINGS = (
         Format.JSON,
         "*mcp*.json appsettings*.json *.settings.json settings*.json config*.json .claude.json *_config.json",
     ),
-    (Format.XML, "settings.xml nuget.config web.config app.config"),
+    (Format.XML, "settings.xml nuget.config web.config web.*.config app.config *.exe.config *.pubxml *.pubxml.user"),
+    (Format.JSON, "launchsettings.json"),
+    (Format.TEXT, "*profile.ps1 *env*.ps1 *secret*.ps1 *env*.bat *env*.cmd *secret*.bat *secret*.cmd"),
     (
         Format.SETTINGS,
         ".aws/config .codex/config.toml .yarnrc.yml pip.conf pip.ini *.properties *.ini *.vars *compose*.y*ml "
@@ -72,10 +75,17 @@ _DOTFILES = """
     .terraform.d/credentials.tfrc.json .vault-token .s3cfg .boto .databrickscfg .cargo/credentials* .gem/credentials
     .m2/settings.xml .gradle/gradle.properties .kaggle/kaggle.json .cache/huggingface/token .claude.json
     .claude/.credentials.json .cursor/mcp.json .composer/auth.json .bashrc .bash_profile .profile .zshrc .zshenv
-    .zprofile .nuget/NuGet/NuGet.Config
+    .zprofile .nuget/NuGet/NuGet.Config .microsoft/usersecrets/*/secrets.json .config/powershell/*profile.ps1
+"""
+_ON_WINDOWS = """
+    Documents/*PowerShell/*rofile.ps1 OneDrive*/Documents/*PowerShell/*rofile.ps1 pip/pip.ini
+    AppData/Roaming/Microsoft/UserSecrets/*/secrets.json AppData/Roaming/terraform.rc
+    AppData/Roaming/terraform.d/credentials.tfrc.json AppData/Roaming/Composer/auth.json AppData/Roaming/npm/etc/npmrc
+    AppData/Local/doctl/config/config.yaml AppData/Local/glab-cli/config.yml
 """
 IN_A_HOME = (
     *_DOTFILES.split(),
+    *_ON_WINDOWS.split(),
     *(
         f"{folder}/{path}"
         for folder in (".config", "AppData/Roaming", "Library/Application Support")
@@ -95,6 +105,7 @@ IN_A_HOME = (
             "postgresql/pgpass.conf",
             "NuGet/NuGet.Config",
             "Claude/claude_desktop_config.json",
+            "Code/User/mcp.json",
         )
     ),
 )

@@ -75,6 +75,8 @@ def callback_in(arguments: tuple[Value, ...]) -> Value:
 
 def encoded(text: str, encoding: Value) -> str:
     """A buffer is held as its text, with the bytes that are not UTF-8 escaped."""
+    if encoding in ("utf16le", "utf-16le", "ucs2", "ucs-2") and is_known(text):
+        return from_evidence(_bytes(text).decode("utf-16-le", "replace"))
     if encoding not in ("base64", "base64url", "hex"):
         return text
     if not is_known(text):

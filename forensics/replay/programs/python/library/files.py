@@ -9,7 +9,7 @@ from forensics.replay.programs.python.values import Items, Lazy, PathValue, Thin
 from forensics.replay.programs.python.writing import Draft
 from forensics.replay.run import LONGEST_VALUE, OverLimitError
 from forensics.replay.streams import Stream
-from forensics.world.values import is_known
+from forensics.world.values import decoded, is_known
 from parsers import paths
 
 _FLAGS = {"O_RDONLY": 0, "O_WRONLY": 1, "O_RDWR": 2, "O_CREAT": 64, "O_EXCL": 128, "O_TRUNC": 512, "O_APPEND": 1024}
@@ -33,7 +33,7 @@ def handle_of(value: Value) -> Handle | None:
     return value.state if isinstance(value, Thing) and isinstance(value.state, Handle) else None
 
 
-def open_file(machine: Machine, word: str, mode: str) -> Thing:
+def open_file(machine: Machine, word: str, mode: str, encoding: str = "") -> Thing:
     handle = Handle(source=Stream(), updates="r" in mode and "+" in mode)
     opened = Thing("file", {"name": word}, state=handle)
     if word in ("/dev/stdout", "/dev/stderr"):
@@ -42,7 +42,7 @@ def open_file(machine: Machine, word: str, mode: str) -> Thing:
         machine.unresolved("whether Python opened a file for writing")
         mode = "r"
     if not set(mode) & set("wax"):
-        text = access.read(machine, word)
+        text = _in_encoding(access.read(machine, word), encoding)
         handle.source = Stream.of(text if "b" in mode else text.replace("\r\n", "\n"))
     if set(mode) & set("wax+"):
         with access.acting(machine, word) as actor:
@@ -58,13 +58,18 @@ def open_file(machine: Machine, word: str, mode: str) -> Thing:
     return opened
 
 
+def _in_encoding(content: str, encoding: str) -> str:
+    is_marked = encoding.lower().replace("-", "").replace("_", "").startswith(("utf16", "utf8sig"))
+    return decoded(content) if is_marked else content
+
+
 def _open(call: Call) -> Value:
     target, mode = call.arg(0, "file filename name fileobj"), call.text(1, "mode", "r")
     if isinstance(target, int):
         return in_memory(channel=("stdin", "stdout", "stderr")[target] if 0 <= target < 3 else "memory")
     if handle_of(target):
         return target
-    opened = open_file(call.machine, text_of(target), mode)
+    opened = open_file(call.machine, text_of(target), mode, call.text(3, "encoding", ""))
     if call.name.startswith(("gzip", "bz2", "lzma")):
         opened.state.packed = True
         opened.state.source = Stream.of(derived(opened.state.source.text, intact=True))
@@ -186,7 +191,7 @@ def _write_text(call: Call) -> Value:
 
 
 def _read_text(call: Call) -> str:
-    text = access.read(call.machine, call.text(0))
+    text = _in_encoding(access.read(call.machine, call.text(0)), call.text(1, "encoding", ""))
     return text.replace("\r\n", "\n") if call.method == "read_text" else text
 
 
