@@ -16,8 +16,8 @@ def request_for(inputs: Inputs) -> tuple[Request, list[str]]:
     """The request, and the stores that have changed. A running Codex rewrites those, so they are only left out."""
     problems = {Path(file.local_path): problem for file in inputs.files if (problem := _problem(file))}
     local = [Path(file.local_path) for file in inputs.files]
-    changed_homes = {path.parent for path in problems if _is_store(path)}
-    named = (path.parent if _is_store(path) else path for path in local)  # a store is read through its home
+    changed_homes = {_home(path) for path in problems if _is_store(path)}
+    named = (_home(path) if _is_store(path) else path for path in local)  # a store is read through its home
     evidence = tuple(path for path in dict.fromkeys(named) if path not in changed_homes)
     for path, problem in problems.items():
         if not _is_store(path) or not evidence:
@@ -43,7 +43,11 @@ def homes_of(inputs: Inputs) -> tuple[Path, ...]:
 
 
 def _is_store(path: Path) -> bool:
-    return ".sqlite" in path.name or path.name == "history.jsonl"
+    return ".sqlite" in path.name or path.name == "history.jsonl" or path.parent.name == ".sandbox"
+
+
+def _home(store: Path) -> Path:
+    return store.parents[1] if store.parent.name == ".sandbox" else store.parent
 
 
 def _problem(file: SourceFile) -> str | None:

@@ -10,6 +10,7 @@ from parsers.codex.copies import originals, rejoin_cut_calls
 from parsers.codex.journal import Entry, Record
 from parsers.codex.remnants import remnants
 from parsers.codex.rollout import Rollout
+from parsers.codex.sandbox_log import unrecorded_commands
 from parsers.codex.stores import open_stores
 from parsers.codex.threads import Thread
 from parsers.records import Call, Checkpoint, Gap, GapKind, History, KeepText, Passage, Session, Turn
@@ -38,6 +39,8 @@ def merge(
                     gaps.append(found)
                 else:
                     rebuilt.append(found)
+            calls = (call for thread in (*threads, *rebuilt) for entry in thread.entries for call in entry.calls)
+            gaps += unrecorded_commands(stores, calls)
             gaps += stores.gaps
             sources += stores.sources
     present = {

@@ -17,6 +17,9 @@ from parsers.records import Citation, Gap, GapKind, SourceFile
 
 Row = tuple[Citation, Json]
 
+_SANDBOX = ".sandbox"
+_LARGEST_LOG = 128_000_000
+
 
 class Stores:
     def __init__(self, home: Path, original: str, scratch: Path, stack: ExitStack) -> None:
@@ -53,9 +56,29 @@ class Stores:
             self.gaps += file.gaps
             self.sources.append(file.source())
 
+    def sandbox_logs(self) -> Iterator[tuple[str, str]]:
+        """The cited path and the text of each log that the Windows sandbox keeps."""
+        folder = self._home / _SANDBOX
+        for local in () if folder.is_symlink() else sorted(folder.glob("sandbox*.log")):
+            name = f"{_SANDBOX}/{local.name}"
+            cited = self._cite(name)
+            try:
+                if not self._is_plain_file(name):
+                    continue
+                if local.stat().st_size > _LARGEST_LOG:
+                    self._unreadable(cited, f"it is larger than {_LARGEST_LOG // 10**6} MB")
+                    continue
+                data = local.read_bytes()
+            except OSError as error:
+                self._unreadable(cited, error)
+                continue
+            digest = hashlib.sha256(data).hexdigest()
+            self.sources.append(SourceFile(path=cited, local_path=str(local), sha256=digest, size=len(data)))
+            yield cited, data.decode("utf-8-sig", "replace")
+
     def _cite(self, name: str) -> str:
         separator = "\\" if paths.is_windows(self._original) else "/"
-        return re.sub(r"[\\/]$", "", self._original) + separator + name
+        return re.sub(r"[\\/]$", "", self._original) + separator + name.replace("/", separator)
 
     def _is_plain_file(self, name: str) -> bool:
         path = self._home / name

@@ -1,0 +1,68 @@
+"""The Windows sandbox's own record of the commands that it started, held against the rollouts.
+
+It names no session, folder or time zone, and keeps 200 bytes of each command line: too little to replay.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+
+from parsers.codex.stores import Stores
+from parsers.records import Call, Citation, Gap, GapKind
+
+_ENTRY = re.compile(r"^(?:\[\d{4}-\d\d-\d\d[^\]\n]{0,200}\] |(?=START: |SUCCESS: |FAILURE: |DEBUG: ))", re.MULTILINE)
+_SHELL = re.compile(
+    r"START: (?:[^\n]*?[\\/])?(?:pwsh|powershell|cmd)(?:\.exe)?(?: -\w+)*? (?:-Command|/c) (.*)", re.I | re.DOTALL
+)
+# Codex puts one of these lines before a PowerShell script.
+_PREFIXES = (
+    "try{[Console]::OutputEncoding=[System.Text.Encoding]::UTF8}catch{}",
+    "[Console]::OutputEncoding=[System.Text.Encoding]::UTF8;",
+)
+_KEPT_BYTES = 200
+_LINES_NAMED = 10
+
+
+def unrecorded_commands(stores: Stores, calls: Iterable[Call]) -> Iterator[Gap]:
+    """A gap for each log that has commands with which no call begins."""
+    recorded: list[str] | None = None
+    for file, log in stores.sandbox_logs():
+        if recorded is None:
+            recorded = sorted({text for call in calls for text in _spellings(call)})
+        lines = [line for line, script in _started(log) if not _begins_one(script, recorded)]
+        if lines:
+            named = ", ".join(map(str, lines[:_LINES_NAMED])) + ", ..." * (len(lines) > _LINES_NAMED)
+            what = "a command, at line" if len(lines) == 1 else f"{len(lines):,} commands, at lines"
+            message = f"Codex's Windows sandbox started {what} {named} of its log, that no rollout is seen to hold."
+            yield Gap(kind=GapKind.MISSING, message=message, citation=Citation(file, lines[0]))
+
+
+def _spellings(call: Call) -> Iterator[str]:
+    """A call that gave an argument vector has the shell in its text."""
+    text = call.text[: 4 * _KEPT_BYTES]
+    yield _squeezed(text)
+    if shell := _SHELL.match("START: " + text.replace("'", "")):
+        yield _squeezed(shell[1])
+
+
+def _started(log: str) -> Iterator[tuple[int, str]]:
+    line = 1
+    for entry in _ENTRY.split(log):
+        # What follows the command's share of the entry is another writer's.
+        kept = entry[: 2 * _KEPT_BYTES].encode()[: len("START: ") + _KEPT_BYTES].decode(errors="ignore")
+        if shell := _SHELL.match(kept):
+            yield line, _squeezed(shell[1])
+        line += entry.count("\n")
+
+
+def _squeezed(script: str) -> str:
+    """Without spaces, quotes and Codex's prefix, which may itself be cut."""
+    script = re.sub(r"""[\s'"]+""", "", script)
+    for prefix in _PREFIXES:
+        script = "" if prefix.startswith(script) else script.removeprefix(prefix)
+    return script
+
+
+def _begins_one(script: str, recorded: list[str]) -> bool:
+    index = bisect_left(recorded, script)
+    return not script or (index < len(recorded) and recorded[index].startswith(script))
