@@ -7,6 +7,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from forensics.recovery.lines import to_text
+from forensics.recovery.recycle_bin import read_note
 from parsers import paths
 from parsers.snapshots.interface import Kind, Snapshot
 
@@ -24,6 +25,7 @@ class Trash:
     def __init__(self, disk: Snapshot) -> None:
         self.disk = disk
         self.notes = lru_cache(maxsize=None)(self._notes)
+        self.recycled = lru_cache(maxsize=None)(self._recycled)
         self.children = lru_cache(maxsize=4096)(disk.children)
 
     def holding(self, path: str, home: str | None) -> list[Trashed]:
@@ -39,6 +41,19 @@ class Trash:
                 # `DeletionDate` is in an unrecorded time zone.
                 item = Trashed(f"{trash}/files/{name.removesuffix('.trashinfo')}", entry.modified)
                 found.setdefault(original, []).append(item)
+        return found
+
+    def _recycled(self, drive: str) -> dict[str, list[Trashed]]:
+        """By the original path in lower case. Each user has a folder; on FAT and exFAT there is only the bin."""
+        found: dict[str, list[Trashed]] = {}
+        bins = [drive + name for name in sorted(self.children(drive)) if name.lower() == "$recycle.bin"]
+        users = [f"{top}/{name}" for top in bins for name in sorted(self.children(top)) if name.startswith("S-")]
+        for folder in (*bins, *users):
+            for name in sorted(name for name in self.children(folder) if name.startswith("$I")):
+                place = f"{folder}/$R{name[2:]}"
+                note = read_note(self.disk.content(f"{folder}/{name}", _LARGEST_NOTE) or b"")
+                if note and self.disk.entry(place):  # restoring an item leaves its note behind
+                    found.setdefault(note[0].lower(), []).append(Trashed(place, note[1]))
         return found
 
 
@@ -69,4 +84,9 @@ def _macos(trash: Trash, path: str, home: str | None) -> Iterator[Trashed]:
                     yield Trashed(f"{folder}/{each}")
 
 
-_TRASHES: Sequence[Callable[[Trash, str, str | None], Iterator[Trashed]]] = (_freedesktop, _macos)
+def _windows(trash: Trash, path: str, home: str | None) -> Iterator[Trashed]:
+    if paths.is_windows(path):
+        yield from trash.recycled(paths.split(path)[0]).get(path.lower(), ())
+
+
+_TRASHES: Sequence[Callable[[Trash, str, str | None], Iterator[Trashed]]] = (_freedesktop, _macos, _windows)
