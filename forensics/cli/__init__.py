@@ -99,7 +99,8 @@ def _tidy_when_stopped() -> Iterator[None]:
     """Being terminated, or losing the terminal, must remove the spool and an unfinished case, as Ctrl-C does."""
     with ExitStack() as stack:
         for number in signal.Signals:
-            if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) is signal.SIG_DFL:  # respects nohup
+            stops = number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")
+            if stops and signal.getsignal(number) is signal.SIG_DFL:  # respects nohup
                 signal.signal(number, lambda number, _frame: sys.exit(128 + number))
                 stack.callback(signal.signal, number, signal.SIG_DFL)
         yield

@@ -18,6 +18,7 @@ from forensics.output.manifest import MANIFEST
 from forensics.output.reading import read_manifest
 
 _WORK = ".forensics-writing"
+_SHARING_VIOLATION = 32  # Windows cannot rename a file that a spreadsheet has open
 _IGNORED = {_WORK, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 
 
@@ -133,4 +134,6 @@ def _explained(out: Path) -> Iterator[None]:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise ForensicsError(f"The disk that holds {out} is full. Give --out a folder on another disk.") from None
+        if getattr(error, "winerror", None) == _SHARING_VIOLATION:
+            raise ForensicsError(f"{error.filename} is open in another program. Close it, and run again.") from None
         raise ForensicsError(f"Cannot write {out}: {error.strerror or error}. Give --out another folder.") from None

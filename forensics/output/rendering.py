@@ -111,7 +111,8 @@ def _environment(suffix: str) -> Environment:
 def _compiled_templates(suffix: str) -> FileSystemBytecodeCache | None:
     """Compiling takes longer than a small analysis, so the result is kept where Python keeps its own."""
     folder = str(files(_PACKAGE) / "__pycache__")
-    return FileSystemBytecodeCache(folder, f"%s{suffix}.jinja") if os.access(folder, os.W_OK) else None
+    writable = os.name != "nt" and os.access(folder, os.W_OK)  # on Windows, `access` says yes to every folder
+    return FileSystemBytecodeCache(folder, f"%s{suffix}.jinja") if writable else None
 
 
 def _counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -14,7 +14,7 @@ MAX_OUTPUT_BYTES = 128 * 2**20  # a million files; a few nested trees can spell 
 
 _ENVIRONMENT = {
     "GIT_CONFIG_NOSYSTEM": "1",
-    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_GLOBAL": "/dev/null",  # git's own spelling, on Windows too
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_OPTIONAL_LOCKS": "0",
@@ -70,10 +70,12 @@ class GitProcess:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
-        self._drain.join()
-        for stream in (self._input, self._errors, self.output):
+        # On Windows, `git.exe` is a launcher. The real git outlives it, and ends when its pipes close.
+        for stream in (self._input, self.output):
             with suppress(OSError):
                 stream.close()
+        self._drain.join()
+        self._errors.close()
 
 
 def run_git(git_dir: Path, *arguments: str, lines: Sequence[str] = ()) -> tuple[bytes, bool]:

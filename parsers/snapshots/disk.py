@@ -1,6 +1,7 @@
 """A local folder as a store. Nothing but a regular file is ever opened, and no link is followed."""
 
 import hashlib
+import ntpath
 import os
 import stat
 import sys
@@ -23,6 +24,7 @@ class DiskStore:
     def __init__(self, top: Path, closed: Collection[str] = ()) -> None:
         """The folders whose keys are in `closed` are treated as unreadable."""
         self._prefix = str(top).rstrip(os.sep) + os.sep
+        self._system_prefix = verbatim(str(top.absolute())) if sys.platform == "win32" else self._prefix
         self._closed = closed
 
     def local(self, key: str) -> Path:
@@ -31,7 +33,7 @@ class DiskStore:
     def lookup(self, folder: str, name: str) -> Entry | None:
         if name in ("", ".", "..") or not _SEPARATORS.isdisjoint(name) or folder in self._closed:
             return None
-        path = self._prefix + child_key(folder, name)
+        path = self._at(child_key(folder, name))
         try:
             return _entry(path, os.lstat(path))
         except (OSError, UnicodeError):
@@ -42,7 +44,7 @@ class DiskStore:
             return None
         entries = {}
         try:
-            with os.scandir(self._prefix + folder) as found:
+            with os.scandir(self._at(folder)) as found:
                 for item in found:
                     try:
                         entries[item.name] = _entry(item.path, item.stat(follow_symlinks=False))
@@ -53,7 +55,13 @@ class DiskStore:
         return entries
 
     def is_complete(self, folder: str) -> bool:
-        return folder not in self._closed and os.access(self._prefix + folder, os.R_OK | os.X_OK)
+        if folder in self._closed or not os.access(self._at(folder), os.R_OK | os.X_OK):
+            return False
+        try:  # `access` knows neither Windows' access lists nor macOS's privacy settings
+            os.scandir(self._at(folder)).close()
+        except OSError:
+            return False
+        return True
 
     def content(self, key: str, limit: int) -> bytes | None:
         try:
@@ -74,7 +82,18 @@ class DiskStore:
         return digest.hexdigest()
 
     def _open(self, key: str) -> BufferedReader:
-        return open(self._prefix + key, "rb", opener=lambda path, flags: os.open(path, flags | _OPEN_FLAGS))
+        return open(self._at(key), "rb", opener=lambda path, flags: os.open(path, flags | _OPEN_FLAGS))
+
+    def _at(self, key: str) -> str:
+        return self._system_prefix + key.replace("/", os.sep)
+
+
+def verbatim(folder: str) -> str:
+    """The prefix under which Windows takes names as they are: past 260 characters, with a closing dot, or `nul`."""
+    folder = ntpath.normpath(folder).rstrip("\\") + "\\"
+    if folder.startswith(("\\\\?\\", "\\\\.\\")):
+        return folder
+    return "\\\\?\\" + ("UNC" + folder[1:] if folder.startswith("\\\\") else folder)
 
 
 def _entry(path: str, status: os.stat_result) -> Entry:
