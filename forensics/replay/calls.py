@@ -33,11 +33,17 @@ def _no_interpreter(run: Run, context: Context, code: Code) -> Status:
     return UNDECIDED
 
 
+def _interpret_powershell(run: Run, context: Context, code: Code) -> Status:
+    from forensics.replay.powershell.scripts import interpret_powershell  # most logs never need it
+
+    return interpret_powershell(run, context, code)
+
+
 INTERPRETERS: Mapping[Dialect, Interpreter] = {
     Dialect.BASH: interpret_posix,
     Dialect.ZSH: interpret_posix,
-    Dialect.POWERSHELL: _no_interpreter,
-    Dialect.PWSH: _no_interpreter,
+    Dialect.POWERSHELL: _interpret_powershell,
+    Dialect.PWSH: _interpret_powershell,
     Dialect.CMD: _no_interpreter,
 }
 

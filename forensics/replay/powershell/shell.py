@@ -10,7 +10,9 @@ from forensics.replay.powershell.values import Block, Table, Value, to_text, tru
 from forensics.replay.run import Run
 from forensics.replay.status import SUCCESS, UNDECIDED, Status
 from forensics.replay.streams import Context, Errors, Sink, Stream
+from forensics.world.values import is_known
 from parsers import paths
+from parsers.languages.powershell import nodes
 
 
 class ScriptError(Exception):
@@ -18,6 +20,20 @@ class ScriptError(Exception):
 
     def __init__(self, message: str, *, fatal: bool = False) -> None:
         self.message, self.fatal = message, fatal
+
+
+class Exit(Exception):
+    def __init__(self, status: Status) -> None:
+        self.status = status
+
+
+class Return(Exception):
+    pass
+
+
+class LeaveLoop(Exception):
+    def __init__(self, label: str, *, resume: bool) -> None:
+        self.label, self.resume = label, resume
 
 
 @dataclass(slots=True)
@@ -34,6 +50,7 @@ class Scope:
     variables: Table = field(default_factory=Table)
     functions: Table = field(default_factory=Table)  # a block, or for an alias a name
     causes: dict[str, tuple[Cause, ...]] = field(default_factory=dict)  # by variable, in lower case
+    types: dict[str, str] = field(default_factory=dict)  # likewise, of those declared as in `[int]$n = 1`
     is_script: bool = False
 
 
@@ -51,13 +68,14 @@ class Shell:
     errors: Errors
     source: str  # the text that spans refer to
     run_block: Callable[["Shell", Block, Sequence[Value], Mapping[str, Value]], list[Value]]
+    execute: Callable[["Shell", nodes.Body], None]  # runs statements in the current scope
     file: str = ""  # the running script
     scopes: list[Scope] = field(default_factory=lambda: [Scope(is_script=True)])
     locations: list[str] = field(default_factory=list)  # of `Push-Location`
     last: Status = SUCCESS  # `$?`
     last_native: Status | None = None  # `$LASTEXITCODE`
     trying: int = 0  # how many `try` blocks are open
-    causes: list[Cause] = field(default_factory=list)  # of the variables that the current word has used
+    causes: list[Cause] = field(default_factory=list)  # of the variables that the current statement has used
 
     @property
     def newline(self) -> str:
@@ -99,6 +117,10 @@ class Shell:
 
     def home(self) -> str | None:
         return self.run.scene.home and paths.native(self.run.scene.home)
+
+    def unresolved(self, what: str) -> None:
+        """It may have changed files at the location."""
+        self.run.unresolved(what, *filter(is_known, [self.cwd]))
 
     @contextmanager
     def writing_to(self, output: Output) -> Iterator[Output]:

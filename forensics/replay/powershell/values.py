@@ -3,13 +3,14 @@
 A `str` may hold holes. One that is nothing but a hole stands for any value, or in a list for any number of them.
 """
 
+import copy
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
-from forensics.world.values import HOLE, is_known, known_part, unknown
+from forensics.world.values import HOLE, holes, is_known, known_part, unknown
 from parsers.languages.powershell import nodes
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ Method: TypeAlias = "Callable[[Invocation], Value]"  # its arguments are `Invoca
 
 _NUMBER = re.compile(r"([-+]?)(?:0x([\da-f]{1,16})|(\d{1,300}\.?\d*|\.\d+)(e[-+]?\d{1,3})?)[ld]?([kmgtp]b)?", re.I)
 _DEEPEST_TEXT = 8
+_DOUBTED = "Doubted"
 
 
 class Table(MutableMapping[str, Value]):
@@ -173,6 +175,33 @@ def truth(value: Value) -> bool | None:
 def is_doubtful(value: Value) -> bool:
     """In a list, it may stand for nothing, or for many."""
     return value.doubtful if isinstance(value, Object) else is_vague(value)
+
+
+def doubted(value: Value) -> Value:
+    """The same, but perhaps not there at all, as after a filter that could not be worked out."""
+    if isinstance(value, Object):
+        value = copy.copy(value)
+        value.doubtful = True
+        return value
+    if isinstance(value, str) and is_vague(value) and not holes(value)[0].folder:
+        return unknown(holes(value)[0].label, value)
+    shown = derived("what may have been selected", value)
+    return Object(_DOUBTED, Table({_DOUBTED: value}), text=to_text(value), shown=shown, doubtful=True)
+
+
+def undoubted(value: Value) -> Value:
+    """What it is, if it is there."""
+    if not isinstance(value, Object) or not value.doubtful:
+        return value
+    if value.type == _DOUBTED:
+        return value.properties[_DOUBTED]
+    value = copy.copy(value)
+    value.doubtful = False
+    return value
+
+
+def has_doubt(value: Value) -> bool:
+    return any(isinstance(each, Object) and each.doubtful for each in items(value))
 
 
 def lines(text: str) -> list[Value]:

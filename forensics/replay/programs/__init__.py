@@ -25,6 +25,7 @@ FAMILIES = {
     "node": "deno node nodejs ts-node tsx",
     "overwriting": """blkdiscard dd diskutil gshred gtruncate mke2fs mkfs mkfs.btrfs mkfs.exfat mkfs.ext2 mkfs.ext3
         mkfs.ext4 mkfs.f2fs mkfs.fat mkfs.ntfs mkfs.vfat mkfs.xfs mkswap newfs_apfs newfs_hfs shred truncate wipefs""",
+    "powershell": "powershell pwsh",
     "printing": "echo print printf pwd",
     "projects": """apk apt apt-get brew bun bundle bunx cargo choco composer conc concurrently conda dnf dotnet flit
         flutter gem gmake gnumake go gradle hatch just make mamba micromamba mingw32-make mvn npm npm-run-all
