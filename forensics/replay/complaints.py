@@ -58,7 +58,12 @@ _VERB = re.compile(r"(?:can't|cannot|could not|failed to|unable to) (?:\w+(?: to
 
 def parse_complaints(output: str) -> list[Complaint]:
     """Lines such as `rm: cannot remove 'x': Permission denied`, in the spellings of GNU, BSD and the shells."""
-    found = []
+    found: list[Complaint] = []
+    if _SIGN_OF_POWERSHELL.search(output):
+        from forensics.replay.powershell.errors import parse_error_records
+
+        records, output = parse_error_records(output)
+        found += records
     output = _COLOUR.sub("", output).replace("\r\n", "\n")
     for match in _MESSAGE.finditer(output):
         program, message = match[1], match[2]

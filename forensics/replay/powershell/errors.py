@@ -1,17 +1,17 @@
 """PowerShell's error records, as a call's real output holds them.
 
-    rm : Cannot find path 'C:\\x' because it does not exist.         Windows PowerShell 5.1
-    At line:1 char:1
-    + rm x
-    + ~~~~
-        + CategoryInfo          : ObjectNotFound: (C:\\x:String) [Remove-Item], ItemNotFoundException
-        + FullyQualifiedErrorId : PathNotFound,Microsoft.PowerShell.Commands.RemoveItemCommand
+rm : Cannot find path 'C:\\x' because it does not exist.         Windows PowerShell 5.1
+At line:1 char:1
++ rm x
++ ~~~~
+    + CategoryInfo          : ObjectNotFound: (C:\\x:String) [Remove-Item], ItemNotFoundException
+    + FullyQualifiedErrorId : PathNotFound,Microsoft.PowerShell.Commands.RemoveItemCommand
 
-    Remove-Item:                                                    PowerShell 7, which has just one line
-    Line |                                                          for a script of one line
-       2 |  rm x
-         |  ~~~~
-         | Cannot find path 'C:\\x' because it does not exist.
+Remove-Item:                                                    PowerShell 7, which has just one line
+Line |                                                          for a script of one line
+   2 |  rm x
+     |  ~~~~
+     | Cannot find path 'C:\\x' because it does not exist.
 """
 
 import re

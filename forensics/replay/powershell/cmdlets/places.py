@@ -1,0 +1,209 @@
+"""The cmdlets that build and test paths, and those of the current location."""
+
+import posixpath
+from collections.abc import Mapping
+
+from forensics.model import Cause
+from forensics.replay.complaints import Reason
+from forensics.replay.path_lists import DOUBT, real_lines, stands_for_paths
+from forensics.replay.powershell.cmdlets import drives
+from forensics.replay.powershell.cmdlets.targets import (
+    FILTERS,
+    LITERAL,
+    Given,
+    Selection,
+    expand,
+    full_name,
+    givens,
+    inherit,
+    is_folder,
+    native,
+    other_drive,
+    spelled,
+    targets,
+)
+from forensics.replay.powershell.invocation import Cmdlet, Invocation, ScriptError
+from forensics.replay.powershell.values import Object, Table, to_text
+from forensics.replay.programs.finding.walking import starting_point
+from forensics.replay.status import FAILURE, SUCCESS, UNDECIDED, Odds, Status, likely
+from forensics.world.values import HOLE, describe, is_known, unknown
+from parsers import paths
+from parsers.snapshots.interface import Kind
+
+
+def exists(call: Invocation, word: str, *, folder: bool | None = None) -> bool | None:
+    """None where the world cannot tell."""
+    node = call.process.files.node(word)
+    if not node.exists:
+        return False if node.absent else None
+    return True if folder is None else None if node.kind is None else node.is_folder == folder
+
+
+def test_path(call: Invocation) -> None:
+    if call.input is None and not any(call.texts("Path") + call.texts("LiteralPath")):
+        if call.shell.legacy:
+            raise ScriptError("Cannot bind argument to parameter 'Path' because it is null or empty.")
+        call.emit(False)
+        return
+    folder = {"c": True, "l": False}.get(call.text("PathType")[:1].lower())
+    plain = not {"NewerThan", "OlderThan", "IsValid"} & set(call.bound)
+    for given in givens(call):
+        if drive := other_drive(given.word):
+            call.emit(drives.has(call, *drive))
+            continue
+        words = expand(call, given, Selection.of(call))
+        answers = {exists(call, word, folder=folder) for word in words}
+        answer = None if not plain else True if True in answers else None if None in answers else False
+        shown = _printed_answer(call)
+        if shown is not None and plain and not given.wild and words and (path := call.process.files.path(words[0])):
+            if shown:
+                call.world.learn(path, None if folder is None else Kind.FOLDER if folder else Kind.FILE)
+            elif folder is None:
+                call.world.learn_absence(path)
+        call.emit(call.run.decide(likely(answer)) if shown is None else shown)
+
+
+def _printed_answer(call: Invocation) -> bool | None:
+    seen = call.process.seen
+    if not seen or not seen.exact or call.input is not None or len(call.texts("Path") + call.texts("LiteralPath")) > 1:
+        return None
+    return {"True": True, "False": False}.get("".join(real_lines(call.process)))
+
+
+def join_path(call: Invocation) -> None:
+    parents = [to_text(each) for each in call.values("Path")]
+    if not all(parents) or (call.input is None and not parents):
+        raise ScriptError("Cannot bind argument to parameter 'Path' because it is null or empty.")
+    slash = "\\" if call.shell.windows else "/"
+    for parent in parents:
+        joined = parent
+        for child in [*(call.texts("ChildPath") or [""]), *call.texts("AdditionalChildPath")]:
+            if causes := call.run.causes.get(joined, ()) + call.run.causes.get(child, ()):
+                call.shell.causes += causes
+            joined = (joined.rstrip("\\/") + slash + child.lstrip("\\/")).replace("/", slash).replace("\\", slash)
+            call.run.explain(joined, *causes)
+        if call.switch("Resolve"):
+            words = expand(call, Given(spelled(call, joined), literal=False))
+            call.emit(*(native(call, full_name(call, word)) for word in words if _resolves(call, word)))
+        else:
+            call.emit(call.run.bounded(joined))
+
+
+def split_path(call: Invocation) -> None:
+    texts = call.texts("LiteralPath") or [to_text(each) for each in call.values("Path")]
+    if not all(texts) or (call.input is None and not texts):
+        raise ScriptError("Cannot bind argument to parameter 'Path' because it is null or empty.")
+    for text in texts:
+        word = (full_name(call, spelled(call, text)) if call.switch("Resolve") else text).replace("\\", "/")
+        parent, slash, leaf = word.rstrip("/").rpartition("/")
+        drive = word[:2] if word[1:2] == ":" else ""
+        stem, dot, extension = leaf.rpartition(".")
+        parts = {
+            "Leaf": leaf,
+            "LeafBase": stem if dot else leaf,
+            "Extension": dot and dot + extension,
+            "Qualifier": drive,
+            "NoQualifier": word[len(drive) :],
+        }
+        if HOLE.search(leaf):
+            call.emit(unknown("a part of a path"))
+        elif call.switch("IsAbsolute"):
+            call.emit(bool(drive) or (word.startswith("/") and not call.shell.windows))
+        else:
+            folder = parent + slash * (parent == drive and call.shell.windows)
+            call.emit(native(call, next((part for name, part in parts.items() if call.switch(name)), folder)))
+
+
+def _resolves(call: Invocation, word: str) -> bool:
+    return call.process.files.path(word) is None or starting_point(call.process, word, follow=False) is not None
+
+
+def path_info(call: Invocation, word: str) -> Object:
+    text = word + DOUBT if stands_for_paths(word) else native(call, word)
+    shown = call.shell.newline.join(["", "Path", "----", text, ""])
+    properties = Table({"Path": text, "ProviderPath": text})
+    return Object("Management.Automation.PathInfo", properties, text=text, shown=shown, doubtful=stands_for_paths(word))
+
+
+def resolve_path(call: Invocation) -> None:
+    for word in targets(call):
+        if not _resolves(call, word):
+            continue
+        full, cwd = full_name(call, word), call.shell.cwd
+        if call.switch("Relative") and is_known(full + cwd) and paths.split(full)[0] == paths.split(cwd)[0]:
+            relative = posixpath.relpath(f"/{full}", f"/{cwd}")
+            call.emit(native(call, relative if relative.startswith("..") else f"./{relative}"))
+        else:
+            call.emit(native(call, full) if call.name == "Convert-Path" else path_info(call, full))
+
+
+def get_location(call: Invocation) -> None:
+    call.emit(unknown("the stack of locations") if call.switch("Stack") else path_info(call, call.shell.cwd))
+
+
+def set_location(call: Invocation) -> Status:
+    shell, text = call.shell, call.text("LiteralPath") or call.text("Path") or to_text(call.input and call.input[-1])
+    before, pushes = shell.cwd, call.name == "Push-Location"
+    if not text and ({"Path", "LiteralPath"} & set(call.bound) or pushes or shell.legacy):
+        shell.locations += [before] * pushes
+        if "Path" in call or "LiteralPath" in call:
+            said = f"`{call.name}` was given an empty name, so the commands after it still ran in `{_shown(before)}`."
+            shell.cwd_causes = (Cause(code="empty-variable", text=said),)
+        return SUCCESS
+    if text in ("-", "+") or other_drive(text):
+        words = [call.run.memory.get("last location" if text == "-" else "") or unknown(f"the location {text}")]
+    else:
+        words = expand(call, Given(spelled(call, text or "~"), literal="LiteralPath" in call))
+    if len(words) != 1 or not call.run.decide(_can_enter(call, words[0])):
+        said = f"`{call.name} {describe(text)}` failed, so the commands after it ran in `{_shown(before)}`."
+        shell.cwd_causes = (Cause(code="failed-cd", text=said),)
+        call.error(f"Cannot find path '{text}' because it does not exist.", Odds.SURE)
+        return FAILURE
+    if call.process.witnessed and (path := call.process.files.path(words[0])):
+        call.world.learn(path, Kind.FOLDER)
+    shell.locations += [before] * pushes
+    call.run.memory["last location"] = before
+    shell.cwd, shell.cwd_causes = full_name(call, words[0]), call.process.files.causes(inherit(call, words[0], text))
+    if call.switch("PassThru"):
+        get_location(call)
+    return SUCCESS
+
+
+def _shown(folder: str) -> str:
+    return describe(paths.native(folder))
+
+
+def _can_enter(call: Invocation, word: str) -> Status:
+    process = call.process
+    target = process.files.operand(word)
+    if target and target.refusal:
+        if target.refusal is Reason.MISSING:
+            call.world.learn_absence(target.path)
+        return FAILURE
+    if process.witnessed and not process.complaints:
+        return Status(True, Odds.WITNESSED)
+    if target is None:
+        return UNDECIDED if process.complaints else likely(True)
+    return likely(is_folder(call, word) if target.node.exists or target.node.absent else None)
+
+
+def pop_location(call: Invocation) -> None:
+    if call.shell.locations:
+        call.shell.cwd, call.shell.cwd_causes = call.shell.locations.pop(), ()
+
+
+_SETTING = Cmdlet(set_location, "Path", f"{LITERAL} StackName", "PassThru")
+_RESOLVING = Cmdlet(resolve_path, "Path", f"{LITERAL} Credential RelativeBasePath", "Relative Force")
+CMDLETS: Mapping[str, Cmdlet] = {
+    "Test-Path": Cmdlet(test_path, "Path", f"{FILTERS} PathType|Type OlderThan NewerThan", "IsValid"),
+    "Join-Path": Cmdlet(join_path, "Path|PSPath ChildPath AdditionalChildPath...", "Credential", "Resolve"),
+    "Split-Path": Cmdlet(
+        split_path, "Path", LITERAL, "Parent Leaf LeafBase Extension Qualifier NoQualifier Resolve IsAbsolute"
+    ),
+    "Resolve-Path": _RESOLVING,
+    "Convert-Path": _RESOLVING,
+    "Get-Location": Cmdlet(get_location, "", "PSProvider PSDrive StackName", "Stack"),
+    "Set-Location": _SETTING,
+    "Push-Location": _SETTING,
+    "Pop-Location": Cmdlet(pop_location, "", "StackName", "PassThru"),
+}
