@@ -1,28 +1,14 @@
-"""Cmdlets that neither change what a file holds nor send it anywhere."""
+"""Cmdlets that change no file's content, beyond those whose verb says so."""
 
 from collections.abc import Mapping
 
+from forensics.replay.powershell.cmdlets import drives
 from forensics.replay.powershell.cmdlets.dotnet_files import temporary_file
 from forensics.replay.powershell.cmdlets.items import item
-from forensics.replay.powershell.cmdlets.targets import spelled
+from forensics.replay.powershell.cmdlets.targets import FILTERS, givens, other_drive, spelled
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.status import LIKELY_SUCCESS, Status
 from forensics.world.values import unknown
-
-_REPORTING = """
-    Get-Acl Get-AppxPackage Get-AuthenticodeSignature Get-CimInstance Get-ComputerInfo Get-Counter Get-Culture Get-Disk
-    Get-DnsClientServerAddress Get-EventLog Get-ExecutionPolicy Get-Help Get-History Get-Host Get-HotFix
-    Get-InstalledModule Get-ItemPropertyValue Get-Job Get-LocalGroup Get-LocalGroupMember Get-LocalUser Get-Module
-    Get-MpComputerStatus Get-MpPreference Get-NetAdapter Get-NetFirewallRule Get-NetIPAddress Get-NetIPConfiguration
-    Get-NetRoute Get-NetTCPConnection Get-NetUDPEndpoint Get-Package Get-Partition Get-PhysicalDisk Get-PnpDevice
-    Get-Process Get-PSDrive Get-PSProvider Get-PSRepository Get-ScheduledTask Get-ScheduledTaskInfo Get-Service
-    Get-SmbShare Get-TimeZone Get-UICulture Get-Uptime Get-Volume Get-WindowsOptionalFeature Get-WinEvent Get-WmiObject
-    Resolve-DnsName Stop-Transcript Test-Connection Test-Json Test-ModuleManifest Test-NetConnection
-"""
-_SILENT = """
-    Clear-DnsClientCache Clear-History Clear-Host Restart-Service Set-ExecutionPolicy Set-PSReadLineOption Start-Service
-    Stop-Process Stop-Service Unblock-File Wait-Process
-"""
 
 
 def _report(call: Invocation) -> Status:
@@ -30,12 +16,31 @@ def _report(call: Invocation) -> Status:
     return LIKELY_SUCCESS
 
 
+def _nothing(_: Invocation) -> Status:
+    return LIKELY_SUCCESS
+
+
+def _change_property(call: Invocation) -> None:
+    """Of a file, that is a time or an attribute."""
+    for given in givens(call):
+        if drive := other_drive(given.word):
+            drives.set_value(call, *drive, call.value("Value"))
+
+
 def _new_temporary_file(call: Invocation) -> None:
     call.emit(item(call, spelled(call, temporary_file(call)), container=False))
 
 
+_PROPERTY = Cmdlet(_change_property, "Path Name Value", f"{FILTERS} Type PropertyType InputObject", "Force PassThru")
 CMDLETS: Mapping[str, Cmdlet] = {
-    **dict.fromkeys(_REPORTING.split(), Cmdlet(_report, "Arguments...", "*")),
-    **dict.fromkeys(_SILENT.split(), Cmdlet(lambda _: LIKELY_SUCCESS, "Arguments...", "*")),
+    "Clear-DnsClientCache": Cmdlet(_nothing),
+    "Clear-History": Cmdlet(_nothing, "Id Count", "CommandLine", "Newest"),
+    "Find-Module": Cmdlet(_report, "Name", "Repository RequiredVersion MinimumVersion Filter Tag", "AllVersions"),
     "New-TemporaryFile": Cmdlet(_new_temporary_file),
+    "Out-GridView": Cmdlet(_nothing, "", "InputObject Title", "Wait"),
+    "Remove-Module": Cmdlet(_nothing, "Name", "", "Force"),
+    "Set-Acl": Cmdlet(_nothing, "Path AclObject", FILTERS, "PassThru"),
+    "Set-PSDebug": Cmdlet(_nothing, "", "Trace", "Strict Off"),
+    "Stop-Transcript": Cmdlet(_report),
+    **{f"{verb}-ItemProperty": _PROPERTY for verb in ("Set", "New", "Clear", "Remove")},
 }

@@ -22,7 +22,7 @@ from forensics.replay.powershell.cmdlets.targets import (
     targets,
 )
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
-from forensics.replay.powershell.values import Value
+from forensics.replay.powershell.values import Value, doubted
 from forensics.replay.programs.finding.walking import starting_point
 from forensics.world import globs
 from forensics.world.values import is_known
@@ -49,7 +49,7 @@ def get_child_item(call: Invocation) -> None:
             continue
         doubtful = unsure or (isinstance(given.source, Item) and given.source.doubtful)
         for folder, found in _children(call, given, search, only_one=only_one):
-            call.emit(_as_asked(call, replace(found, doubtful=True) if doubtful else found, folder))
+            call.emit(_as_asked(call, replace(found, doubtful=doubtful or found.doubtful), folder))
         call.check()
 
 
@@ -97,7 +97,8 @@ def _as_asked(call: Invocation, found: Item, folder: str) -> Value:
         return found
     if not is_known(found.word):
         return found.get("FullName" if found.doubtful else "Name")
-    return native(call, paths.relative(found.word, full_name(call, folder)))
+    name = native(call, paths.relative(found.word, full_name(call, folder)))
+    return doubted(name) if found.doubtful else name
 
 
 def get_item(call: Invocation) -> None:

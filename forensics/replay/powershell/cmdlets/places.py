@@ -78,8 +78,7 @@ def join_path(call: Invocation) -> None:
     for parent in parents:
         joined = parent
         for child in [*(call.texts("ChildPath") or [""]), *call.texts("AdditionalChildPath")]:
-            if causes := call.run.causes.get(joined, ()) + call.run.causes.get(child, ()):
-                call.shell.causes += causes
+            causes = call.run.causes.get(joined, ()) + call.run.causes.get(child, ())
             joined = (joined.rstrip("\\/") + slash + child.lstrip("\\/")).replace("/", slash).replace("\\", slash)
             call.run.explain(joined, *causes)
         if call.switch("Resolve"):
