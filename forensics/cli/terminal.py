@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _PATIENCE = 1.0  # seconds of work before a bar is worth drawing
 _HEADING = r"(?m)^[A-Z][A-Z ,']+$"  # text from evidence never starts a line
 _URGENT = r"(?m)^(ROTATE NOW|LOST)$"
+_COMMAND = re.compile(r" +(?:git -C|(?:To bring files back|For the history of one path): forensics) ")
 
 
 def show(text: str) -> None:
@@ -36,6 +37,8 @@ def show(text: str) -> None:
 
 
 def _wrapped(line: str, width: int) -> str:
+    if _COMMAND.match(line):  # it is there to be copied, and half of a command is another command
+        return line
     indent = re.split(r"\S", line, maxsplit=1)[0]
     return textwrap.fill(
         line, width, subsequent_indent=indent and indent + "  ", break_long_words=False, break_on_hyphens=False

@@ -46,3 +46,14 @@ def test_only_long_work_gets_a_bar(monkeypatch, patience, drawn):
     with terminal.progress_bar() as on_progress:
         on_progress("Reading", 1, 2)
     assert ("Reading" in screen.getvalue(), "50%" in screen.getvalue()) == (drawn, drawn)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [f"        git -C '/a  b' branch x {'1' * 40}\n", "  To bring files back: forensics recover 'my case' --to DIR\n"],
+)
+def test_a_command_to_copy_is_never_wrapped(monkeypatch, line):
+    monkeypatch.setattr(sys, "stdout", screen := Terminal())
+    monkeypatch.setenv("NO_COLOR", "1")
+    terminal.show(line)
+    assert screen.getvalue() == line
