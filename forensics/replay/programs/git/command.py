@@ -178,15 +178,17 @@ class Git:
         new: str | None = None,
         forced: bool = False,
         shown: object = False,
+        moves: bool = True,
     ) -> None:
+        """Without `moves`, the entries are side effects, and do not tell `old` and `new`."""
         found = [entry for entry in entries if entry]
         operation = GitOperation(
             repository=self.top,
             subcommand=f"{self.subcommand} {verb}".strip(),
             target=target and describe(target),
             message=message and describe(message),
-            old=found[0].old if found else real(old),
-            new=found[-1].new if found else real(new),
+            old=found[0].old if found and moves else real(old),
+            new=found[-1].new if found and moves else real(new),
             forced=forced,
             entries=tuple(entry.citation for entry in found),
             assurance=Assurance.SHOWN if found or shown else Assurance.FOLLOWS,

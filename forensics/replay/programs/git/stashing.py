@@ -104,7 +104,7 @@ def _push(git: Git, options: Options, words: list[str], message: str | None) -> 
         made = Stash(call=git.run.call.key, commit=commit, files=files, added=added, paths=touched)
         git.update(stashes=(made, *git.state.stashes))
         shelf.push(git, commit)
-    git.record("push", None, claimed, message=message, new=commit)
+    git.record("push", None, claimed, message=message, new=commit, moves=entry is not None)
     return SUCCESS
 
 
