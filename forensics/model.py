@@ -314,6 +314,9 @@ class LostCommitRow:
     evidence: tuple[Citation, ...]
 
 
+OLDER_HISTORY = "older history"  # the locator of a gap that hides nothing of what the agent did
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GapRow:
     id: str

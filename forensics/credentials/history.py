@@ -1,15 +1,18 @@
 """Credentials that git's history holds, whoever committed them: the next push or copy of the repository takes them."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from forensics.credentials.doubts import is_for_show
 from forensics.credentials.inventory import Inventory
 from forensics.credentials.search import AS_GOOD_AS_WHOLE, Search, is_distinctive
 from forensics.credentials.versions import blob_text
-from forensics.model import Certainty, Exposure, Place
+from forensics.evidence import Evidence
+from forensics.model import OLDER_HISTORY, Certainty, Exposure, Place
+from forensics.replay.effects import GitOperation, Replayed
 from parsers import paths
-from parsers.git import Repositories, Repository
-from parsers.records import Citation
+from parsers.git import Repository
+from parsers.records import Citation, Gap, GapKind
 from parsers.secrets.files import credentials_in, is_credential_file
 from parsers.secrets.shapes import find_secrets
 
@@ -22,9 +25,20 @@ _MOST_ENTRIES = 200_000  # of all the trees that are listed
 class History:
     """An old version says nothing of what a command read, so these are kept apart from a credential's holdings."""
 
-    def __init__(self, repositories: Repositories, workspaces: Iterable[str]) -> None:
-        found = dict.fromkeys(filter(None, map(repositories.containing, workspaces)))
-        self._files = [(repository, *file) for repository in found for file in _recent_files(repository)]
+    def __init__(self, evidence: Evidence, replayed: Sequence[Replayed], workspaces: Iterable[str]) -> None:
+        self._files: list[tuple[Repository, str, str, str]] = []
+        self.gaps: list[Gap] = []
+        loose = _loose_commits(evidence, replayed)
+        for repository in dict.fromkeys(filter(None, map(evidence.repositories.containing, workspaces))):
+            files, is_all = _recent_files(repository, loose.get(repository, ()))
+            self._files += ((repository, *file) for file in files)
+            if not is_all:
+                message = (
+                    f"Git's history was searched for credentials in at most {MOST_FILES} files of its newest "
+                    f"{MOST_COMMITS} commits, apart from what the agent committed or pushed."
+                )
+                citation = Citation(paths.native(repository.git_dir), locator=OLDER_HISTORY)
+                self.gaps.append(Gap(kind=GapKind.LIMIT, message=message, citation=citation))
 
     def collect(self, inventory: Inventory) -> None:
         for repository, _, name, blob in self._files:
@@ -53,30 +67,38 @@ class History:
                     )
 
 
-def _recent_files(repository: Repository) -> list[tuple[str, str, str]]:
-    """The commit, name and blob of each. Credential files go first, and then the newest changes."""
-    return sorted(_changes(repository), key=lambda each: not is_credential_file(each[1]))[:MOST_FILES]
+def _recent_files(repository: Repository, loose: Iterable[str]) -> tuple[list[tuple[str, str, str]], bool]:
+    """The commit, name and blob of each, and whether they are all. Credential files go first, then the newest."""
+    is_partial = any(name.endswith(".promisor") for name in repository.config())  # it lacks the older files
+    commits = _commits(repository, loose)
+    newest = tuple(filter(None, [repository.head_at(None)])) if is_partial else commits[:MOST_COMMITS]
+    oldest: dict[tuple[str, str], int] = {}
+    entries = listed = 0
+    while listed < len(newest) and entries <= _MOST_ENTRIES:
+        tree = repository.tree(newest[listed])
+        oldest.update({(name, it.id): listed for name, it in tree.items() if 0 < (it.size or 0) <= LARGEST_FILE})
+        entries, listed = entries + len(tree), listed + 1
+    ranked = sorted(oldest.items(), key=lambda each: (not is_credential_file(each[0][0]), each[1]))
+    files = [(newest[place], name, blob) for (name, blob), place in ranked if not is_for_show(name)]
+    return files[:MOST_FILES], listed >= len(commits) and len(files) <= MOST_FILES
 
 
-def _newest_commits(repository: Repository) -> tuple[str, ...]:
-    if any(name.endswith(".promisor") for name in repository.config()):
-        return tuple(filter(None, [repository.head_at(None)]))  # a partial clone lacks the older files
+def _commits(repository: Repository, loose: Iterable[str]) -> tuple[str, ...]:
+    """Newest first. The reflogs lead to older stashes and amended commits."""
     tips = [tip for name, tip in repository.refs().items() if name == "HEAD" or name.startswith("refs/")]
-    # Older stashes, amended commits, and the snapshots that some versions of Codex take of untracked files.
-    tips += (id for id, kind in repository.unreachable().items() if kind == "commit")
-    return repository.commits(list(dict.fromkeys(tips)), ())[:MOST_COMMITS]
+    tips += (entry.new for entry in repository.reflogs() if entry.new)
+    return repository.commits(list(dict.fromkeys([*tips, *loose])), ())
 
 
-def _changes(repository: Repository) -> Iterator[tuple[str, str, str]]:
-    oldest: dict[tuple[str, str], str] = {}
-    entries, commits = 0, _newest_commits(repository)
-    for commit in commits:
-        tree = repository.tree(commit)
-        oldest.update(
-            {(name, entry.id): commit for name, entry in tree.items() if 0 < (entry.size or 0) <= LARGEST_FILE}
-        )
-        if (entries := entries + len(tree)) > _MOST_ENTRIES:
-            break
-    for (name, blob), commit in sorted(oldest.items(), key=lambda each: commits.index(each[1])):
-        if not is_for_show(name):
-            yield commit, name, blob
+def _loose_commits(evidence: Evidence, replayed: Sequence[Replayed]) -> dict[Repository | None, list[str]]:
+    """Codex's snapshots and the agent's own stashes and commits, which no ref need lead to.
+
+    Naming them saves a `git fsck`, which reads every object.
+    """
+    named = [(paths.canonical(each.cwd), each.commit) for each in evidence.history.checkpoints if each.cwd]
+    operations = (effect for each in replayed for effect in each.effects if isinstance(effect, GitOperation))
+    named += ((each.repository, commit) for each in operations for commit in (each.old, each.new) if commit)
+    found = defaultdict(list)
+    for folder, commit in dict.fromkeys(named):
+        found[evidence.repositories.containing(folder)].append(commit)
+    return found

@@ -43,7 +43,7 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     for passage in passages:
         inventory.survey(passage.text.read())
     scope = _scope(evidence, replayed, reported)
-    history = History(evidence.repositories, scope.workspaces)
+    history = History(evidence, replayed, scope.workspaces)
     history.collect(inventory)
 
     search = Search(inventory)
@@ -63,7 +63,9 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     return Tracing(
         rows=tuple(sorted(with_stores(evidence, rows, secrets), key=urgency)),
         secrets=secrets,
-        gaps=tuple(dict.fromkeys([*(each for each in gathered if isinstance(each, Gap)), *commits.gaps])),
+        gaps=tuple(
+            dict.fromkeys([*(each for each in gathered if isinstance(each, Gap)), *commits.gaps, *history.gaps])
+        ),
     )
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from forensics.model import (
+    OLDER_HISTORY,
     Certainty,
     CommandRow,
     Copy,
@@ -197,7 +198,8 @@ class Digest:
     @cached_property
     def incomplete(self) -> bool:
         """Whole commands went unexamined, so finding nothing clears nothing."""
-        return bool(self.unreplayed) or any(gap.kind in _HIDING for gap in self.gaps)
+        gaps = (gap for gap in self.gaps if not any(cited.locator == OLDER_HISTORY for cited in gap.evidence))
+        return bool(self.unreplayed) or any(gap.kind in _HIDING for gap in gaps)
 
     @cached_property
     def undated(self) -> int:
