@@ -55,10 +55,9 @@ def match_blobs(
     while pairs := _clear_pairs(scores):
         for version, id in pairs:
             blob, result = blobs.pop(id), search.results[version]
-            is_last = version.staged or _staged_by_agent(version, blob, stagings)
-            search.results[version] = (
-                replace(result, whole=blob.found) if is_last else replace(result, other=blob.found)
-            )
+            made, found = _stagings_of(version, blob, stagings), Inquiry(search, version).in_working_form(blob.found)
+            is_last = (version.staged or (made and not version.unstaged_after(made[-1]))) and not found.doubtful
+            search.results[version] = replace(result, whole=found) if is_last else replace(result, other=found)
         taken = {each for pair in pairs for each in pair}
         scores = {pair: score for pair, score in scores.items() if taken.isdisjoint(pair)}
     is_missing = any(not search.results[version].whole for version in wanted)
@@ -76,7 +75,11 @@ def _blobs(search: Search, repository: Repository) -> Iterator[_Blob]:
 
 
 def _staged_by_agent(version: Version, blob: _Blob, stagings: Sequence[Moment]) -> bool:
-    return any(version.spans(each.step) and is_during(blob.file, each.replayed) for each in stagings)
+    return bool(_stagings_of(version, blob, stagings))
+
+
+def _stagings_of(version: Version, blob: _Blob, stagings: Sequence[Moment]) -> list[Moment]:
+    return [each for each in stagings if version.spans(each.step) and is_during(blob.file, each.replayed)]
 
 
 def _score(version: Version, blob: _Blob, older: bytes | None, stagings: Sequence[Moment]) -> float:

@@ -87,7 +87,7 @@ class Mirrors:
         for repository, tree, time in taken:
             later = (each for each in self._lineage.starts if (each.replayed.end or 0) >= time)
             if moment := next(later, None):
-                yield _tree_mirror(repository, tree, moment.step)
+                yield _tree_mirror(repository, tree, moment.step, "snapshot ")
 
     def _time_of(self, repository: Repository, ref: str, tip: str) -> float | None:
         if stamp := _MILLISECONDS.search(ref):
@@ -122,7 +122,7 @@ class Mirrors:
                 siblings = (each for each in moment.replayed.effects if each.site == effect.site)
                 taken = {each.path for each in siblings if isinstance(each, FileEffect)}
                 for tree in (stash.id, *stash.parents[2:]):  # the third parent holds the untracked files
-                    yield _tree_mirror(repository, tree, step, proven=True, only=taken)
+                    yield _tree_mirror(repository, tree, step, "stash ", proven=True, only=taken)
         elif repository and isinstance(effect, Committed) and effect.commit:
             yield _tree_mirror(repository, effect.commit, step, only={path for path, _ in effect.files})
 
@@ -228,11 +228,17 @@ def _expanded(file: Path) -> bytes | None:
 
 
 def _tree_mirror(
-    repository: Repository, tree: str, step: int, *, proven: bool = False, only: Collection[str] | None = None
+    repository: Repository,
+    tree: str,
+    step: int,
+    label: str = "",
+    *,
+    proven: bool = False,
+    only: Collection[str] | None = None,
 ) -> Mirror:
     def get(path: str) -> Found | None:
         found = in_tree(repository, tree, path) if only is None or path in only else None
-        return found and replace(found, proven=proven)
+        return found and replace(found, where=label + found.where, proven=proven)
 
     def files() -> list[str]:
         return [paths.join(repository.work_tree, name) for name in repository.tree(tree)]

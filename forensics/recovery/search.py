@@ -10,6 +10,7 @@ from forensics.evidence import Evidence
 from forensics.model import FileAction, RecoverySource
 from forensics.reconcile.aftermath import is_earlier
 from forensics.recovery import reversal
+from forensics.recovery.checkout import as_checked_out
 from forensics.recovery.committed import CommittedElsewhere
 from forensics.recovery.found import LARGEST_FILE, Found, held, in_blob, in_snapshot, in_tree
 from forensics.recovery.lines import to_bytes
@@ -62,9 +63,19 @@ class Inquiry:
         for found in self._candidates():
             checked = self.check(found)
             if checked and not checked.doubtful:
+                checked = self.in_working_form(checked)
+            if checked and not checked.doubtful:
                 return Survival(whole=checked)
             other = other or checked
         return Survival(partial=self._fragments(), other=other)
+
+    def in_working_form(self, found: Found) -> Found:
+        """Of a candidate that has passed `check`."""
+        is_gits = found.source is RecoverySource.GIT or (found.source is RecoverySource.ROLLOUT and found.proven)
+        if not self._repository or not is_gits:
+            return found
+        sized = self._size == found.size and self._evidence.before is not None
+        return as_checked_out(found, self._path, self._repository, self._evidence.after, sized=sized)
 
     def check(self, found: Found) -> Found | None:
         """None if it cannot be read, and doubtful if the evidence speaks against it."""
@@ -75,7 +86,7 @@ class Inquiry:
             return None
         found = replace(found, size=len(content))
         if self._blob and _has_id(content, self._blob):
-            return replace(found, proven=True, doubtful=False)
+            return replace(found, proven=found.proven or self._blob_is_fresh, doubtful=False)
         fits = not version.lines or version.lines.fit(content)
         if self._digest and fits and hashlib.sha256(content).hexdigest() == self._digest:
             return replace(found, proven=True, doubtful=False)
@@ -190,13 +201,31 @@ class Inquiry:
 
     @cached_property
     def _blob(self) -> str | None:
+        return self._identified[1] if self._identified else None
+
+    @cached_property
+    def _blob_is_fresh(self) -> bool:
+        """An id proves nothing of a later moment, if the person has had the time or the turn to edit the file."""
+        ended = self._version.ended
+        if not self._identified or not ended:
+            return True
+        since, until = self._identified[0].replayed.end, ended.replayed.start
+        if since is None or until is None:
+            return self._identified[0].call is ended.call
+        turns = (each.time.timestamp() for each in self._evidence.history.turns if each.time)
+        return until - since < _PAUSE and not any(since < time < until for time in turns)
+
+    @cached_property
+    def _identified(self) -> tuple[Moment, str] | None:
         """Git's id for the content, where git itself printed or stored it."""
         for moment, effect in reversed(self._version.shown):
             if isinstance(effect, Shown) or not effect.blob:
                 continue
             is_stored = self._repository and self._repository.blob(effect.blob, LARGEST_FILE) is not None
-            if f"..{effect.blob}" in moment.call.output or (is_stored and effect.blob not in self._committed):
-                return effect.blob
+            if f"..{effect.blob}" in moment.call.output:
+                return moment, effect.blob
+            if is_stored and effect.blob not in self._committed and not self._version.unstaged_after(moment):
+                return moment, effect.blob
         return None
 
     @cached_property

@@ -82,6 +82,13 @@ class Version:
         codes = [code for moment, _ in self.uncommitted for code in line.findall(moment.call.output)]
         return bool(codes) and codes[-1][1] == " "
 
+    def unstaged_after(self, staging: Moment) -> bool:
+        """A later call's status showed edits on top of what was staged."""
+        name = rf"(?:.*[/ \"])?{re.escape(paths.basename(self.path))}\"?\r?$"
+        short, long = rf"^[AMR]M {name}", rf"^Changes not staged for commit:\r?\n(?:[ \t].*\n)*?\tmodified: {name}"
+        later = (each.call for each, _ in self.uncommitted if each.step > staging.step)
+        return any(re.search(f"{short}|{long}", call.output, re.M) for call in later if call is not staging.call)
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
