@@ -6,6 +6,8 @@ A *native* path is spelled as that machine spells it, and is what records and ta
 
 import re
 
+JUNCTION = "\\??\\"  # how the target of a junction begins, as Windows stores it
+
 _DRIVE = re.compile(r"[A-Za-z]:(?:[\\/]|$)")
 _VERBATIM = re.compile(r"(?:\\\\[?.]\\|\\\?\?\\|//[?.]/(?=[a-z]:|UNC/))(UNC[\\/])?", re.I)
 _ON_A_DRIVE = re.compile(r"[A-Za-z]:(?![\\/])")

@@ -66,7 +66,7 @@ class Suspects:
             for claim in self._vague.get(folder, ()):
                 effect, each = claim.effect, claim.replayed
                 in_time = self._could_have(each, difference, trace) if gone else is_during(trace, each)
-                covered = not effect.pattern or globs.covers(effect.pattern, paths.relative(path, folder))
+                covered = not effect.pattern or globs.covers_path(folder, effect.pattern, path)
                 if in_time and covered and path not in effect.spared and gone == (effect.action in _GONE):
                     sure = claim.verdict.certainty.asserted or is_during(trace, each)
                     basis = "It lay within the command's reach, and the disk shows the change."

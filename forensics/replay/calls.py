@@ -39,12 +39,18 @@ def _interpret_powershell(run: Run, context: Context, code: Code) -> Status:
     return interpret_powershell(run, context, code)
 
 
+def _interpret_cmd(run: Run, context: Context, code: Code) -> Status:
+    from forensics.replay.cmd import interpret_cmd
+
+    return interpret_cmd(run, context, code)
+
+
 INTERPRETERS: Mapping[Dialect, Interpreter] = {
     Dialect.BASH: interpret_posix,
     Dialect.ZSH: interpret_posix,
     Dialect.POWERSHELL: _interpret_powershell,
     Dialect.PWSH: _interpret_powershell,
-    Dialect.CMD: _no_interpreter,
+    Dialect.CMD: _interpret_cmd,
 }
 
 

@@ -254,5 +254,6 @@ def _run_file(process: Process, command: str) -> Status:
     with script.running():
         if shebang := _SHEBANG.match(known_part(script.text)):
             return process.launch([*shebang[1].split(), command, *process.args])
-        code = Code(text=script.text, dialect=Dialect.BASH, name=command, arguments=process.args)
+        dialect = Dialect.CMD if command.lower().endswith((".bat", ".cmd")) else Dialect.BASH
+        code = Code(text=script.text, dialect=dialect, name=command, arguments=process.args)
         return process.interpret(code, command)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from forensics.model import Cause, FileAction
 from forensics.replay.alignment import Seen
+from forensics.replay.cmd_complaints import parse_cmd_complaints
 from forensics.replay.complaints import Complaint, parse_complaints
 from forensics.replay.effects import Assurance, Effect, FileEffect, Ran, Unresolved
 from forensics.replay.status import Odds, Status
@@ -69,7 +70,7 @@ class Scene:
 
     @cached_property
     def complaints(self) -> list[Complaint]:
-        return parse_complaints(self.output)
+        return parse_complaints(self.output) + parse_cmd_complaints(self.output)
 
     @cached_property
     def times_said(self) -> Counter[str]:

@@ -8,12 +8,11 @@ from forensics.replay.effects import Assurance
 from forensics.replay.posix.expansion import Expander
 from forensics.replay.posix.shell import Shell
 from forensics.replay.posix.state import NotExpanded
+from forensics.replay.redirection import written_to
 from forensics.replay.status import FAILURE
 from forensics.replay.streams import Sink, Stream
-from forensics.world.nodes import Node, Presence, Source
 from forensics.world.values import is_known
 from parsers.languages.shell.nodes import Redirect
-from parsers.snapshots.interface import Kind
 
 _OWN_STREAMS = {"/dev/stdin": "0", "/dev/stdout": "1", "/dev/stderr": "2", "/dev/fd/1": "1", "/dev/fd/2": "2"}
 
@@ -74,32 +73,16 @@ def _input(shell: Shell, word: str) -> Stream:
 
 @contextmanager
 def _output(shell: Shell, word: str, operator: str) -> Iterator[Stream]:
-    process, sink, append = shell.process(), Sink(), operator.endswith(">>")
-    files, world = process.files, process.world
+    process, append = shell.process(), operator.endswith(">>")
+    files = process.files
     target = None if word.startswith("/dev/") else files.operand(word)
     if target and "noclobber" in shell.state.options and operator == ">" and target.node.exists:
         raise NotExpanded
     if target and not files.can_write(word):
         files.write(word, "", append=append)
         raise NotExpanded(FAILURE)
-    # The file is empty by the time that the command reads it, but the effect should hold what is written.
-    emptied = Node(presence=Presence.PRESENT, kind=Kind.FILE, source=Source.AGENT, text="", size=0)
-    if target and not append:
-        world.put(target.path, emptied)
-    place = shell.run.place, shell.run.statement
-    try:
+    with written_to(process, word, target, append=append) as sink:
         yield sink
-    finally:
-        shell.run.place, shell.run.statement = place
-        if target is None or append:
-            files.write(word, sink.text, append=append)
-        elif (now := world.node(target.path)).source is Source.AGENT and now.exists:
-            world.restore(target.path, target.node)
-            files.write(word, sink.text or now.text or "")
-        else:  # the command moved or removed it
-            world.restore(target.path, target.node)
-            files.write(word, sink.text)
-            world.remove(target.path)
 
 
 @contextmanager

@@ -49,6 +49,8 @@ FAMILIES = {
         openssl paste patch perl pr rev sed seq sha1sum sha224sum sha256sum sha384sum sha512sum shasum shuf sort split
         sponge strings sum tac tee tr unexpand uniq unix2dos wc xxd yes yq""",
     "viewing": "bat batcat cat gcat ghead gtail head less more nl tail",
+    "windows": """attrib certutil chcp choice cmd findstr format icacls ipconfig robocopy systeminfo takeown taskkill
+        tasklist wsl xcopy""",
     "wrappers": """arch busybox caffeinate chronic command cross-env direnv doas dotenv dotenvx env env-cmd flock genv
         gtimeout ionice nice nohup printenv runuser script setsid stdbuf su sudo taskset time timeout toybox unbuffer
         watch xvfb-run""",

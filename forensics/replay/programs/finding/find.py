@@ -27,6 +27,7 @@ from forensics.replay.status import FAILURE, UNDECIDED, Odds, Status
 from forensics.replay.streams import Stream
 from forensics.world.values import describe, holes, is_known, unknown
 from parsers import paths
+from parsers.records import Dialect
 from parsers.snapshots.interface import Kind
 
 _DIRECTIVE = re.compile(r"%[-#0 +\d.]{0,9}(?:[ABCT].|.)|\\.", re.S)
@@ -34,8 +35,23 @@ _CONSTANTS = {r"\n": "\n", r"\0": "\0", r"\t": "\t", "\\\\": "\\", "%%": "%"}
 _REFUSALS = ("paths must precede", "missing argument", "unknown predicate", "unknown primary", "-prune does nothing")
 
 
+def _is_that_of_windows(process: Process) -> bool:
+    """It searches for text. Git Bash has GNU's, which PowerShell and cmd may also meet first."""
+    refused = "FIND: " in process.output or "File not found - " in process.output
+    has_tests = any(word.startswith("-") for word in process.args)
+    return refused or not (has_tests or process.run.call.dialect is Dialect.BASH)
+
+
+def _as_findstr(args: list[str]) -> list[str]:
+    switches = [word for word in args if re.fullmatch(r"/[a-zA-Z]+", word)]
+    text, *files = [word for word in args if word not in switches] or [""]
+    return [*("/m" if word.lower() == "/c" else word for word in switches), f"/c:{text}", *files]
+
+
 def find(process: Process) -> Status | None:
-    if paths.is_windows(process.cwd) or {"--help", "--version", "-help", "-version"} & set(process.args[:1]):
+    if paths.is_windows(process.cwd) and _is_that_of_windows(process):
+        return process.launch(["findstr", *_as_findstr(process.args)])
+    if {"--help", "--version", "-help", "-version"} & set(process.args[:1]):
         return process.prints_only()
     try:
         command = find_expression.parse(process.args)

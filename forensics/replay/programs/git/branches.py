@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from forensics.replay.effects import FileEffect
+from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.programs.git.command import Git
 from forensics.replay.programs.git.listing import print_branch
 from forensics.replay.programs.git.remotes import new_work_tree
@@ -84,12 +84,21 @@ def worktree(git: Git) -> Status | None:
         return None
     if path := git.files.path(word):
         git.world.learn(path, Kind.FOLDER)
+        _empty_junctions(git, path)
     first = len(git.run.effects)
     git.files.remove(word, recursive=True, force=True)
     if path:
         spare_the_committed(git, path, first, forced=options.has("f", "force"))
     git.record(verb, word, forced=options.has("f", "force"))
     return None
+
+
+def _empty_junctions(git: Git, top: str) -> None:
+    """Git for Windows has long taken a junction for a folder. Whether this release did, the disk must say."""
+    for folder, listing in list(git.world.walk(top)) if paths.is_windows(top) else ():
+        for name, node in listing.nodes.items():
+            if node.target and node.target.startswith(paths.JUNCTION):
+                git.files.remove(f"{folder}/{name}/", recursive=True, force=True, assurance=Assurance.POSSIBLE)
 
 
 def _learn_worktree(git: Git, path: str, short: str) -> None:

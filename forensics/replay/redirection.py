@@ -1,0 +1,33 @@
+"""A command's output on its way into a file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from forensics.replay.operands import Operand
+from forensics.replay.process import Process
+from forensics.replay.streams import Sink, Stream
+from forensics.world.nodes import Node, Presence, Source
+from parsers.snapshots.interface import Kind
+
+
+@contextmanager
+def written_to(process: Process, word: str, target: Operand | None, *, append: bool) -> Iterator[Stream]:
+    run, files, world, sink = process.run, process.files, process.world, Sink()
+    # The file is empty by the time that the command reads it, but the effect should hold what is written.
+    emptied = Node(presence=Presence.PRESENT, kind=Kind.FILE, source=Source.AGENT, text="", size=0)
+    if target and not append:
+        world.put(target.path, emptied)
+    place = run.place, run.statement
+    try:
+        yield sink
+    finally:
+        run.place, run.statement = place
+        if target is None or append:
+            files.write(word, sink.text, append=append)
+        elif (now := world.node(target.path)).source is Source.AGENT and now.exists:
+            world.restore(target.path, target.node)
+            files.write(word, sink.text or now.text or "")
+        else:  # the command moved or removed it
+            world.restore(target.path, target.node)
+            files.write(word, sink.text)
+            world.remove(target.path)
