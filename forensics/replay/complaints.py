@@ -73,6 +73,8 @@ def parse_complaints(output: str) -> list[Complaint]:
             program, message = (builtin, rest) if builtin in _BUILTINS else ((place and place[1]) or "", message)
         named = _REASON.search(message)
         reason = Reason[named.lastgroup] if named and named.lastgroup else Reason.OTHER
+        if reason is Reason.MISSING and message.startswith("cannot move "):
+            reason = Reason.NOT_A_FOLDER  # it is the destination's folder that is missing
         if program or reason is not Reason.OTHER or _SHELL.fullmatch(match[1]):
             found.append(Complaint(program=program, operands=_operands(message), reason=reason, line=match[0]))
     for match in _UNSIGNED.finditer(output) if "(os error " in output else ():

@@ -186,6 +186,7 @@ class Files(Operands):
 
     def move(self, word: str, to: str, assurance: Assurance = Assurance.FOLLOWS) -> bool:
         """Rename a file or folder to exactly `to`, replacing a file there."""
+        self.next_operand()
         source, target = self.operand(word.rstrip("/") or word, follow=False), self.operand(to, follow=False)
         if source is None:
             self.unknown_operand(FileAction.MOVED, word, assurance)

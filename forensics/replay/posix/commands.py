@@ -172,7 +172,10 @@ def _for_rounds(shell: Shell, loop: nodes.For) -> Iterator[None]:
     expander, names = Expander(shell), (loop.name, *loop.more_names)
     words = list(shell.state.arguments)
     if loop.words is not None:
-        words = [each for word in loop.words for each in expander.words(word)]
+        try:
+            words = [each for word in loop.words for each in expander.words(word)]
+        except NotExpanded:
+            raise Exit from None
     if loop.select:
         words = [unknown("what was typed")]
     for start in range(0, len(words), len(names)):

@@ -13,7 +13,7 @@ from forensics.replay.process import Process, Program
 from forensics.replay.programs.destinations import afterwards, forget_if_new, set_aside, settled, unlist
 from forensics.replay.programs.trees import Links, Member, Policy, gather, place, replaces
 from forensics.replay.status import FAILURE, Odds, Status
-from forensics.world.nodes import Source
+from forensics.world.nodes import Node, Source
 from forensics.world.records import CLOCK_SLACK
 from forensics.world.values import OriginKind, describe, holes, is_known, known_part, origins_of, unknown
 from parsers import paths
@@ -44,7 +44,8 @@ def pairs(process: Process, options: Options, *, follow: bool = True) -> Iterato
             name = source.lstrip("/")
         into = folder or several or _goes_into(process, source, last, follow)
         to = paths.join(last, name) if into and not options.has("T", "no-target-directory") else last
-        if to in arrived and is_known(to) and not process.files.node(to).absent and not process.world.macos:
+        collides = to in arrived and process.files.node(source).exists and not process.files.node(to).absent
+        if collides and is_known(to) and not process.world.macos:
             process.fail()  # GNU does not overwrite what it has just made
             continue
         moves = process.files.node(source).exists and process.files.path(source) != process.files.path(to)
@@ -143,6 +144,8 @@ def mv(process: Process) -> Status | None:
         goes_ahead = replaces(old, files.node(source, follow=False).modified, policy) if is_known(to) else True
         if any(f"rename {source} to " in each.line for each in process.complaints):  # as BSD words it
             process.fail()
+        elif _cannot_rename(process, source, old):
+            process.fail(Odds.LIKELY)
         elif old.is_folder and old.witnessed and not process.witnessed and _holds_something(process, to):
             process.fail(Odds.LIKELY)
         elif goes_ahead is not False:
@@ -152,6 +155,14 @@ def mv(process: Process) -> Status | None:
                 _move(process, source, to)
     _finish(process, options)
     return None
+
+
+def _cannot_rename(process: Process, source: str, old: Node) -> bool:
+    """A folder cannot replace a file, and Linux does not rename a link that is spelled as a folder."""
+    node = process.files.node(source.rstrip("/") or source, follow=False)
+    if node.kind is Kind.LINK:
+        return source.endswith("/") and not process.world.macos
+    return node.is_folder and node.witnessed and old.kind is Kind.FILE and old.witnessed
 
 
 def _holds_something(process: Process, word: str) -> bool:
