@@ -163,8 +163,13 @@ def _fits(operation: GitOperation, entry: ReflogEntry) -> bool:
         return False
     if name in ("commit", "reset", "checkout", "switch", "push", "branch"):
         # These move a ref once, so the ids or the target must agree too.
+        if name == "reset" and operation.entries:
+            return False  # the replay has met its own
         if operation.new and entry.new:
             return entry.new.startswith(operation.new)
         if named := _NAMED_TARGET.fullmatch(entry.message):
             return named[1] == operation.target
+        if name == "commit" and (words := (operation.message or "").partition("\n")[0].split()):
+            is_plain = re.fullmatch(r"\w+:?", words[0])  # else it may stand for text that is not known
+            return not is_plain or words[0] in entry.message
     return True

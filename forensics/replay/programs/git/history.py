@@ -18,6 +18,7 @@ _LONGEST_REF = 4096
 _REVISION = re.compile(r"([^~^@]*|@)(?:@\{([^}]*)\})?((?:[~^]\d{0,4}|\^\{\w*\})*)")
 _STEP = re.compile(r"\^\{\w*\}|([~^])(\d*)")
 _SWITCH = re.compile(r"checkout: moving from (\S+) to (\S+)")
+_RESET_TO = re.compile(r"reset: moving to .")
 _HEX = re.compile(r"[0-9a-f]{7,64}")
 _SPELLINGS = ("{}", "refs/{}", "refs/tags/{}", "refs/heads/{}", "refs/remotes/{}")
 _LOGS: WeakKeyDictionary[Repository, dict[str, list[ReflogEntry]]] = WeakKeyDictionary()
@@ -26,6 +27,11 @@ _LOGS: WeakKeyDictionary[Repository, dict[str, list[ReflogEntry]]] = WeakKeyDict
 def real(commit: str | None) -> str | None:
     """The id of a commit, if it has one."""
     return (commit or "").lstrip(_MADE).partition(" ")[0] or None
+
+
+def _is_worded(message: str, wording: str) -> bool:
+    """A reset's target is written as it was typed, and `HEAD~1` is not `HEAD`."""
+    return message == wording if _RESET_TO.match(wording) else message.startswith(wording)
 
 
 class History:
@@ -77,7 +83,7 @@ class History:
         for entry in self._logs.get(ref, [])[self._position(ref) :]:
             if entry.time.timestamp() > (end or start + 3600):
                 break
-            if entry.message.startswith(wordings):
+            if any(_is_worded(entry.message, each) for each in wordings):
                 return entry
         return None
 
