@@ -160,6 +160,19 @@ def test_robocopy_mirrors_and_xcopy_overwrites(tmp_path):
     assert set(files(result, "modified")) == {"D:/copy/index.html"}
 
 
+def test_without_a_backup_robocopys_report_names_what_it_replaced(tmp_path):
+    machine = Machine(tmp_path, texts("dist/a", "D:/site/a", "D:/site/b"))
+    report = (
+        "\t                   1\tC:\\Users\\dev\\shop\\dist\\\n"
+        "\t  *EXTRA File \t\t      22\tb\n\t    Newer     \t\t      19\ta\n"
+        "   Files :         1         1         0         0         0         1\n"
+    )
+    written = {"D:/site/a": "the text of dist/a\n"}
+    result = machine.shell("robocopy dist D:\\site /MIR", report, 3, gone=["D:/site/b"], written=written).analyze(False)
+    assert files(result) == {"D:/site/b": {"mirror"}}
+    assert set(files(result, "modified")) == {"D:/site/a"}
+
+
 def test_arguments_survive_the_round_trip_through_a_command_line():
     chance = random.Random(1)
     for _ in range(500):

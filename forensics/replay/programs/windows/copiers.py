@@ -91,7 +91,7 @@ def robocopy(process: Process) -> Status:
     ):
         return Status(False, Odds.LIKELY, code=_FATAL)
     process.world.learn(source, Kind.FOLDER)
-    listed, exhaustive = _learn_from_report(process, job, source, target)
+    listed, exhaustive = _learn_from_report(process, source, target)
     extras = list(_extras(process, job, source, target))
     code = 2 * any(sure for _, _, sure in extras) + bool(process.world.children(source).nodes)
     if not job.has("l"):
@@ -110,47 +110,41 @@ def robocopy(process: Process) -> Status:
     return Status(False, Odds.LIKELY if code else Odds.UNKNOWN, code=code or 1)
 
 
-def _learn_from_report(process: Process, job: _Job, source: str, target: str) -> tuple[set[str], bool]:
-    """The extra files that it named, and whether there were no others."""
+def _learn_from_report(process: Process, source: str, target: str) -> tuple[set[str], bool]:
+    """The extra files and folders that it named, and whether there were no others."""
     seen, world, extras = process.seen, process.world, set[str]()
     if not seen or not seen.alone:
         return extras, False
-    folder: str | None = None  # beneath either top
+    folder: str | None = None  # the one being copied, beneath either top
+    extra_folder: str | None = None
     for line in seen.text.splitlines():
         if row := _FOLDER_ROW.fullmatch(line):
-            path = process.files.path(row[2]) or ""
-            top = target if row[1] == "*EXTRA Dir" else source
-            folder = paths.relative(path, top) if paths.is_within(path, top) else None
-            if folder is not None:
+            path, is_extra = process.files.path(row[2]) or "", row[1] == "*EXTRA Dir"
+            is_inside = paths.is_within(path, target if is_extra else source)
+            if is_inside:
                 world.learn(path, Kind.FOLDER)
-            if folder and top == target:
-                extras.add(path)
+            if not is_extra:
+                folder, extra_folder = paths.relative(path, source) if is_inside else None, None
+            elif is_inside:
+                extras.add(extra_folder := path)
         elif row := _FILE_ROW.match(line):
-            is_extra, name = row[1].startswith("*"), row[2].strip()
-            if is_extra and folder and "\\" not in name and paths.join(target, folder) in extras:
+            name, is_extra = row[2].strip(), row[1] == "*EXTRA File"
+            tops = [target] if is_extra else [source] if row[1] == "New File" else [source, target]
+            if "\\" in name:
+                places = [process.files.path(name, follow=False) or ""]
+            elif is_extra and extra_folder:
                 # The report does not show where the files of an extra folder end, and those of its parent begin.
-                places = [world.resolve(f"{target}/{each}/{name}") for each in _with_parents(folder)]
-                known = [each for each in places if world.node(each).exists and each not in extras]
-                found = known[0] if known else None
-                if found is None:
-                    continue
-            elif "\\" in name:
-                found = process.files.path(name, follow=False)
+                above = [each for each in sorted(extras, reverse=True) if paths.is_within(extra_folder, each)]
+                places = [world.resolve(f"{each}/{name}") for each in (*above, paths.parent(above[-1]))]
+                places = [each for each in places if world.node(each).exists and each not in extras][:1]
             else:
-                top = target if is_extra else source
-                within = folder if is_extra or paths.join(target, folder or "") not in extras else None
-                found = None if within is None else world.resolve(f"{top}/{within}/{name}", follow=False)
-            if found and paths.is_within(found, target if is_extra else source):
-                world.learn(found, Kind.FILE)
-                extras.update([found] * is_extra)
+                places = [world.resolve(f"{top}/{folder}/{name}", follow=False) for top in tops if folder is not None]
+            for path in (each for each in places if any(paths.is_within(each, top) for top in tops)):
+                world.learn(path, Kind.FILE)
+                extras.update([path] * is_extra)
     totals = _FILE_TOTALS.search(seen.text)
     files = sum(not world.node(each).is_folder for each in extras)
     return extras, bool(totals and seen.whole and totals[4] == str(files))
-
-
-def _with_parents(folder: str) -> list[str]:
-    names = folder.split("/")
-    return ["/".join(names[:length]) for length in range(len(names), -1, -1)]
 
 
 def _extras(process: Process, job: _Job, source: str, target: str) -> Iterator[tuple[str, bool, bool]]:
