@@ -279,3 +279,10 @@ def test_clean_spares_what_the_users_own_ignore_file_names(tmp_path):
 def test_a_quiet_clean_is_not_blamed_for_a_tracked_file(tmp_path):
     result = played(tmp_path, "rm src/a.py; touch src/new.txt", "git clean -fq").analyze(backup=False)
     assert not result.asserted("removed")
+
+
+def test_cleaning_one_ignored_file_takes_its_whole_ignored_folder(tmp_path):
+    setup = "echo out/ >> .gitignore; mkdir out; echo 1 > out/a; echo 2 > out/b"
+    result = played(tmp_path, setup, "git clean -fXq -- out/a").analyze()
+    assert result.asserted("removed") == {"out/a", "out/b"}
+    assert "ignored-folder" in [cause["code"] for cause in result.row("out/b")["causes"]]

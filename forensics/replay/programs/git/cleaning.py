@@ -32,6 +32,8 @@ def clean(git: Git) -> Status | None:
         return FAILURE
     wanted = Standing.IGNORED if options.has("X") else Standing.OTHER if options.has("x") else Standing.UNTRACKED
     spec, view = git.pathspec(options.operands, here=True), Inspection(git)
+    if options.has("X") and (whole := _ignored_folders_above(git, spec, view)):
+        spec = git.pathspec([*options.operands, *whole], here=True)
     quiet = options.has("q", "quiet")
     named = {} if quiet else _named(git, spec, _WOULD_REMOVE if dry else _REMOVED)
     for name, kind in named.items():
@@ -59,6 +61,22 @@ def clean(git: Git) -> Status | None:
             sweep.remove(name, Assurance.FOLLOWS if sure and not asks and not partly_failed else Assurance.POSSIBLE)
         sweep.admit_the_unnamed()
     return LIKELY_FAILURE if partly_failed else None
+
+
+def _ignored_folders_above(git: Git, spec: Pathspec, view: Inspection) -> list[str]:
+    """With `-X`, git stops at the first ignored folder on the way to a path, and takes all of it."""
+    found = []
+    for root in spec.roots:
+        below_here = [each for each in sorted([*above(root), root], key=len) if len(each) > len(git.prefix)]
+        for folder in below_here:
+            if git.world.node(git.path(folder)).kind is Kind.FILE or (folder == root and spec.matches(root)):
+                break
+            if view.standing(folder, is_folder=True) is Standing.IGNORED:
+                text = f"`git clean -X` was given a path inside the ignored folder `{folder}`, so it took all of that."
+                git.run.explain(git.path(folder), Cause(code="ignored-folder", text=text))
+                found.append(git.path(folder))
+                break
+    return found
 
 
 def _named(git: Git, spec: Pathspec, line: re.Pattern[str]) -> dict[str, Kind | None]:
