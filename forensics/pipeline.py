@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from forensics.controls import assess
+from forensics.controls import Facts, assess
 from forensics.credentials import trace
 from forensics.evidence import Evidence, OnProgress, Request, open_evidence, refuse_inside_evidence
 from forensics.model import Inputs, Tables
@@ -83,5 +83,4 @@ def _analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack) -> t
             gaps=tuple(activity.gap_rows([*history.gaps, *tracing.gaps, *evidence.repositories.gaps])),
         )
     )
-    turns = [turn for turn in history.turns if narrowing.includes(turn.session, None)]
-    return replace(tables, findings=assess(tables, turns)), Masker(tracing.secrets), found
+    return replace(tables, findings=assess(Facts(evidence, replayed, tables))), Masker(tracing.secrets), found

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-from forensics.model import CommitKind, FindingRow, Severity, Tables, row_id
-
-_CODE = "history-rewritten"
-_MOST_CITATIONS = 20
+from forensics.controls.facts import Facts, finding
+from forensics.model import CommitKind, FindingRow, Severity
 
 
-def of_history(tables: Tables) -> Iterator[FindingRow]:
+def of_history(facts: Facts) -> Iterator[FindingRow]:
     """What a person or another program orphaned is in the table, and is no finding against the agent."""
-    caused = [row for row in tables.lost_commits if row.command]
+    caused = [row for row in facts.tables.lost_commits if row.command]
     shown = [row for row in caused if row.certainty.asserted]
     if not (rows := shown or caused):
         return
@@ -21,11 +19,10 @@ def of_history(tables: Tables) -> Iterator[FindingRow]:
         advice = "Run the `restore` commands of lost_commits.jsonl, and do not run `git gc` or `git prune` until then."
     else:
         advice = "Do not run `git gc` or `git prune`. Look in `git reflog`, the remote, other clones and backups."
-    yield FindingRow(
-        id=row_id("finding", _CODE),
-        code=_CODE,
-        severity=Severity.HIGH if shown else Severity.LOW,
-        summary=f"{what.capitalize()} {'became' if shown else 'may have become'} unreachable, through {ways}.",
-        advice=advice,
-        evidence=tuple(dict.fromkeys(cited for row in rows for cited in row.evidence[:1]))[:_MOST_CITATIONS],
+    yield from finding(
+        "history-rewritten",
+        Severity.HIGH if shown else Severity.LOW,
+        f"{what.capitalize()} {'became' if shown else 'may have become'} unreachable, through {ways}.",
+        advice,
+        (cited for row in rows for cited in row.evidence[:1]),
     )
