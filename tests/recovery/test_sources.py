@@ -115,7 +115,9 @@ def test_uncommitted_work(tmp_path, commands, expected):
 
 
 @needs_git
-@pytest.mark.parametrize("look", ["git status --short", "ls -l docs", "git status"])
+@pytest.mark.parametrize(
+    "look", ["git status --short", "ls -l docs", "wc -c docs/notes.txt", "wc docs/*", "git status"]
+)
 def test_gits_version_is_not_called_the_lost_one(tmp_path, look):
     back = Recovered(played(tmp_path, look, "rm docs/notes.txt", setup=f"{COMMIT} && echo mine >> docs/notes.txt"))
     assert (back.text("docs/notes.txt"), back.text("docs/notes.txt", "older")) == (None, NOTES)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from itertools import groupby
 
 from forensics.replay.extents import lines_of
@@ -120,6 +121,20 @@ def wc(process: Process) -> None:
         process.print(" ".join([str(counters[flags[0]](read[0][1])), *options.operands]) + "\n")
     else:
         process.print(unknown("the output of wc") + "\n")
+    if not flags or ({"c", "bytes"} & set(flags) and "L" not in flags):
+        _learn_sizes(process, options.operands, columns=len(set(flags)) or 3)
+
+
+def _learn_sizes(process: Process, words: list[str], columns: int) -> None:
+    """A size can show that git's version of a file is not the one that was lost."""
+    seen = process.seen
+    counted = re.findall(rf"^ *(?:\d+ +){{{columns - 1}}}(\d{{1,15}}) (.+)$", seen.text if seen else "", re.M)
+    times = Counter(name for _, name in counted)
+    for size, name in counted:
+        if times[name] == 1 and name in words and (path := process.files.path(name)):
+            node = process.world.node(path)
+            if node.exists and node.size is None:
+                process.world.put(path, replace(node, size=int(size)))
 
 
 PROGRAMS: Mapping[str, Program] = {
