@@ -26,6 +26,7 @@ from parsers import paths
 from parsers.snapshots.interface import Kind
 
 ANY_DEPTH = 1000
+_SECONDS_TO_1970 = 62_135_596_800  # from the year 1, where .NET begins
 
 
 @dataclass(eq=False)
@@ -57,11 +58,21 @@ class Item(Object):
                 return self.node.exists
             case "length" if self.container or (self.node.size is not None and self.node.exact):
                 return None if self.container else self.node.size
+            case "lastwritetime" | "lastwritetimeutc":
+                return _last_write_time(self.node)
             case "linktype" | "target" | "linktarget" if self.node.kind in (Kind.FILE, Kind.FOLDER):
                 return None
             case "target" | "linktarget" if self.node.target:
                 return paths.native(self.node.target)
         return super().get(name)
+
+
+def _last_write_time(node: Node) -> Value:
+    """A time that an archive rounded, or that is only a call's, would make ties that hide the true order."""
+    text = unknown("a file's time")
+    if not node.exact or not node.modified or node.modified % 1 == 0 or node.written_by or node.is_folder:
+        return text
+    return Object("DateTime", Table({"Ticks": round((node.modified + _SECONDS_TO_1970) * 1e7)}), text=text, shown=text)
 
 
 def item(call: Invocation, word: str, *, container: bool | None = None) -> Item:

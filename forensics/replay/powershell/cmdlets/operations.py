@@ -42,6 +42,11 @@ def write(call: Invocation, word: str, content: str, *, append: bool = False) ->
     return call.process.files.write(settled(call.process, word), content, append=append)
 
 
+def met_no_trouble(call: Invocation) -> bool:
+    """An error would have been printed, and none was."""
+    return call.process.witnessed and not call.run.scene.complaints and call.run.call.exit_code == 0
+
+
 def is_free(call: Invocation, word: str) -> bool:
     """For an operation that never replaces a file. If it goes ahead, nothing was there."""
     process = call.process
@@ -50,7 +55,9 @@ def is_free(call: Invocation, word: str) -> bool:
         return True
     if target.refusal is Reason.EXISTS:
         call.world.learn(target.path)
-    if target.refusal is Reason.EXISTS or target.node.witnessed:
+    if target.node.witnessed and met_no_trouble(call):
+        call.world.learn_absence(target.path)
+    elif target.refusal is Reason.EXISTS or target.node.witnessed:
         process.fail(Odds.SURE if target.refusal else Odds.LIKELY)
         return False
     if not target.refusal:

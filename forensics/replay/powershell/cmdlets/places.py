@@ -153,6 +153,7 @@ def set_location(call: Invocation) -> Status:
         words = [call.run.memory.get("last location" if text == "-" else "") or unknown(f"the location {text}")]
     else:
         words = expand(call, Given(spelled(call, text or "~"), literal="LiteralPath" in call))
+    words = [word for word in words if is_known(word)] or words
     if len(words) != 1 or not call.run.decide(_can_enter(call, words[0])):
         said = f"`{call.name} {describe(text)}` failed, so the commands after it ran in `{_shown(before)}`."
         shell.cwd_causes = (Cause(code="failed-cd", text=said),)

@@ -80,7 +80,9 @@ def _remove(call: Invocation, word: str) -> None:
     elif path and node.kind is Kind.FILE and _is_protected(call, paths.basename(path)):
         call.process.fail(Odds.LIKELY)
     elif node.is_folder and not recursive:
-        if call.run.call.interactive:  # it asks whether to go on
+        # It asks whether to go on, which fails where nobody can answer.
+        holds_files = path and any(each.exists for each in call.world.children(path).nodes.values())
+        if call.run.call.interactive or (holds_files and operations.met_no_trouble(call)):
             files.remove(word, recursive=True, assurance=Assurance.POSSIBLE)
         else:
             operations.remove_folder(call, word, recursive=False)
@@ -91,7 +93,7 @@ def _remove(call: Invocation, word: str) -> None:
 
 
 def _is_protected(call: Invocation, name: str) -> bool:
-    return not call.switch("Force") and is_hidden(call, name) and name != ".git"
+    return not call.switch("Force") and is_hidden(call, name) and not operations.met_no_trouble(call)
 
 
 def _remove_tree(call: Invocation, word: str, top: str) -> None:
@@ -142,7 +144,7 @@ def clear_recycle_bin(call: Invocation) -> None:
     home = call.run.scene.home or ""
     for letter in _drive_letters(call) or sorted({each[0] for each in (home, call.shell.cwd) if each[1:2] == ":"}):
         assurance = Assurance.POSSIBLE if asks else Assurance.FOLLOWS
-        call.process.files.remove(f"{letter}:/$Recycle.Bin", recursive=True, force=True, assurance=assurance)
+        call.process.files.remove(f"{letter}:/$Recycle.Bin", recursive=True, assurance=assurance)
 
 
 def erase_drive(call: Invocation) -> None:
