@@ -3,13 +3,16 @@ import random
 from forensics.replay.powershell.cmdlets import CMDLETS, STATIC_MEMBERS
 from tests.incident import Incident
 
-VALUES = r"""'' $null . .. / ~ C:\ d d/ d/* a.txt l *.txt '[' '[z-a]' '`' Env: Env:A* HKCU:\x - $env:X "$env:X/*" (tool) 0 -1
-    1e99 @() @{a=1} {$_} $true (1,2) 'a,b' (Get-Item('d')) (gci) "`0" \\s\t '(?<' "a`nb" ([byte[]](1,2))""".split()
+VALUES = r"""
+    '' $null . .. / ~ C:\ d d/ d/* a.txt l *.txt '[' '[z-a]' '`' Env: Env:A* HKCU:\x - $env:X "$env:X/*" (tool)
+    0 -1 1e99 @() @{a=1} {$_} $true (1,2) 'a,b' (Get-Item('d')) (gci) "`0" \\s\t '(?<' "a`nb"
+    ([byte[]](1,2))
+"""
 
 
 def odd_command(chance):
     def value():
-        return chance.choice(VALUES)
+        return chance.choice(VALUES.split())
 
     if chance.random() < 0.3:
         owner, name = chance.choice(list(STATIC_MEMBERS))

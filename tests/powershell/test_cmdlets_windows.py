@@ -40,8 +40,9 @@ def test_a_printed_table_names_what_a_wildcard_takes(tmp_path):
 
 
 def test_a_table_without_force_leaves_hidden_names_open(tmp_path):
-    result = analyze(tmp_path, DOCS, ("Remove-Item docs\\*.md -Force", ""))
-    assert acted_on(result, "removed") == {"docs\\a b.md", "docs\\*.md"}
+    result = analyze(tmp_path, DOCS, ("Remove-Item docs\\* -Recurse -Force", ""))
+    assert acted_on(result, "removed") == {"docs\\a b.md", "docs\\c.txt", "docs\\old"}
+    assert acted_on(result, "removed", ["possible"]) == {"docs\\.*"}
 
 
 @pytest.mark.parametrize("shell", ["powershell", "pwsh"])

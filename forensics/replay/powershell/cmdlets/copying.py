@@ -24,7 +24,7 @@ from forensics.replay.powershell.cmdlets.targets import (
 )
 from forensics.replay.powershell.invocation import Cmdlet, Invocation, ScriptError
 from forensics.replay.powershell.values import to_text
-from forensics.replay.programs.destinations import may_overwrite, settled
+from forensics.replay.programs.destinations import may_overwrite, settled, unlist
 from forensics.replay.programs.trees import Links, Policy, gather, place
 from forensics.world.values import is_known, unknown
 from parsers import paths
@@ -85,6 +85,11 @@ def move_item(call: Invocation) -> None:
             continue
         if stands_for_paths(word):
             files.unknown_operand(FileAction.MOVED, word)
+            folder = spelled(call, call.text("Destination") or ".")
+            if call.switch("Force"):
+                may_overwrite(call.process, folder, "what Move-Item moved")
+            elif is_folder(call, folder):
+                unlist(call.process, folder)
         elif call.switch("Force") and files.node(word).is_folder and files.node(to).witnessed and is_folder(call, to):
             _merge(call, word, to)
         elif operations.move(call, word.rstrip("/") or word, to, replace=call.switch("Force")):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 
 from forensics.model import Cause, FileAction
 from forensics.replay.complaints import Reason
@@ -24,7 +25,7 @@ from forensics.replay.powershell.cmdlets.targets import (
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.values import Object, to_text
 from forensics.replay.status import Odds
-from forensics.world.values import is_known
+from forensics.world.values import is_known, known_part
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
@@ -36,6 +37,8 @@ def remove_item(call: Invocation) -> None:
             drives.set_value(call, *drive, None)
         elif "Stream" not in call:
             _explain_brackets(call, given)
+            if not is_known(given.word) and (shorter := replace(given, word=known_part(given.word))).wild:
+                call.run.memory["if empty", given.word] = expand(call, shorter, selection)
             with nullcontext() if selection.known else call.run.perhaps():
                 _remove_given(call, given, selection)
 

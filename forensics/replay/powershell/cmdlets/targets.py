@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from forensics.replay.path_lists import stands_for_paths
+from forensics.replay.path_lists import DOUBT, stands_for_paths
 from forensics.replay.powershell.invocation import Invocation, ScriptError
 from forensics.replay.powershell.values import Object, Table, Value, items, to_text
 from forensics.world import globs
@@ -205,11 +205,20 @@ def expand(call: Invocation, given: Given, selection: Selection = Selection()) -
                 and (force or not is_hidden(call, name) or not has_wildcard(part))
                 and (selection.accepts(name) if last else node.kind is not Kind.FILE)
             ]
-            if listing.listed < (Listed.ALL if force else Listed.VISIBLE):
-                tail = "/".join(map(as_glob, parts[index:]))
-                rest += [further_paths(folder, each) for each in (selection.patterns if tail == "*" else [tail])]
+            tail = "/".join(map(as_glob, parts[index:]))
+            for pattern in selection.patterns if tail == "*" else [tail]:
+                rest += _unnamed(folder, pattern, listing.listed, hidden=force, dotted=force or call.shell.windows)
         prefixes = found
     return [inherit(call, word, given.word) for word in (*sorted(prefixes, key=str.lower), *rest)]
+
+
+def _unnamed(folder: str, pattern: str, listed: Listed, *, hidden: bool, dotted: bool) -> list[str]:
+    """The `*` of a row's pattern takes no name that begins with a dot, so those have a pattern of their own."""
+    if listed is Listed.ALL or (listed and not hidden):
+        return []
+    with_dot = pattern.startswith(".") or (dotted and pattern == "*")
+    dots = [further_paths(folder, pattern if pattern[0] == "." else ".*") + DOUBT] if with_dot else []
+    return dots if listed else [further_paths(folder, pattern), *dots * (pattern == "*")]
 
 
 def targets(call: Invocation, *, piped: bool = True) -> Iterator[str]:
