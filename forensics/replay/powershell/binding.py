@@ -29,7 +29,7 @@ class Argument:
     option: str = ""  # with its dash
     attached: bool = False  # the option has its value: `-Confirm:$false`
     verbatim: bool = False  # what follows `--%`
-    spelling: str = ""  # of a bare word, or a list of them
+    spelling: str = ""  # of a bare word, an option or a list
 
     def words(self) -> list[Value]:
         """As `$args` holds it."""
@@ -67,7 +67,7 @@ def bind(declared: Sequence[Declared], arguments: Sequence[Argument], *, strict:
         elif ended or not argument.option:
             loose += [(word, True) for word in argument.words()]
         elif (parameter := _named(declared, argument.option[1:])) is None:
-            if strict and not any(each.remaining and each.name in ("InputObject", "Object") for each in declared):
+            if strict and not any(each.name == "*" for each in declared):
                 raise BindingError("A parameter cannot be found that matches the name.", argument.option[1:])
             loose += [(word, strict) for word in argument.words()]
         elif parameter.switch:

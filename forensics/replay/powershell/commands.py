@@ -24,7 +24,7 @@ _CMDLETS = {name.lower(): (name, cmdlet) for name, cmdlet in {**_OWN, **CMDLETS}
 # Cmdlets that change no file, by the conventions of their names.
 _HARMLESS = re.compile(
     r"(?:get|test|measure|compare|resolve|select|convertto|convertfrom|wait|show|read|receive|join)-\w+"
-    r"|format-(?:hex|custom)|(?:start|stop|restart)-(?:sleep|process|service|job)|set-(?:strictmode|executionpolicy)"
+    r"|format-(?:hex|custom)|(?:start|stop|restart)-(?:sleep|process|service|job)|set-executionpolicy"
     r"|set-clipboard|clear-host|write-(?:progress|debug|verbose)|add-type|remove-job|new-(?:guid|timespan)"
     r"|import-module|export-modulemember|unblock-file"
 )
@@ -35,7 +35,8 @@ def arguments_of(shell: Shell, command: nodes.Command) -> list[Argument]:
     found: list[Argument] = []
     for node in command.arguments:
         if isinstance(node, nodes.Option):
-            found.append(Argument(node.value and evaluate(shell, node.value), node.spelling, node.value is not None))
+            value, spelling = evaluate(shell, node.value) if node.value else None, shell.source[slice(*node.span)]
+            found.append(Argument(value, node.spelling, node.value is not None, spelling=spelling))
         elif isinstance(node, nodes.Verbatim):
             found.append(Argument(node.text, verbatim=True))
         elif isinstance(node, nodes.Variable) and node.splatted:
@@ -63,10 +64,11 @@ def _splatted(shell: Shell, name: str) -> list[Argument]:
 def run_command(
     shell: Shell, target: Value, arguments: Sequence[Argument], piped: Output | None, *, dotted: bool = False
 ) -> Status:
+    given = piped.objects if piped else None
     with shell.run.perhaps() if any(has_doubt(each.value) for each in arguments) else nullcontext():
         meaning = target if isinstance(target, Block) else _meaning(shell, to_text(target))
         if isinstance(meaning, Block):
-            call_block(shell, meaning, arguments, piped and piped.objects, None if dotted else Scope())
+            call_block(shell, meaning, arguments, given, None if dotted else Scope())
             return SUCCESS
         key = _MODULE.sub("", meaning).lower()
         if key == "mkdir" and (shell.windows or to_text(target).lower() == "md"):
@@ -74,14 +76,14 @@ def run_command(
         if key in _CMDLETS:
             return _run_cmdlet(shell, *_CMDLETS[key], arguments, piped)
         if _HARMLESS.fullmatch(key):
-            inputs = [each.value for each in arguments] + (piped.objects if piped else [])
+            inputs = [each.value for each in arguments] + (given or [])
             if not key.startswith(("start", "stop", "restart", "set", "clear", "write", "add", "import", "export")):
                 write(shell, [derived(f"the output of {meaning}", *inputs)])
             return UNDECIDED
         if not meaning:
             raise ScriptError("The name of the command is empty.")
         if key.endswith(".ps1") and is_known(key):
-            return flow.run_file(shell, meaning, arguments, piped and piped.objects, dotted=dotted)
+            return flow.run_file(shell, meaning, arguments, given, dotted=dotted)
         return native.run_program(shell, meaning, arguments, piped)
 
 
@@ -98,16 +100,17 @@ def _meaning(shell: Shell, name: str) -> str | Block:
 
 def _run_cmdlet(shell: Shell, name: str, cmdlet: Cmdlet, arguments: Sequence[Argument], piped: Output | None) -> Status:
     run, first = shell.run, len(shell.run.effects)
+    given, trail = (piped.objects, piped.trail) if piped else (None, None)
     try:
         bound, _ = bind(declared_by(cmdlet), arguments, strict=True)
     except BindingError as error:
         would_show = shell.errors is Errors.SHOWN and run.scene.output_whole and not shell.trying
         if error.word not in run.scene.output and (would_show or name in _OWN):
             shell.unresolved(f"the arguments of {name}")
-            write(shell, [derived(f"the output of {name}", piped and piped.objects)])
+            write(shell, [derived(f"the output of {name}", given)])
             return UNDECIDED
         raise
-    call = Invocation(shell, name, bound=bound, piped=piped and piped.objects, trail=piped and piped.trail)
+    call = Invocation(shell, name, bound=bound, piped=given, trail=trail)
     run.launched.add(name)
     unsure = [key for key in ("WhatIf", "Recurse") if isinstance(bound.get(key), str)]
     bound.update({key: run.decide(UNDECIDED) for key in unsure})

@@ -32,9 +32,10 @@ def run_file(
     if (script := process.files.script(word)) is None:
         if not shell.run.decide(process.status()):
             raise ScriptError(f"{word} could not be read.")
+        shell.sourced |= dotted
         write(shell, [derived(f"the output of {word}", *process.args)])
         return process.opaque()
-    outer, shell.file = shell.file, process.files.path(word) or ""
+    strict, outer, shell.file = shell.strict, shell.file, process.files.path(word) or ""
     try:
         with script.running(), shell.run.within(word):
             block = parse_block(shell, script.text)
@@ -43,7 +44,7 @@ def run_file(
         shell.last_native = leaving.status
         return leaving.status
     finally:
-        shell.file = outer
+        shell.file, shell.strict = outer, shell.strict if dotted else strict
     return SUCCESS
 
 
@@ -51,6 +52,7 @@ def _invoke_expression(call: Invocation) -> Status:
     for value in call.values("Command"):
         if is_vague(text := to_text(value)):
             call.run.note_downloads(text)
+            call.shell.sourced = True
             call.emit(unknown("the output of Invoke-Expression"))
             return call.process.opaque("a script given to Invoke-Expression")
         with call.run.within("Invoke-Expression"):
@@ -125,6 +127,10 @@ def _variable(call: Invocation) -> None:
             variables.assign(call.shell, qualifier + name, call.value("Value"))
 
 
+def _set_strict_mode(call: Invocation) -> None:
+    call.shell.strict = not call.switch("Off")
+
+
 def _set_alias(call: Invocation) -> None:
     call.shell.scopes[-1].functions[call.text("Name")] = call.text("Value")
 
@@ -143,6 +149,7 @@ CMDLETS: Mapping[str, Cmdlet] = {
         "Wait PassThru NoNewWindow|nnw LoadUserProfile UseNewEnvironment",
     ),
     "Get-Command": Cmdlet(_get_command, "Name...", "CommandType Module Verb Noun TotalCount", "All Syntax"),
+    "Set-StrictMode": Cmdlet(_set_strict_mode, "Version", switches="Off"),
     "New-Object": Cmdlet(_new_object, "TypeName ArgumentList|Args", "ComObject Property"),
     **dict.fromkeys(
         ["Get-Variable", "Set-Variable", "New-Variable", "Remove-Variable", "Clear-Variable"],

@@ -22,7 +22,8 @@ class Cmdlet:
 
     Each text lists parameters, with any aliases after bars. A last positional one that ends in `...` takes all that
     remain. The common parameters, `-WhatIf` and `-Confirm` go without saying. An unknown parameter is an error, and
-    the cmdlet does not run, so list them all. `-LiteralPath` takes the position of `-Path` with it.
+    the cmdlet does not run, so list them all; with a `*` among them, it is taken for a positional argument.
+    `-LiteralPath` takes the position of `-Path` with it.
     """
 
     model: Callable[["Invocation"], Status | None]  # None: success, unless the process failed

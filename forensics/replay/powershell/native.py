@@ -15,11 +15,12 @@ from forensics.replay.status import Status
 from forensics.replay.streams import Errors, Piece, Stream
 from forensics.world import globs
 from forensics.world.values import describe, further_paths, is_known
+from parsers.languages.cmd import split_arguments
 
 # Since 7.3 arguments arrive as they are, except on Windows for these.
 _OLD_STYLE = re.compile(r"(?:^|[\\/])(?:cmd|[cw]script|find|sqlcmd)(?:\.exe)?$|\.(?:bat|cmd|js|vbs|wsf)$", re.I)
 _POWERSHELL = re.compile(r"(?:^|[\\/])(?:pwsh|powershell)(?:\.exe)?$", re.I)
-_PART = re.compile(r'(\\*)"|[ \t]+|\\+|[^\\" \t]+')
+_BASH = re.compile(r"(?:^|[\\/])(?:ba)?sh(?:\.exe)?$", re.I)
 _PERCENT = re.compile(r"%(\w+)%")
 
 
@@ -29,18 +30,20 @@ def run_program(shell: Shell, name: str, arguments: Sequence[Argument], piped: O
         raise ScriptError(f"The term '{name}' is not recognized.")
     style = shell.preference("PSNativeCommandArgumentPassing")
     old_style = shell.legacy or style == "legacy" or (shell.windows and style != "standard" and _OLD_STYLE.search(name))
-    words = [word for each in arguments for word in _words(shell, each)]
+    words = [word for each in arguments for word in _words(shell, each, old_style=bool(old_style))]
+    if shell.windows and _BASH.search(name) and (home := shell.home()):  # which expands it for itself
+        words = [(home + word[1:] if word.startswith("~/") else word, verbatim) for word, verbatim in words]
     if _POWERSHELL.search(name) and (blocks := [each.value for each in arguments if isinstance(each.value, Block)]):
         encoded = base64.b64encode(to_text(blocks[0]).encode("utf-16-le", "replace")).decode()
         words = [("-EncodedCommand", False), (encoded, False)]
     quote = (lambda word: _old_quoting(word, legacy=shell.legacy)) if old_style else _quoting
-    line = " ".join(filter(None, (word if verbatim else quote(word) for word, verbatim in words)))
-    argv = split_command_line(line)
-    if old_style and argv != [word for word, _ in words if word] and not any(verbatim for _, verbatim in words):
+    line = " ".join(word if verbatim else quote(word) for word, verbatim in words)
+    argv = split_arguments(line)
+    if argv != [word for word, _ in words if word or not old_style] and not any(verbatim for _, verbatim in words):
         text = f"PowerShell did not escape the quotes within its arguments, so `{name}` was given `{describe(line)}`."
         for word in set(argv).difference(word for word, _ in words):
             run.explain(word, Cause(code="quoting", text=text))
-    stdin = piped and Stream([Piece(render(piped.objects, shell.newline), _authors(piped))])
+    stdin = Stream([Piece(render(piped.objects, shell.newline), _authors(piped))]) if piped else None
     status = start(shell, name, line, stdin, stdout := output.printed or Stream())
     if output.printed is None:
         write(shell, lines(stdout.text))
@@ -60,49 +63,35 @@ def start(shell: Shell, name: str, line: str, stdin: Stream | None, stdout: Stre
     name = name if shell.windows else name.replace("\\", "/")
     run.memory["command line"] = f"{_quoting(name)} {line}"
     try:
-        return launch(run, context, [name, *split_command_line(line)])
+        return launch(run, context, [name, *split_arguments(line)])
     finally:
         run.memory.pop("command line", None)
-
-
-def split_command_line(line: str) -> list[str]:
-    """By the rules of Microsoft's C runtime."""
-    words: list[list[str]] = []
-    quoted, between, closed_at = False, True, -1
-    for part in _PART.finditer(line):
-        if part[0][0] in " \t" and not quoted:
-            between = True
-            continue
-        if between:
-            words.append([])
-            between = False
-        if part[1] is None:
-            words[-1].append(part[0])
-        elif len(part[1]) % 2:
-            words[-1].append(part[1][: len(part[1]) // 2] + '"')
-        else:  # within quotes, two of them stand for one
-            words[-1].append(part[1][: len(part[1]) // 2] + '"' * (part.end() - 1 == closed_at))
-            quoted, closed_at = not quoted, part.end() if quoted else -1
-    return ["".join(word) for word in words]
 
 
 def _authors(piped: Output) -> tuple[tuple[Hashable, bool], ...]:
     return tuple(author for piece in piped.trail.pieces for author in piece.authors)
 
 
-def _words(shell: Shell, argument: Argument) -> list[tuple[str, bool]]:
+def _words(shell: Shell, argument: Argument, *, old_style: bool) -> list[tuple[str, bool]]:
     """Each with whether it goes into the command line as it is."""
     value = argument.value
     if argument.verbatim:
         return [(_PERCENT.sub(lambda name: shell.getenv(name[1]) or name[0], to_text(value)), True)]
     words = [to_text(each) for each in items(value) if each is not None]
-    if argument.option:
+    if argument.attached and argument.spelling.startswith(f"{argument.option}: "):
+        words = [f"{argument.option}:", *words]
+    elif argument.option:
         words = [argument.option + ":" * argument.attached + ",".join(words)]
-    elif isinstance(value, list) and argument.spelling and not shell.legacy and ", " not in argument.spelling:
-        words = [",".join(words)]
+    elif isinstance(value, list) and not shell.legacy and _is_one_word(argument.spelling):
+        words = [",".join(words)] if old_style else argument.spelling.split(" ")
     elif argument.spelling and not isinstance(value, list) and not shell.windows:
         words = _expanded(shell, words[0])
     return [(word, False) for word in words]
+
+
+def _is_one_word(spelling: str) -> bool:
+    """A list such as `a,b`, which PowerShell 7 hands over as it is written."""
+    return bool(spelling) and ", " not in spelling and not spelling.startswith(("'", '"', "(", "@", "$("))
 
 
 def _expanded(shell: Shell, word: str) -> list[str]:

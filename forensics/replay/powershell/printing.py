@@ -61,7 +61,7 @@ def _from_json(call: Invocation) -> None:
             return Table(pairs) if call.switch("AsHashtable") else record(pairs)
         if isinstance(parsed, list):
             return [made(each) for each in parsed]
-        return from_evidence(parsed) if isinstance(parsed, str) else parsed  # type: ignore[no-any-return]
+        return from_evidence(parsed) if isinstance(parsed, str) else parsed
 
     try:
         value = made(json.loads(text)) if is_known(text) else derived("parsed JSON", text, intact=True)
@@ -93,8 +93,8 @@ def _to_json(call: Invocation) -> None:
 
 
 CMDLETS: Mapping[str, Cmdlet] = {
-    "Write-Output": Cmdlet(_write_output, "InputObject...", switches="NoEnumerate"),
-    "Write-Host": Cmdlet(_write_host, "Object...", "Separator ForegroundColor BackgroundColor", "NoNewline"),
+    "Write-Output": Cmdlet(_write_output, "InputObject...", "*", "NoEnumerate"),
+    "Write-Host": Cmdlet(_write_host, "Object...", "Separator ForegroundColor BackgroundColor *", "NoNewline"),
     **dict.fromkeys(
         ["Write-Error", "Write-Warning", "Write-Information"],
         Cmdlet(_write_message, "Message|MessageData", "Category ErrorId Exception ErrorRecord TargetObject"),

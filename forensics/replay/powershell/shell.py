@@ -74,6 +74,8 @@ class Shell:
     locations: list[str] = field(default_factory=list)  # of `Push-Location`
     last: Status = SUCCESS  # `$?`
     last_native: Status | None = None  # `$LASTEXITCODE`
+    strict: bool = False  # reading a variable that is not set is an error
+    sourced: bool = False  # code that is not known may have set any variable
     trying: int = 0  # how many `try` blocks are open
     causes: list[Cause] = field(default_factory=list)  # of the variables that the current statement has used
 

@@ -93,4 +93,10 @@ def _automatic(shell: Shell, name: str) -> Value:
             return Object("PSVersionHashTable", Table({"PSVersion": version}))
         case "erroractionpreference":
             return "Continue"
-    return unknown(f"${name}") if name in _NOT_KNOWN else None
+        case "null" | "_" | "args" | "lastexitcode":
+            return None
+    if name in _NOT_KNOWN or shell.sourced:
+        return unknown(f"${name}")
+    if shell.strict and not name.endswith("preference"):
+        raise ScriptError(f"The variable '${name}' cannot be retrieved because it has not been set.")
+    return None

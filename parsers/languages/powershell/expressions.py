@@ -25,7 +25,7 @@ _PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for op
 _BINARY = re.compile(rf"[{DASH}][a-zA-Z]+|\?\?(?!=)|\.\.|[{DASH}+*/%](?![=>])")
 _UNARY = re.compile(rf"[{DASH}](?:not|bnot|join|[ic]?split)\b|\+\+|--|[{DASH}+!,]", re.I)
 _STEP = re.compile(r"\+\+|--")
-_ACCESS = re.compile(r"""(::|\??\.)(?:\r?\n\s*)?(?=[^\W\d]|[$'"(])""")
+_ACCESS = re.compile(r"""(::|\??\.)(?:\r?\n\s*)?(?=[\w$'"(])""")
 _NAME = re.compile(r"\w+")
 _TYPE = re.compile(r"\[\s*([^\W\d][\w.+`]*(?:\[(?:[\w.,\s]|\[[\w.,\s\[\]]*?\])*+\])*+)\s*\]")
 _ATTRIBUTE = re.compile(r"\[\s*([\w.]+)\s*\(")

@@ -13,7 +13,7 @@ SINGLE, DOUBLE = "'\u2018\u2019\u201a\u201b", '"\u201c\u201d\u201e'
 DASH = r"\-\u2013-\u2015"  # this and the next go within a character class
 WORD_END = r"\s;|&(){},"
 
-_BLANK = r"[^\S\r\n]+|\ufeff|`\r?\n|<#.*?(?:#>|\Z)|#[^\r\n]*"
+_BLANK = r"[^\S\r\n]+|\ufeff|`\r?\s|<#.*?(?:#>|\Z)|#[^\r\n]*"
 _BLANKS = re.compile(f"(?:{_BLANK})*+", re.S)
 _BLANK_LINES = re.compile(f"(?:{_BLANK}|[\r\n]+)*+", re.S)
 _VARIABLE = re.compile(r"\$(?:\{([^}]+)\}|([$?^])|(\w[\w?]*(?::(?!:)[\w?]+)?))")

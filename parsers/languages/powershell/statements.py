@@ -28,7 +28,7 @@ _REDIRECT = re.compile(r"([1-6*])?(?:>&[12]|(>>?))")
 _OPTION = re.compile(rf"[{DASH}]((?:[^\W\d]|\?)[^{WORD_END}.\[:{SINGLE}{DOUBLE}]*+)(?![{SINGLE}{DOUBLE}])(:)?")
 _SPLAT = re.compile(rf"@(\w+(?::\w+)?)(?=[{WORD_END}]|\Z)")
 _VERBATIM = re.compile(r'--%(?!\S)[ \t]*((?:"[^"\r\n]*"?|(?!&&)[^|\r\n])*+)')
-_MEMBER = re.compile(r"\[|\.[^\W\d]|\.[$'\"(]|::\w")
+_AFTER_VARIABLE = re.compile(r"\[|(?<!\})=|\.[\w$'\"(]|::\w")
 _CAUGHT_TYPE = re.compile(r",?\s*\[([\w.]+)\]")
 _SWITCH_OPTION = re.compile(r"-(\w+)")
 _DECLARED = re.compile(r"[^{\r\n;]*")
@@ -240,7 +240,7 @@ class Parser(Expressions):
         start = self.at
         if self.sees("(", "$(", "@(", "@{", "{", "@'", '@"', *SINGLE, *DOUBLE):
             return self.postfix(self.primary())
-        if (variable := self.variable()) and (self.at_word_end() or self.peek(_MEMBER)):
+        if (variable := self.variable()) and (self.at_word_end() or self.peek(_AFTER_VARIABLE)):
             return self.postfix(variable)
         self.at = start
         return self.word()
