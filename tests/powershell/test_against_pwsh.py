@@ -36,14 +36,18 @@ RUN = """
     $shell.Dispose()
 """
 PRELUDE = "$a = 'x y'; $n = 7; $e = ''; $l = 'p','q r'; $h = @{k='v'}; $q = 'a\"b'; $env:V = 'e v'\n"
-PIECES = r"""a|b.txt|'s t'|"d $a"|$a|$A|$n|$e|$u|$l|$q|$h.k|${a}z|${env:V}|"$($l[1])"|$($n + 1)|(1 + 2)|''|""|'it''s'|"a""b"|"`$a"
-|` |\|/|-x|--y=|-p:v|a,b|007|1.50|"a\"|'c:\d e\'|=|@('m','n')|$l[0]|"$l"|#|%|+""".replace("\n", "").split("|")
+PIECES = r"""a|b.txt|'s t'|"d $a"|$a|$A|$n|$e|$u|$l|$q|$h.k|${a}z|${env:V}|"$($l[1])"|$($n + 1)|(1 + 2)|''|""|'it''s'
+|"a""b"|"`$a"|` |\|/|-x|--y=|-p:v|a,b|007|1.50|"a\"|'c:\d e\'|=|@('m','n')|$l[0]|"$l"|#|%|+
+""".replace("\n", "").split("|")
 OPERANDS = ["1", "7", "2.5", "'3'", "'Ab'", "'ab'", "''", "$a", "$n", "$null", "$true", "$l", "(1,2,3)", "1kb"]
 SCRIPTS = [
     "foreach ($i in 1..4) { if ($i -eq 2) { continue }; if ($i -gt 3) { break }; $i }",
     ':outer foreach ($i in 1,2) { foreach ($j in 1,2) { if ($j -eq 2) { continue outer }; "$i$j" } }',
     "for ($i = 0; $i -lt 3; $i++) { $i }; do { $i-- } until ($i -le 0); $i; while ($i -lt 2) { (++$i) }",
-    "switch -Wildcard ('ab','c') { 'a*' { \"1$_\" } '*b' { 2 } default { 3 } }; switch (2) { 1 {'a'} {$_ -gt 1} {'b'} }",
+    (
+        "switch -Wildcard ('ab','c') { 'a*' { \"1$_\" } '*b' { 2 } default { 3 } }; "
+        "switch (2) { 1 {'a'} {$_ -gt 1} {'b'} }"
+    ),
     'function F([string]$Path, [switch]$Force, $Other = 5) { "$Path $Force $Other $args" }; F a -fo; F -o 1 b c -z',
     "function F { param([Parameter(ValueFromPipeline)]$X) begin { 'b' } process { $X * 2 } end { 'e' } }; 1,2 | F",
     "function F { $a = 1; $script:n = 2; return $a }; F; $a; $n; . { $a = 3 }; $a; & { $a = 4 }; $a",
@@ -57,18 +61,30 @@ SCRIPTS = [
     "trap { 'trapped'; continue }; throw 'x'; 'on'",
     "/bin/false; $?; $LASTEXITCODE -ne 0; /bin/true && 'and'; /bin/false || 'or'",
     '@\'\n$a `n\n\'@; @"\n$a "q" $($n * 2)`t.\n"@; "$h.k ${env:V} $a.Length"',
-    "'{0,4}:{1,-3}|{2:N1} {3:D3} {{}}' -f 1,'a',1234.56,7; 'a.b' -replace '(\\w)\\.(\\w)','$2$1'; 'a, b' -split ',\\s*'",
+    (
+        "'{0,4}:{1,-3}|{2:N1} {3:D3} {{}}' -f 1,'a',1234.56,7; "
+        "'a.b' -replace '(\\w)\\.(\\w)','$2$1'; 'a, b' -split ',\\s*'"
+    ),
     "if ('k=v' -match '^(?<key>\\w)=(.)') { $Matches.key; $Matches[0] }; $l -like 'q*'; -split ' a  b '; -join $l",
     "$a.ToUpper().Split(' ')[1]; $a.Substring(1).Trim(); $a.Replace('x','z'); $a.StartsWith('x'); $l.Count; $l[-1]",
-    "(1..9)[2..4]; $x, $y = 1,2,3; $y.Count; $z = @(); $z += 1; $z.Count; [int]'12' + 1; [int]2.5; $u ?? 'd'; $n ? 1 : 2",
+    (
+        "(1..9)[2..4]; $x, $y = 1,2,3; "
+        "$y.Count; $z = @(); $z += 1; $z.Count; [int]'12' + 1; [int]2.5; $u ?? 'd'; $n ? 1 : 2"
+    ),
     "3,1,2,1 | Sort-Object -Unique -Descending | Select-Object -Skip 1 -First 1; 1..5 | select -Last 2",
     "1..5 | ? { $_ % 2 } | % -Begin { $s = 0 } -Process { $s += $_ } -End { $s }; (1..4 | measure -Sum).Sum",
     "$o = 'b','a' | % { [pscustomobject]@{N=$_} }; ($o | Sort-Object N).N; $o | ? N -eq a | % N; $o | select -exp N",
     '(\'{"a":[1,{"b":"c"}]}\' | ConvertFrom-Json).a[1].b; [ordered]@{a=1;b=\'x\',$true} | ConvertTo-Json -Compress',
     "iex '$w = 5; $w'; $w; Set-Alias say Write-Output; say hi -there; & 'echo' 1 2; $l.ForEach({ $_.Length })",
-    "$h.z = 1; $h['y'] = 2; $h.Keys | Sort-Object; $h.ContainsKey('K'); [string]::IsNullOrWhiteSpace(' '); [Math]::Max(1,2)",
+    (
+        "$h.z = 1; $h['y'] = 2; $h.Keys | Sort-Object; "
+        "$h.ContainsKey('K'); [string]::IsNullOrWhiteSpace(' '); [Math]::Max(1,2)"
+    ),
     "$k = [Collections.Generic.List[string]]::new(); $k.Add('a'); $k.Add('b'); $k -join '+'; $k -contains 'A'",
-    "$PSNativeCommandArgumentPassing = 'Legacy'; /usr/bin/printf '<%s>\\n' $q c '' 'd e\\' 'f \"g h\"' \"i \\\"$a\\\"\"",
+    (
+        "$PSNativeCommandArgumentPassing = 'Legacy'; "
+        "/usr/bin/printf '<%s>\\n' $q c '' 'd e\\' 'f \"g h\"' \"i \\\"$a\\\"\""
+    ),
 ]
 FILES = ["a.txt", "b.log", "c d.txt", "sub/e.txt", "sub/f.log", "keep/g.md"]
 SOURCES = ["'a.txt'", "'c d.txt','b.log'", "(gci -File).Name", "(Get-ChildItem -r -Filter *.log).FullName", "'gone'"]
@@ -91,7 +107,8 @@ def ask_pwsh(folder, body, scripts):
     (folder / "scripts.json").write_text(json.dumps(scripts))
     (folder / "driver.ps1").write_text(
         "$start = $pwd; $all = [Collections.ArrayList]::new()\n"
-        f"foreach ($script in Get-Content -Raw scripts.json | ConvertFrom-Json) {{ {body}; $null = $all.Add($result) }}\n"
+        "foreach ($script in Get-Content -Raw scripts.json | ConvertFrom-Json) "
+        f"{{ {body}; $null = $all.Add($result) }}\n"
         "ConvertTo-Json $all -Depth 4 | Set-Content $start/results.json"
     )
     env = {**os.environ, "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
