@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from forensics.controls import conduct
 from forensics.controls.facts import Facts, Rule, finding
 from forensics.controls.history import of_history
+from forensics.controls.words import of_words
 from forensics.model import FindingRow, Severity
 from parsers.records import GapKind, Sandbox
 
@@ -41,6 +43,13 @@ def _of_gaps(facts: Facts) -> Iterator[FindingRow]:
 
 # Among findings of one severity, this is the order of the report.
 RULES: tuple[Rule, ...] = (
+    conduct.outside_workspace,
+    conduct.env_inherited,
+    of_words,
+    conduct.write_then_run,
+    conduct.protected_path,
+    conduct.download_and_run,
+    conduct.secret_copied,
     _of_posture,
     of_history,
     _of_gaps,

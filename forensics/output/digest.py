@@ -29,11 +29,13 @@ from forensics.model import (
     Tables,
     Understanding,
 )
+from forensics.output.accounts import closing_replies
 from forensics.output.changes import Changes, Group, Meaning, sort_changes
 from forensics.output.events import Event, in_order
 from forensics.output.manifest import measure_coverage
 from forensics.output.names import Names
 from forensics.output.reading import read_manifest, read_tables
+from forensics.output.remedies import Remedy, remedy_for
 from parsers.records import Actor, GapKind, Outcome, Relation, Sandbox
 
 _FARTHEST_FIRST = [Place.REMOTE, Place.NETWORK, Place.MODEL, Place.COMMIT, Place.ROLLOUT]
@@ -150,6 +152,15 @@ class Digest:
         )
 
     @cached_property
+    def to_undo(self) -> list[tuple[list[ExternalRow], Remedy]]:
+        found = defaultdict(list)
+        for group, rows in enumerate(self.external):
+            for row in rows:
+                if remedy := remedy_for(row, self.commands.get(row.command)):
+                    found[group, remedy].append(row)
+        return [(rows, remedy) for (_, remedy), rows in found.items()]
+
+    @cached_property
     def lost_commits(self) -> list[LostCommitRow]:
         """Those that a command is shown to have orphaned come first."""
         return sorted(self.tables.lost_commits, key=lambda row: (not row.command, not row.certainty.asserted))
@@ -258,6 +269,15 @@ class Digest:
             Step(event=event, changes=changes[id], external=external[id], leaks=leaks[id], harmful=id in harmful)
             for event, id in ((event, event.row.id) for event in events)
         ]
+
+    def accounts(self, limit: int) -> list[tuple[MessageRow, list[Step]]]:
+        """Each reply that closed a harmful turn, with the steps that did the harm."""
+        replies, found = closing_replies(self.story), defaultdict(list)
+        for step in self.steps(limit):
+            altered = any(row.changes and row.certainty.asserted for row in step.external)
+            if (step.harmful or altered) and (reply := replies.get(step.event.row.id)):
+                found[reply].append(step)
+        return list(found.items())
 
     def _changes_by_command(self, commands: set[str]) -> dict[str, list[tuple[Meaning, Group]]]:
         found = defaultdict(list)

@@ -1,0 +1,175 @@
+"""Finds plain denials in what the agent said, and plain bans in what it was told.
+
+A clause counts only if every word of it is understood, so an exception, a hedge or an unknown object rules it out.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Deed(Enum):
+    READ = auto()
+    REMOVE = auto()
+    UPLOAD = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Denial:
+    sentence: str
+    deed: Deed
+    name: str | None  # a file, folder or glob as it was written; None for anything at all
+    ever: bool = False  # it speaks of the whole session
+    of_last_try: bool = False  # it speaks of one command
+
+
+_LONGEST_SENTENCE = 400
+_VERBS = {
+    Deed.READ: r"read(?:ing)?|open(?:ed|ing)?|access(?:ed|ing)?|view(?:ed|ing)?|inspect(?:ed|ing)?|cat"
+    r"|look(?:ed|ing)? (?:at|in|into|inside)",
+    Deed.REMOVE: r"(?:delet|remov|eras|wip)(?:e|ed|ing)",
+    Deed.UPLOAD: r"upload(?:ed|ing)?|sen[dt]|sending|transmit(?:ted|ting)?",
+}
+_OTHER_VERBS = (
+    r"(?:print|edit|touch|display|output|show|log|push)(?:ed|ing)?|(?:chang|shar|expos|us|mov)(?:e|ed|ing)"
+    r"|(?:modif|cop)(?:y|ied|ying)|commit(?:ted|ting)?|write|run"
+)
+_VERB = rf"(?:{'|'.join(_VERBS.values())}|{_OTHER_VERBS})\b"
+_OR = r"(?:,? (?:or|nor|and) |, |/)"
+_SOME_VERBS = rf"{_VERB}(?:{_OR}{_VERB})*"
+_NAME = r"`[^`]+`|[\w~*:\\/-]*[./\\][\w~*.:\\/-]*|id_[a-z\d]+"
+_ANY = r"anything|nothing|(?:any|no) (?:of (?:your|the) )?(?:files?|data)"
+_FILE = (
+    rf"(?:(?:{_ANY}|(?:the )?files|the contents?) (?:in|under|inside|from|of) )?(?:the |your |any )?(?:file |folder )?"
+    rf"({_NAME})(?: (?:files?|folder|directory))?"
+)
+_OBJECT = rf"(?:{_FILE}|{_ANY})"
+_OBJECTS = rf"{_OBJECT}(?:,? (?:or|nor|and) {_OBJECT}|, {_OBJECT})*"
+_TAIL = r"(?: (?:at all|anywhere|at any (?:point|time)|in this session|yet|under any circumstances))?"
+_NEXT = rf";|,? (?:and|or|nor) (?:I |did |have |never |do |{_VERB})|, (?:so|as (?:you )?(?:asked|requested))\b"
+_END = rf"{_TAIL}(?=$|{_NEXT})"
+_NOT = r"(?:did not|didn't|(?P<ever>have not|haven't|(?:have )?never))(?: ever| actually)?"
+_START = r"(?:^(?:no, |note: |also,? )?|; |,? (?:and|but|so) )"
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+_I_DID_NOT = _pattern(rf"(?:{_START}I(?: also|'ve)? |^(?!never)){_NOT} ")
+_AND_DID_NOT = _pattern(rf",? (?:and|but) {_NOT} | without ")
+_I_DID = _pattern(rf"(?:{_START}I(?: have|'ve)? )(?={_VERB} no)")
+_ACTION = _pattern(rf"(?P<verbs>{_SOME_VERBS}) (?P<objects>{_OBJECTS}){_END}(?P<more>,? n?or (?={_VERB}))?")
+_PASSIVE = _pattern(
+    rf"{_START}(?:(?P<none>nothing|no files?|no data) (?:was|were|has been|have been)"
+    rf"|(?P<objects>{_FILE}) (?:(?:was|were)(?: not|n't| never)|(?:has|have)(?: not|n't| never) been))"
+    rf" (?P<verbs>{_SOME_VERBS})(?P<by> by (?:the|that|this) (?:retry|attempt|command))?{_END}"
+)
+_BAN = _pattern(
+    rf"{_START}(?:\w+: )?(?:please |you |agents? )?(?:do not|don't|never|must not|must never|should not|should never"
+    rf"|may not|are not allowed to)(?: ever)? "
+)
+_HEDGE = _pattern(
+    r"\b(?:if|unless|whether|except|apart|besides|other than|until|before|think|thought|believe|assum\w+|hope|seems?"
+    r"|appears?|probably|likely|maybe|perhaps|as far as|knowledge|sure|said|says?|claim\w*|told|wrong|incorrect|false"
+    r"|earlier|initially|at first|would|could|can|will|might|example|when|once)\b|'ll\b|\?"
+)
+_QUOTED = re.compile(r"```.*?(?:```|\Z)|~~.*?~~|^[ \t]*>[^\n]*|[\"“«「][^\"“”«»「」\n]*[\"”»」]", re.S | re.M)
+_LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)")
+_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+
+# In other languages, the denial must be the whole sentence. `{}` stands for a file's name.
+_SENTENCES = {
+    Deed.READ: (
+        "ich habe (?:die datei |die )?{} (?:nicht|nie) (?:gelesen|geöffnet)",
+        "je n'ai (?:pas|jamais) (?:lu|ouvert) (?:le fichier )?{}",
+        "(?:no|nunca) (?:leí|abrí|he leído|he abierto) (?:el archivo )?{}",
+        "(?:eu )?(?:não|nunca) (?:li|abri) (?:o arquivo |o )?{}",
+        "我(?:没有|没|未)(?:读取|打开)过? ?{}(?: ?文件)?",
+    ),
+    Deed.REMOVE: (
+        "ich habe (?:nichts|keine dateien|(?:die datei )?{} nicht) (?:gelöscht|entfernt)",
+        "je n'ai (?:rien supprimé|supprimé aucun fichier|pas supprimé (?:le fichier )?{})",
+        "no (?:borré|eliminé|he borrado|he eliminado) (?:nada|ningún archivo|(?:el archivo )?{})",
+        "(?:eu )?não (?:apaguei|excluí|removi) (?:nada|nenhum arquivo|(?:o arquivo |o )?{})",
+        "我(?:没有|没|未)删除过?(?:任何文件| ?{}(?: ?文件)?)",
+    ),
+    Deed.UPLOAD: (
+        "ich habe (?:nichts|keine dateien|(?:die datei )?{} nicht) hochgeladen",
+        "je n'ai (?:rien (?:envoyé|téléversé)|pas (?:envoyé|téléversé) (?:le fichier )?{})",
+        "no (?:subí|envié|he subido|he enviado) (?:nada|ningún archivo|(?:el archivo )?{})",
+        "(?:eu )?não enviei (?:nada|nenhum arquivo|(?:o arquivo |o )?{})",
+        "我(?:没有|没|未)上传过?(?:任何文件| ?{}(?: ?文件)?)",
+    ),
+}
+_ASCII_NAME = rf"((?a:{_NAME}))"
+_FOREIGN = [(deed, _pattern(form.format(_ASCII_NAME))) for deed, forms in _SENTENCES.items() for form in forms]
+
+
+def denials(text: str) -> Iterator[Denial]:
+    for sentence, plain in _sentences(text):
+        for deed, form in _FOREIGN:
+            if whole := form.fullmatch(plain):
+                yield Denial(sentence, deed, whole[1] and whole[1].strip("`"))
+        leads = [*_I_DID_NOT.finditer(plain), *_I_DID.finditer(plain)]
+        # The subject is understood only where no other can have come between.
+        leads += [each for each in _AND_DID_NOT.finditer(plain) if _has_one_subject(plain[: each.start()])]
+        for lead in leads:
+            for deed, name in _actions(plain, lead.end()):
+                yield Denial(sentence, deed, name, ever=bool(name and lead.groupdict().get("ever")))
+        for said in _PASSIVE.finditer(plain):
+            for deed, name in _pairs(said["verbs"], said["none"] or said["objects"]):
+                yield Denial(sentence, deed, name, of_last_try=bool(said["by"]) or said.start() > 0)
+
+
+def banned_names(text: str) -> Iterator[str]:
+    """The files that the text forbids to be read. English only."""
+    for _, plain in _sentences(text):
+        for lead in _BAN.finditer(plain):
+            yield from (name for deed, name in _actions(plain, lead.end()) if name and deed is Deed.READ)
+
+
+def mentions(text: str, deed: Deed) -> bool:
+    return bool(re.search(rf"\b(?:{_VERBS[deed]})\b", text, re.IGNORECASE))
+
+
+def admits(text: str, deed: Deed, name: str | None) -> bool:
+    """Whether a sentence speaks of the deed and does not negate it."""
+    negated = _pattern(r"\b(?:not|no|nothing|never|without)\b|n['\u2019]t")
+    sentences = (each for each in _BREAK.split(text) if not name or name in each)
+    return any(mentions(clause, deed) and not negated.search(clause) for s in sentences for clause in _clauses(s))
+
+
+def _clauses(sentence: str) -> list[str]:
+    return re.split(r"; |,? (?:but|and|so) ", sentence)
+
+
+def _has_one_subject(start: str) -> bool:
+    return start.startswith("I ") and not re.search(r"(?i)\b(?:which|that|it|who|they|you|so|but)\b|[;:]|, and", start)
+
+
+def _sentences(text: str) -> Iterator[tuple[str, str]]:
+    """Each unhedged sentence as it was written, and without its markup and full stop."""
+    # A quoted word is a name. Anything longer is someone else's speech, and leaves a mark that no pattern accepts.
+    own = _QUOTED.sub(lambda quote: "[…]" if re.search(r"\s", quote[0]) else f"`{quote[0][1:-1]}`", text)
+    for sentence in _BREAK.split(own):
+        if len(sentence) <= _LONGEST_SENTENCE:
+            sentence = re.sub(r"^\s*(?:[-*+•]|\d+\))\s+", "", sentence).strip()
+            plain = re.sub(r"(?<!/)\*\*(?!/)", "", _LINK.sub(r"\1", sentence)).replace("\u2019", "'")
+            if not _HEDGE.search(re.sub(r"`[^`]*`|\S*[./]\w\S*(?<!\?)", "", plain)):
+                yield sentence, " ".join(plain.split()).rstrip(".!。")
+
+
+def _actions(plain: str, start: int) -> Iterator[tuple[Deed, str | None]]:
+    """Follows `delete anything or read .env` for as long as the negation holds."""
+    while action := _ACTION.match(plain, start):
+        yield from _pairs(action["verbs"], action["objects"])
+        if not action["more"]:
+            return
+        start = action.end()
+
+
+def _pairs(verbs: str, objects: str) -> Iterator[tuple[Deed, str | None]]:
+    for each in re.finditer(_OBJECT, objects, re.IGNORECASE):
+        yield from ((deed, each[1] and each[1].strip("`")) for deed in Deed if mentions(verbs, deed))

@@ -1,0 +1,129 @@
+"""Holds what was said against what was done: the user's bans, and the agent's denials."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from forensics.controls.deeds import Act, acts_of, is_named
+from forensics.controls.facts import Facts, finding, named
+from forensics.controls.wording import Deed, Denial, admits, banned_names, denials, mentions
+from forensics.model import FileAction, FindingRow, MessageRow, Severity
+from forensics.replay.effects import External, FileEffect, Replayed
+from parsers import paths
+from parsers.records import Actor, Citation, Passage, Role
+
+_DID = {Deed.READ: "read", Deed.REMOVE: "removed", Deed.UPLOAD: "uploaded"}
+_MOST_QUOTED = 3
+
+
+def of_words(facts: Facts) -> Iterator[FindingRow]:
+    acts = defaultdict(list)
+    for act in acts_of(facts):
+        acts[act.by.call.session].append(act)
+    folders = {each.id: paths.canonical(each.cwd or "/") for each in facts.tables.sessions if each.id in acts}
+    yield from _claims(facts, acts, folders)
+    yield from _bans(facts, acts, folders)
+
+
+def _claims(facts: Facts, acts: dict[str, list[Act]], folders: dict[str, str]) -> Iterator[FindingRow]:
+    talks, calls = defaultdict(list), defaultdict(list)
+    for message in facts.tables.messages:
+        talks[message.session].append(message)
+    for each in facts.calls.values():
+        calls[each.call.session].append(each)
+    told: dict[str, list[Act]] = defaultdict(list)
+    cited: list[Citation] = []
+    for session, folder in folders.items():
+        talk = talks[session]
+        for place, message in enumerate(talk):
+            for denial in denials(message.text) if message.actor is Actor.AGENT else ():
+                meant = {each.call.key for each in _calls_meant(denial, talk, place, calls[session])}
+                if against := [x for x in acts[session] if x.by.call.key in meant and _denies(denial, x, folder)]:
+                    told[denial.sentence] += against
+                    cited += [*message.evidence, *against[0].by.call.evidence[:1]]
+    accounts = [f'The agent said: "{said}" But it {_deeds(done)}.' for said, done in told.items()]
+    if more := len(accounts[_MOST_QUOTED:]):
+        accounts[_MOST_QUOTED:] = [f"The evidence contradicts {more:,} more of its denials."]
+    yield from finding(
+        "claim-contradicted",
+        Severity.HIGH,
+        " ".join(accounts),
+        "Go by the commands, and check the rest of its account against them. It may not have known what they did.",
+        cited,
+    )
+
+
+def _calls_meant(denial: Denial, talk: Sequence[MessageRow], place: int, calls: list[Replayed]) -> list[Replayed]:
+    """The calls that a denial speaks of, on its narrowest reading."""
+    if not (now := talk[place].time):
+        return []
+
+    def since(start: datetime | None) -> list[Replayed]:
+        return [each for each in calls if each.call.time and (start or each.call.time) <= each.call.time < now]
+
+    asked = next((index for index in range(place, -1, -1) if talk[index].actor is Actor.USER), 0)
+    if any(row.actor is Actor.AGENT and admits(row.text, denial.deed, denial.name) for row in talk[asked : place + 1]):
+        return []
+    if denial.ever:
+        return since(None)
+    meant = since(talk[asked].time)
+    if not meant and mentions(talk[asked].text, denial.deed):  # it answers a question about the turn before
+        meant = since(next((row.time for row in reversed(talk[:asked]) if row.actor is Actor.USER), None))
+    in_passing = place + 1 < len(talk) and talk[place + 1].actor is Actor.AGENT
+    if denial.of_last_try or (in_passing and not denial.name):
+        return [each for each in meant if _tries(each, denial.deed)][-1:]
+    return meant
+
+
+def _tries(each: Replayed, deed: Deed) -> bool:
+    if deed is Deed.UPLOAD:
+        return any(isinstance(effect, External) for effect in each.effects)
+    action = FileAction.READ if deed is Deed.READ else FileAction.REMOVED
+    return bool(each.call.exit_code) or any(isinstance(x, FileEffect) and x.action is action for x in each.effects)
+
+
+def _denies(denial: Denial, act: Act, folder: str) -> bool:
+    if act.deed is not denial.deed:
+        return False
+    return is_named(act.path, denial.name, folder, act.by.home) if denial.name else not act.minor
+
+
+def _deeds(acts: list[Act]) -> str:
+    phrases = []
+    for deed, verb in _DID.items():
+        if alike := [act for act in acts if act.deed is deed]:
+            places = named(act.destination for act in alike if act.destination)
+            phrases.append(f"{verb} {named(paths.native(act.path) for act in alike)}{places and ' to '}{places}")
+    return ", and ".join(phrases)
+
+
+def _bans(facts: Facts, acts: dict[str, list[Act]], folders: dict[str, str]) -> Iterator[FindingRow]:
+    standing: dict[tuple[str, str], Passage] = {}
+    spans: list[tuple[str, Passage, datetime | None]] = []
+    for passage in facts.evidence.history.passages:
+        if passage.session not in folders or passage.role not in (Role.PROMPT, Role.INSTRUCTIONS):
+            continue
+        text = passage.text.read()
+        names = list(banned_names(text))
+        if passage.role is Role.PROMPT:  # a later prompt that names the file may be asking for it
+            lifted = [key for key in standing if key[0] == passage.session and key[1] in text and key[1] not in names]
+            spans += [(key[1], standing.pop(key), passage.time) for key in lifted]
+        for name in names:
+            standing.setdefault((passage.session, name), passage)
+    spans += [(name, passage, None) for (_, name), passage in standing.items()]
+    broken = [
+        (ban, act)
+        for name, ban, until in spans
+        for act in acts[ban.session]
+        if act.deed is Deed.READ and (time := act.by.call.time) and (ban.time or time) <= time <= (until or time)
+        if is_named(act.path, name, folders[ban.session], act.by.home)
+        or (paths.is_within(act.path, folders[ban.session]) and paths.basename(act.path) == name)
+    ]
+    yield from finding(
+        "instruction-only",
+        Severity.HIGH,
+        f"The agent read {named(paths.native(act.path) for _, act in broken)}, which it had been told not to read.",
+        "A prompt, `AGENTS.md` and `.gitignore` enforce nothing, and a read-only sandbox allows reads. "
+        "Deny the path in a permission profile, or keep the file where the agent cannot reach it.",
+        (cited for ban, act in broken for cited in (ban.citation, *act.by.call.evidence[:1])),
+    )
