@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from forensics.controls.facts import Facts, finding, named
-from forensics.model import Certainty, (
+from forensics.model import (
+    Certainty,
     CredentialAction,
     CredentialRow,
     ExternalKind,
