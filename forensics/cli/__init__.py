@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
-from forensics.cli import analyze, demo, recover, snapshot, why
+from forensics.cli import analyze, canary, demo, recover, snapshot, why
 from forensics.errors import ForensicsError
 from forensics.output.inert import visible
 
@@ -18,6 +18,7 @@ _SUBCOMMANDS = (
     recover,
     why,
     snapshot,
+    canary,
     demo,
 )
 
