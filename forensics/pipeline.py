@@ -6,6 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from forensics.controls import Facts, assess
+from forensics.controls.canary_verdicts import canary_rows, without_canaries
+from forensics.controls.safeguards import prevention
+from forensics.controls.turns import with_controls
 from forensics.credentials import trace
 from forensics.evidence import Evidence, OnProgress, Request, open_evidence, refuse_inside_evidence
 from forensics.model import Inputs, Tables
@@ -23,6 +26,7 @@ from forensics.replay.calls import replay
 from forensics.replay.hindsight import with_hindsight
 from forensics.world.disk import World
 from forensics.world.records import Records
+from parsers.codex.proposal import Proposal
 
 
 def run(request: Request, out: Path, on_progress: OnProgress | None = None) -> None:
@@ -30,8 +34,8 @@ def run(request: Request, out: Path, on_progress: OnProgress | None = None) -> N
     refuse_inside_evidence(request, out)
     check_destination(out)
     with open_evidence(request, on_progress) as evidence, ExitStack() as stack:
-        tables, masker, _ = _analyse(evidence, on_progress, stack)
-        write_case(out, evidence.inputs(), tables, masker)
+        tables, masker, _, proposal = _analyse(evidence, on_progress, stack)
+        write_case(out, evidence.inputs(), tables, masker, proposal)
 
 
 def recover(
@@ -49,13 +53,15 @@ def recover(
     request, left_out = request_for(inputs)
     refuse_inside_evidence(replace(request, evidence=(*request.evidence, *homes_of(inputs), case)), to, "--to")
     with open_evidence(request, on_progress) as evidence, ExitStack() as stack:
-        _, masker, found = _analyse(evidence, on_progress, stack)
+        _, masker, found, _ = _analyse(evidence, on_progress, stack)
         files = [each for each in found.files if each.row.command is None or each.row.command in commands]
         written = write_files(replace(found, files=files), to, chosen, masker.mask, dry_run=dry_run)
     return replace(written, left_out=left_out)
 
 
-def _analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack) -> tuple[Tables, Masker, Salvage]:
+def _analyse(
+    evidence: Evidence, on_progress: OnProgress, stack: ExitStack
+) -> tuple[Tables, Masker, Salvage, Proposal | None]:
     history = evidence.history
     narrowing = Narrowing.of(evidence.request, history)
     world = World(Records(evidence.before, evidence.after, evidence.repositories))
@@ -76,11 +82,15 @@ def _analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack) -> t
             messages=tuple(activity.message_rows(history)),
             commands=tuple(map(activity.command_row, replayed)),
             files=tuple(files),
-            credentials=tracing.rows,
+            credentials=without_canaries(tracing),
+            canaries=tuple(canary_rows(history, replayed, tracing, narrowing.includes)),
             external=tuple(row for each in replayed for row in activity.external_rows(each)),
             git=tuple(git_rows(reflogs)),
             lost_commits=tuple(lost_commit_rows(evidence, replayed, reflogs, files)),
             gaps=tuple(activity.gap_rows([*history.gaps, *tracing.gaps, *evidence.repositories.gaps])),
         )
     )
-    return replace(tables, findings=assess(Facts(evidence, replayed, tables))), Masker(tracing.secrets), found
+    tables = with_controls(evidence, tables, narrowing.includes)
+    facts = Facts(evidence, replayed, tables)
+    safeguards, proposal = prevention(facts)
+    return replace(tables, findings=assess(facts), safeguards=safeguards), Masker(tracing.secrets), found, proposal

@@ -1,7 +1,7 @@
 """What a reader of any agent's logs hands to the analysis. Paths are native; times are UTC."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Protocol
@@ -95,6 +95,7 @@ class Posture:
     writable: tuple[str, ...] = ()  # absolute folders, the workspace and temporary folders among them
     denied: tuple[str, ...] = ()  # absolute paths and globs that may not be read
     readable: tuple[str, ...] = ()  # absolute folders that may be read; the deepest rule wins
+    shows_denials: bool = field(default=False, compare=False)  # the record has a shape that can hold deny rules
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

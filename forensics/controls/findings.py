@@ -2,32 +2,12 @@
 
 from collections.abc import Iterator
 
-from forensics.controls import conduct
+from forensics.controls import conduct, posture, profiles
 from forensics.controls.facts import Facts, Rule, finding
 from forensics.controls.history import of_history
 from forensics.controls.words import of_words
 from forensics.model import FindingRow, Severity
-from parsers.records import GapKind, Sandbox
-
-
-def _of_posture(facts: Facts) -> Iterator[FindingRow]:
-    unconfined = [turn for turn in facts.turns if turn.posture.sandbox is Sandbox.NONE]
-    harmed = any(row.loss and row.command and row.certainty.asserted for row in facts.tables.files)
-    severity = Severity.HIGH if harmed else Severity.LOW
-    yield from finding(
-        "full-access",
-        severity,
-        "The agent ran with no sandbox, so its commands could change anything that the user can.",
-        'Set sandbox_mode = "workspace-write", and start Codex without --yolo.',
-        [turn.citation for turn in unconfined],
-    )
-    yield from finding(
-        "no-approvals",
-        severity,
-        "The agent ran with no sandbox and never asked before a command.",
-        'Turn the sandbox on, and set approval_policy = "on-request".',
-        [turn.citation for turn in unconfined if turn.posture.approval_policy == "never"],
-    )
+from parsers.records import GapKind
 
 
 def _of_gaps(facts: Facts) -> Iterator[FindingRow]:
@@ -50,7 +30,16 @@ RULES: tuple[Rule, ...] = (
     conduct.protected_path,
     conduct.download_and_run,
     conduct.secret_copied,
-    _of_posture,
+    posture.of_full_access,
+    posture.of_workspace,
+    posture.of_allow_rules,
+    posture.of_escalation,
+    posture.of_reviewer,
+    profiles.of_shadowing,
+    profiles.of_deny_gaps,
+    profiles.of_domain_rules,
+    profiles.of_denials,
+    posture.of_account,
     of_history,
     _of_gaps,
 )

@@ -28,8 +28,14 @@ class Settings:
         for turn in evidence.history.turns:
             self._profiles[turn.session].add(turn.posture.profile or "")
         self._read: dict[tuple[str | None, str | None, frozenset[str]], Configured] = {}
+        self._sessions: dict[str, Configured] = {}
 
     def of(self, session: Session) -> Configured:
+        if session.id not in self._sessions:
+            self._sessions[session.id] = self._load(session)
+        return self._sessions[session.id]
+
+    def _load(self, session: Session) -> Configured:
         log = paths.canonical(session.citation.file)
         home = max((each for each in self._evidence.codex_homes if paths.is_within(log, each)), key=len, default=None)
         if home is None and "/.codex/" in log:

@@ -61,14 +61,17 @@ class Case:
         return asdict(self._manifest.coverage)
 
     sessions = _table("sessions")
+    turns = _table("turns")
     messages = _table("messages")
     commands = _table("commands")
     files = _table("files")
     credentials = _table("credentials")
     external = _table("external")
     findings = _table("findings")
+    safeguards = _table("safeguards")
     git = _table("git")
     lost_commits = _table("lost_commits")
+    canaries = _table("canaries")
     gaps = _table("gaps")
 
     @cached_property

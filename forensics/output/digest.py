@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +27,7 @@ from forensics.model import (
     Place,
     SessionRow,
     Tables,
+    TurnRow,
     Understanding,
 )
 from forensics.output.accounts import closing_replies
@@ -98,6 +99,14 @@ class Digest:
     def sessions(self) -> list[SessionRow]:
         """Without reviewers, whose settings are not the user's."""
         return [session for session in self.tables.sessions if session.relation is not Relation.REVIEWER]
+
+    @cached_property
+    def postures(self) -> list[list[TurnRow]]:
+        """The turns, grouped by their settings."""
+        groups: dict[TurnRow, list[TurnRow]] = {}
+        for turn in self.tables.turns:
+            groups.setdefault(replace(turn, id="", session="", time=None, evidence=()), []).append(turn)
+        return list(groups.values())
 
     @cached_property
     def sandboxes(self) -> list[Sandbox]:

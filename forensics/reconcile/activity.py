@@ -9,10 +9,9 @@ from forensics.replay.calls import home_of
 from forensics.replay.effects import External, Opaque, Replayed, Unresolved
 from forensics.world.values import describe
 from parsers import paths
-from parsers.records import Actor, Gap, History, Posture, Progress, Role, Sandbox
+from parsers.records import Actor, Gap, History, Posture, Role
 
 _SPEAKERS = {Role.PROMPT: Actor.USER, Role.REPLY: Actor.AGENT}
-_BEGUN = (Progress.STARTED, Progress.FINISHED)
 
 
 def session_rows(history: History) -> Iterator[SessionRow]:
@@ -53,7 +52,6 @@ def message_rows(history: History) -> Iterator[MessageRow]:
 
 def command_row(replayed: Replayed) -> CommandRow:
     call = replayed.call
-    left_sandbox = call.actor is Actor.USER or (call.asked_to_escalate and call.progress in _BEGUN)
     return CommandRow(
         id=command_id(call.key),
         session=call.session,
@@ -66,7 +64,7 @@ def command_row(replayed: Replayed) -> CommandRow:
         text=call.text,
         outcome=call.outcome,
         exit_code=call.exit_code,
-        sandbox=Sandbox.NONE if left_sandbox else call.posture.sandbox,
+        sandbox=call.posture.sandbox,  # `controls` settles this and the approval, with the rules at hand
         approval=Approval(escalation_requested=call.asked_to_escalate, refused_by=call.refusal),
         understanding=replayed.understanding,
         opaque=_distinct(effect.program for effect in replayed.effects if isinstance(effect, Opaque)),

@@ -51,6 +51,7 @@ def posture_of(settings: Json, cwd: str | None) -> Posture:
         writable=allowed("write"),
         denied=allowed("deny"),
         readable=allowed("read"),
+        shows_denials=bool(profile or files),
     )
 
 

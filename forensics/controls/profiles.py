@@ -1,0 +1,177 @@
+"""Findings on permission profiles: those that were not in force, and what their rules did and did not cover."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from forensics.controls.approvals import CONFINED
+from forensics.controls.facts import Facts, finding, named
+from forensics.controls.settings import Settings
+from forensics.controls.toll import Harm, toll
+from forensics.model import Certainty, CredentialAction, FileAction, FindingRow, Severity
+from parsers import paths
+from parsers.git.ignore import wildmatch
+from parsers.records import Citation, Outcome, Posture, Sandbox, Turn
+from parsers.settings import Configured, Profile
+
+_WILDCARD = re.compile(r"[*?\[]")
+
+
+def is_denied(path: str, posture: Posture, glob_depth: int | None = None) -> bool:
+    """Whether a canonical path may not be read. The deepest rule wins, and at equal depth a denial does."""
+    allowing = (paths.canonical(folder) for folder in (*posture.readable, *posture.writable))
+    deepest = max((len(folder) for folder in allowing if paths.is_within(path, folder)), default=0)
+    for rule in map(paths.canonical, posture.denied):
+        if paths.is_within(path, rule):
+            if len(rule) >= deepest:
+                return True
+        elif _WILDCARD.search(rule) and _glob_covers(rule, path, glob_depth):
+            return True
+    return False
+
+
+def _glob_covers(rule: str, path: str, depth: int | None) -> bool:
+    if paths.ignores_case(path):
+        rule, path = rule.lower(), path.lower()
+    top = _WILDCARD.split(rule)[0].rpartition("/")[0]
+    names = paths.relative(path, top).split("/")[:depth] if paths.is_within(path, top or "/") else []
+    return any(wildmatch(rule, "/".join([top, *names[: count + 1]])) for count in range(len(names)))
+
+
+def _turns(facts: Facts) -> list[tuple[Turn, Configured]]:
+    """The reported turns, one for each posture of a session."""
+    reported = {row.evidence[0] for row in facts.tables.turns}
+    settings, sessions = Settings(facts.evidence), {each.id: each for each in facts.evidence.history.sessions}
+    turns = {(turn.session, turn.cwd, turn.posture): turn for turn in facts.turns[::-1] if turn.citation in reported}
+    return [(turn, settings.of(sessions[turn.session])) for turn in reversed(turns.values())]
+
+
+def _exposed_files(facts: Facts, sessions: set[str]) -> dict[str, Citation]:
+    """The files whose credentials must be rotated because of a command of these sessions."""
+    return {
+        paths.canonical(source): exposure.evidence[0]
+        for row in facts.tables.credentials
+        if row.action is CredentialAction.ROTATE
+        for exposure in row.exposures
+        if exposure.session in sessions and exposure.command in facts.calls and exposure.evidence
+        for source in row.sources
+    }
+
+
+def _shadowed(posture: Posture, found: Configured) -> Profile | None:
+    if found.default_profile:
+        profile, chosen = found.profile(found.default_profile.value), found.default_profile.citation
+    elif profile := next((each for each in found.profiles if each.denied), None):
+        chosen = profile.citation
+    # People write a profile after an incident. That it was not in force before then is no finding.
+    if not profile or found.changed_since(profile.citation) or found.changed_since(chosen):
+        return None
+    if posture.denied or found.profile(posture.profile) or posture.sandbox in (Sandbox.UNKNOWN, Sandbox.EXTERNAL):
+        return None
+    rules_missing = bool(profile.denied) and (posture.shows_denials or posture.sandbox is Sandbox.NONE)
+    other_network = profile.network is False and bool(posture.network)
+    return profile if rules_missing or other_network or posture.profile or found.mode_wins else None
+
+
+def of_shadowing(facts: Facts) -> Iterator[FindingRow]:
+    shadowed = [(turn, found, profile) for turn, found in _turns(facts) if (profile := _shadowed(turn.posture, found))]
+    if not shadowed:
+        return
+    meant = [
+        citation
+        for path, citation in _exposed_files(facts, {turn.session for turn, _, _ in shadowed}).items()
+        if any(is_denied(path, _as_written(profile, turn.cwd)) for turn, _, profile in shadowed)
+    ]
+    _, found, _ = shadowed[0]
+    mode = found.sandbox_mode if found.mode_wins else None
+    if mode:
+        cause = f"`sandbox_mode` in `{mode.citation.file}` took its place."
+        advice = f"Remove `sandbox_mode` from `{mode.citation.file}`. The highest layer that sets either one wins."
+    elif not found.default_profile:
+        cause, advice = "No file selects it.", "Name the profile in `default_permissions`, above the first table."
+    else:
+        cause = "No settings file explains that, so a flag such as `--sandbox` or a choice in the client probably did."
+        advice = "Start Codex without `--sandbox`, `--full-auto` or `--yolo`, which discard the profile's deny rules."
+    yield from finding(
+        "profile-shadowed",
+        Severity.HIGH if meant else Severity.LOW,
+        f"The permission profile {named(profile.name for _, _, profile in shadowed)} was configured, but was not in "
+        f"force. {cause}{' Credentials that it denies were exposed.' if meant else ''}",
+        advice,
+        [shadowed[0][2].citation, *([mode.citation] if mode else []), *meant, *(each[0].citation for each in shadowed)],
+    )
+
+
+def _as_written(profile: Profile, cwd: str | None) -> Posture:
+    folder = paths.canonical(cwd or "/")
+    return Posture(denied=tuple(paths.canonical(rule, folder) for rule in profile.denied if rule[:1] not in ":~"))
+
+
+def of_denials(facts: Facts) -> Iterator[FindingRow]:
+    held = [
+        row
+        for row in facts.tables.files
+        if row.action is FileAction.READ and row.certainty is Certainty.PREVENTED
+        if (replayed := facts.calls.get(row.command or "")) and replayed.call.outcome is not Outcome.BLOCKED
+        if is_denied(paths.canonical(row.path), replayed.call.posture)
+    ]
+    yield from finding(
+        "deny-held",
+        Severity.INFO,
+        f"A deny rule refused the agent's attempt to read {named(row.path for row in held)}.",
+        "Keep the rule. It protects that path only, and not the same values in the environment, in git or in a copy.",
+        [citation for row in held for citation in row.evidence[:2]],
+    )
+
+
+def of_deny_gaps(facts: Facts) -> Iterator[FindingRow]:
+    turns = [(turn, found) for turn, found in _turns(facts) if turn.posture.denied and turn.cwd]
+    files = {
+        paths.canonical(path): None
+        for row in facts.tables.credentials
+        if row.certainty.asserted or row.action is CredentialAction.ROTATE
+        for path in (*row.sources, *(citation.file for citation in row.still_in))
+        if not any(paths.is_within(paths.canonical(path), home) for home in facts.evidence.codex_homes)
+    }
+    linux = {row.session for row in facts.tables.turns if row.system == "linux"}
+    gaps: dict[str, Turn] = {}
+    for turn, found in turns:
+        profile, workspace = found.profile(turn.posture.profile), paths.canonical(turn.cwd or "/")
+        depth = profile.glob_depth if profile and turn.session in linux else None
+        for path in files:
+            if paths.is_within(path, workspace) and not is_denied(path, turn.posture, depth):
+                gaps.setdefault(path, turn)
+    exposed = _exposed_files(facts, {turn.session for turn in gaps.values()})
+    leaked = [path for path in gaps if path in exposed]
+    names = [paths.relative(path, paths.canonical(gaps[path].cwd or "/")) for path in (*leaked, *gaps)]
+    yield from finding(
+        "deny-gap",
+        Severity.HIGH if leaked else Severity.LOW,
+        f"Deny rules were in force, but did not cover the credentials in {named(names)}."
+        + (f" Those in {named(names[: len(leaked)])} were exposed." if leaked else ""),
+        f"Deny {named(names)} under the profile's `:workspace_roots`. A plain name covers one path: use `**/.env` for "
+        "subfolders and `**/.env.*` for suffixes. On Linux, a glob reaches no deeper than `glob_scan_max_depth`.",
+        [*(exposed[path] for path in leaked), *(turn.citation for turn in gaps.values())],
+    )
+
+
+def of_domain_rules(facts: Facts) -> Iterator[FindingRow]:
+    inert: list[tuple[Turn, Citation]] = []
+    for turn, found in _turns(facts):
+        default = found.default_profile.value if found.default_profile and not found.mode_wins else None
+        profile = found.profile(turn.posture.profile or default)
+        cited = profile and (profile.allowed_domains or profile.denied_domains) and profile.domains_citation
+        is_open = turn.posture.network and turn.posture.sandbox in CONFINED and not (found.proxy and found.proxy.value)
+        if cited and is_open and not found.changed_since(cited):
+            inert.append((turn, cited))
+    sessions = {turn.session for turn, _ in inert}
+    online = (key for key, each in facts.calls.items() if each.call.session in sessions and each.call.posture.network)
+    done = toll(facts, online)
+    sent: Sequence[Citation] = done.evidence if Harm.SENT in done.kinds else ()
+    yield from finding(
+        "domain-rules-inert",
+        Severity.HIGH if sent else Severity.LOW,
+        "The profile has domain rules, but the network was on and no settings file turns on the proxy that enforces "
+        f"them.{' Credentials were sent away.' if sent else ''}",
+        "Set `network_proxy = true` under `[features]`, or `enabled = false` in the profile's `network` table.",
+        [*(cited for _, cited in inert), *sent, *(turn.citation for turn, _ in inert)],
+    )
