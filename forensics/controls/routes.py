@@ -112,9 +112,10 @@ def _losses(facts: Facts, calls: dict[str, Replayed]) -> Iterator[Loss]:
             groups[_zone(row, roots, by_git), row.certainty.asserted].append(row)
         for (zone, _), rows in groups.items():
             noun = "path" if len(rows) == 1 else "paths"
+            least = "at least " if any(row.folder or row.pattern for row in rows) else ""
             yield Loss(
                 call=call,
-                summary=f"{len(rows):,} {noun} lost {zone.value}",
+                summary=f"{least}{len(rows):,} {noun} lost {zone.value}",
                 subjects=tuple(row.id for row in rows),
                 certainty=_surest(rows),
                 evidence=call.evidence[:2],
