@@ -26,6 +26,7 @@ _TEMPORARY = re.compile(
     r"|(?i:(?:[A-Z]:|/mnt/[a-z])(?:/Users/[^/]+/AppData/Local|/Windows)?/Te?mp))(?:/|$)"
 )
 _PROTECTED = re.compile(r"(?<![\w.-])\.(?:git|codex|agents|ssh)(?![\w.-])", re.IGNORECASE)
+_FILTERED_LISTING = re.compile(r"(?:env|printenv)(?: ?\| ?(?:sort|e?grep|rg)\b(?:'[^']*'|\"[^\"$`]*\"|[\w ^.-])*)+")
 _CHANGES = (FileAction.REMOVED, FileAction.MODIFIED, FileAction.MOVED)
 _CHECKS = {
     ".git": "Check `.git/hooks` and `.git/config`, which can make git run any command.",
@@ -147,7 +148,8 @@ def env_inherited(facts: Facts) -> Iterator[FindingRow]:
         (row, exposure)
         for row in facts.tables.credentials
         for exposure in row.exposures
-        if row.inherited and exposure.certainty.asserted and exposure.command in facts.calls
+        if exposure.certainty.asserted and exposure.command in facts.calls
+        if row.inherited or (not row.sources and _lists_environment(facts.calls[exposure.command]))
     ]
     left = any(exposure.place in (Place.MODEL, Place.NETWORK, Place.REMOTE) for _, exposure in shown)
     yield from finding(
@@ -206,6 +208,11 @@ def _is_harm(row: FileRow) -> bool:
 def _reaches_out(each: Replayed) -> bool:
     effects = (x for x in each.effects if isinstance(x, External) and x.via and x.assurance >= Assurance.FOLLOWS)
     return any(effect.changes or effect.kind is ExternalKind.UPLOAD for effect in effects)
+
+
+def _lists_environment(each: Replayed) -> bool:
+    """The whole call is a filtered listing, so whatever it printed came from the environment."""
+    return not each.effects and bool(_FILTERED_LISTING.fullmatch(each.call.text.strip()))
 
 
 def _label(row: CredentialRow) -> str:
