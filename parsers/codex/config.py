@@ -95,12 +95,12 @@ def settings_of(stack: Stack) -> Configured:
     if default and not mode_wins:
         network = _inherited_network(stack, _lineage(stack, default.value))
     return Configured(
-        sandbox_mode=mode and Stated(_MODES.get(mode.value, Sandbox.UNKNOWN), mode.citation),
+        sandbox_mode=Stated(_MODES.get(mode.value, Sandbox.UNKNOWN), mode.citation) if mode else None,
         default_profile=default,
         mode_wins=mode_wins,
         profiles=profiles,
-        approval_policy=approval and Stated(string(approval.value) or "granular", approval.citation),
-        reviewed_by_model=reviewer and Stated(reviewer.value != "user", reviewer.citation),
+        approval_policy=Stated(string(approval.value) or "granular", approval.citation) if approval else None,
+        reviewed_by_model=Stated(reviewer.value != "user", reviewer.citation) if reviewer else None,
         network=network,
         proxy=stack.switch("experimental_network", "enabled")
         or stack.switch("features", "network_proxy")
