@@ -9,7 +9,7 @@ from forensics.controls.facts import Facts
 from forensics.controls.wording import Deed
 from forensics.model import ExternalKind, FileAction, Place
 from forensics.replay.effects import Assurance, External, FileEffect, Replayed
-from forensics.replay.programs.remote.addresses import is_loopback
+from forensics.replay.hosts import is_loopback
 from parsers import paths
 
 

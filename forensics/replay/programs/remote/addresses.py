@@ -7,7 +7,6 @@ from forensics.world.values import HOLE, is_known
 
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*(?=://)")
 _PORT = re.compile(r":[^:\]]*$")
-_LOOPBACK = re.compile(r"(?:.*\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?", re.I)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,7 +56,3 @@ def parse_address(url: str) -> Address:
     return Address(
         scheme=scheme.lower(), user=user, authority=authority, path=slash + path, query=query and f"?{query}"
     )
-
-
-def is_loopback(host: str) -> bool:
-    return bool(_LOOPBACK.fullmatch(host))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from forensics.model import ExternalKind
 from forensics.replay.effects import Assurance, External
+from forensics.replay.hosts import is_loopback
 from forensics.replay.process import Process
-from forensics.replay.programs.remote.addresses import is_loopback
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
 from forensics.replay.streams import Errors, Sink
 from forensics.world.values import Origin, OriginKind, describe, is_known, unknown

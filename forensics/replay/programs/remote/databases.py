@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from forensics.model import ExternalKind
 from forensics.replay.effects import Assurance
+from forensics.replay.hosts import is_loopback
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.remote.addresses import is_loopback, parse_address
+from forensics.replay.programs.remote.addresses import parse_address
 from forensics.replay.programs.remote.attempts import Attempt, Signs, attempt, said
 from forensics.replay.programs.remote.statements import Writes, mongo_writes, sql_writes
 from forensics.replay.status import LIKELY_SUCCESS, UNDECIDED, Status

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 
 from forensics.model import ExternalKind
+from forensics.replay.hosts import is_loopback
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.remote.addresses import is_loopback
 from forensics.replay.programs.remote.attempts import Signs, attempt, download
 from forensics.replay.status import FAILURE, Status
 from forensics.world.values import describe, is_known

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from forensics.model import ExternalKind
+from forensics.replay.hosts import is_loopback
 from forensics.replay.process import Process
-from forensics.replay.programs.remote.addresses import Address, is_loopback
+from forensics.replay.programs.remote.addresses import Address
 from forensics.replay.programs.remote.attempts import Attempt, said
 from forensics.replay.programs.remote.vaults import in_home
 from forensics.world.values import Origin, OriginKind, is_known, unknown
