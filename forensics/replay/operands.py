@@ -59,7 +59,8 @@ class Operands:
 
     def causes(self, word: str) -> tuple[Cause, ...]:
         relative = not word.startswith(("/", "\\")) and not paths.is_windows(word)
-        return self.process.run.causes.get(word, ()) + (self.process.context.cwd_causes if relative else ())
+        found = self.process.run.causes.get(word, ()) + (self.process.context.cwd_causes if relative else ())
+        return tuple(dict.fromkeys(found))
 
     @cached_property
     def refusals(self) -> dict[str, Reason]:

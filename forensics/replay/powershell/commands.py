@@ -9,11 +9,12 @@ from forensics.replay.powershell import aliases, flow, native, objects, printing
 from forensics.replay.powershell.binding import Argument, BindingError, bind, declared_by
 from forensics.replay.powershell.blocks import call_block
 from forensics.replay.powershell.cmdlets import CMDLETS
+from forensics.replay.powershell.cmdlets.targets import is_like
 from forensics.replay.powershell.evaluation import evaluate
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.rendering import is_spelled_out, render, write
 from forensics.replay.powershell.shell import Output, Scope, ScriptError, Shell
-from forensics.replay.powershell.values import Block, Table, Value, derived, has_doubt, items, to_number, to_text
+from forensics.replay.powershell.values import Block, Table, Value, derived, has_doubt, items, to_number, to_text, truth
 from forensics.replay.status import LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
 from forensics.replay.streams import Errors
 from forensics.world.values import is_known
@@ -110,6 +111,7 @@ def _run_cmdlet(shell: Shell, name: str, cmdlet: Cmdlet, arguments: Sequence[Arg
             write(shell, [derived(f"the output of {name}", given)])
             return UNDECIDED
         raise
+    _add_defaults(shell, name, cmdlet, bound)
     call = Invocation(shell, name, bound=bound, piped=given, trail=trail)
     run.launched.add(name)
     unsure = [key for key in ("WhatIf", "Recurse") if isinstance(bound.get(key), str)]
@@ -129,6 +131,18 @@ def _run_cmdlet(shell: Shell, name: str, cmdlet: Cmdlet, arguments: Sequence[Arg
             raise ScriptError(f"{name} failed.", fatal=True)
         return SUCCESS
     return replace(status, code=None)
+
+
+def _add_defaults(shell: Shell, name: str, cmdlet: Cmdlet, bound: Table) -> None:
+    """As in `$PSDefaultParameterValues['*:WhatIf'] = $true`."""
+    defaults = shell.variable("PSDefaultParameterValues")
+    if not isinstance(defaults, Table) or truth(defaults.get("Disabled")):
+        return
+    for key, value in defaults.items():
+        pattern, _, parameter = key.partition(":")
+        for each in declared_by(cmdlet):
+            if parameter.lower() in each.spellings and is_like(name, pattern):
+                bound.setdefault(each.name, value)
 
 
 def _deliver(call: Invocation) -> None:

@@ -17,7 +17,7 @@ from forensics.replay.powershell.statics import static
 from forensics.replay.powershell.values import Block, Object, Table, Value, contents, derived, is_vague, items, to_text
 from forensics.replay.process import Process
 from forensics.replay.status import FAILED_CODE, FAILURE, SUCCESS, UNDECIDED, Status
-from forensics.replay.streams import Errors, Sink
+from forensics.replay.streams import Errors, Piece, Sink, Stream
 from forensics.world.values import unknown
 
 
@@ -70,8 +70,21 @@ def _invoke_command(call: Invocation) -> Status:
     if call.name == "Invoke-Command":
         call_block(call.shell, block, [Argument(each) for each in arguments], call.input, Scope())
     else:
-        call.emit(derived(f"the output of {call.name}", run_block(call.shell, block, arguments, {})))
+        shell = call.shell if call.name == "Measure-Command" else _job(call)
+        call.emit(derived(f"the output of {call.name}", run_block(shell, block, arguments, {})))
     return status_after(call.shell)
+
+
+def _job(call: Invocation) -> Shell:
+    """Its errors wait for `Receive-Job`. In 5.1 it starts in the Documents folder."""
+    shell = call.shell
+    job = replace(shell.runspace(), errors=Errors.HIDDEN)
+    if "WorkingDirectory" in call:
+        job.cwd = call.process.files.path(call.text("WorkingDirectory")) or unknown("the job's folder")
+    elif shell.legacy and call.name == "Start-Job":
+        # A log may say `powershell` of either version, and Documents may have been moved.
+        job.cwd = unknown("the job's folder")
+    return job
 
 
 def _start_process(call: Invocation) -> Status:
@@ -83,8 +96,10 @@ def _start_process(call: Invocation) -> Status:
     cwd = (files.path(folder) or unknown("the working folder")) if folder else None
     shown = (call.switch("NoNewWindow") or not shell.windows) and "RedirectStandardOutput" not in call
     stdout, child = shell.host if shown else Sink(), replace(shell, errors=Errors.HIDDEN)
+    source = call.text("RedirectStandardInput")
+    stdin = Stream([Piece(files.read(source) or "")]) if source else None
     with call.run.within("Start-Process"):
-        status = native.start(child, program, " ".join(call.texts("ArgumentList")), None, stdout, cwd)
+        status = native.start(child, program, " ".join(call.texts("ArgumentList")), stdin, stdout, cwd)
     for name, text in (("RedirectStandardOutput", stdout.text), ("RedirectStandardError", unknown("its errors"))):
         if name in call:
             files.write(call.text(name), text)
@@ -139,7 +154,11 @@ CMDLETS: Mapping[str, Cmdlet] = {
     "Invoke-Expression": Cmdlet(_invoke_expression, "Command"),
     **dict.fromkeys(
         ["Invoke-Command", "Start-Job", "Start-ThreadJob", "Measure-Command"],
-        Cmdlet(_invoke_command, "ScriptBlock|Expression", "ArgumentList|Args ComputerName HostName Session Name"),
+        Cmdlet(
+            _invoke_command,
+            "ScriptBlock|Expression",
+            "ArgumentList|Args ComputerName HostName Session Name WorkingDirectory",
+        ),
     ),
     "Start-Process": Cmdlet(
         _start_process,

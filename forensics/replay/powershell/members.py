@@ -123,7 +123,12 @@ def call(shell: Shell, target: Value, name: str, arguments: list[Value]) -> Valu
     if isinstance(target, Object) and key in target.methods:
         return invoke(shell, name, target.methods[key], arguments)
     if key in ("foreach", "where") and arguments and isinstance(block := arguments[0], Block):
-        return _over(shell, items(target), block, filters=key == "where")
+        found = _over(shell, items(target), block, filters=key == "where")
+        return _narrowed(items(target), found, arguments[1:]) if key == "where" and arguments[1:] else found
+    if key == "foreach" and arguments and isinstance(member := arguments[0], str):
+        if any(isinstance(each, Object) and member.lower() in each.methods for each in items(target)):
+            return call(shell, items(target), member, arguments[1:])
+        return [found for each in items(target) for found in _enumerated(each, member)]
     if target is None:
         raise ScriptError("You cannot call a method on a null-valued expression.")
     if isinstance(target, Block) and key == "invoke":
@@ -151,6 +156,39 @@ def _over(shell: Shell, values: list[Value], block: Block, *, filters: bool) -> 
         elif (answer := truth(found)) is not False:
             kept.append(each if answer else doubted(each))
     return kept
+
+
+def _narrowed(values: list[Value], matches: list[Value], arguments: list[Value]) -> list[Value]:
+    """The mode and the count of `.Where`."""
+    mode, count = to_text(arguments[0]).lower(), max(to_integer(collapse(arguments[1:2])) or 0, 0)
+    if any(map(is_doubtful, matches)):
+        return [doubted(each) for each in (matches if mode in ("first", "last", "default") else values)]
+    start = values.index(matches[0]) if matches else len(values)
+    match mode:
+        case "first":
+            return matches[: count or 1]
+        case "last":
+            return matches[-(count or 1) :]
+        case "default":
+            return matches[: count or None]
+        case "skipuntil":
+            return values[start:][: count or None]
+        case "until":
+            return values[:start][: count or None]
+        case "split":
+            taken = set(map(id, matches := matches[: count or None]))
+            return [matches, [each for each in values if id(each) not in taken]]
+    return [doubted(each) for each in values]
+
+
+def _sort(values: list[Value]) -> None:
+    """Only numbers and plain words are in the same order in every culture."""
+    if all(isinstance(each, int) for each in values):
+        values.sort(key=lambda each: to_integer(each) or 0)
+    elif all(isinstance(each, str) and re.fullmatch(r"[A-Za-z\d.]*", each) for each in values):
+        values.sort(key=lambda each: to_text(each).lower())
+    else:
+        values[:] = map(doubted, values)
 
 
 def _of_table(table: Table, key: str, arguments: list[Value]) -> Value:
@@ -183,6 +221,12 @@ def _of_list(shell: Shell, values: list[Value], name: str, arguments: list[Value
             values.insert(min(abs(to_integer(first) or 0), len(values)), second)
         case "remove" if first in values:
             values.remove(first)
+        case "reverse":
+            values.reverse()
+        case "sort" if not arguments:
+            _sort(values)
+        case "sort" | "removeall" | "removerange":
+            values[:] = map(doubted, values)
         case "removeat" if (at := to_integer(first)) is not None:
             del values[at : at + 1]
         case "clear":

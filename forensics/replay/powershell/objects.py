@@ -61,7 +61,7 @@ def _for_each(call: Invocation) -> Status:
         call_block(shell, begin, ())
     for value in [call.value("InputObject")] if call.input is None else call.input:
         for block in blocks:
-            run_for(shell, block, value)
+            run_for(shell.runspace() if "Parallel" in call else shell, block, value)
         if given and not blocks:
             call.emit(*items(_member_of(call, value, to_text(given[0]), given[1:] + items(call.value("ArgumentList")))))
     if isinstance(end, Block):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from forensics.model import Cause
 from forensics.replay import environment
@@ -72,6 +72,8 @@ class Shell:
     file: str = ""  # the running script
     scopes: list[Scope] = field(default_factory=lambda: [Scope(is_script=True)])
     locations: list[str] = field(default_factory=list)  # of `Push-Location`
+    drives: dict[str, str] = field(default_factory=dict)  # the roots that `New-PSDrive` gave, by name in lower case
+    caller: "Shell | None" = None  # of a job, for `$using:`
     last: Status = SUCCESS  # `$?`
     last_native: Status | None = None  # `$LASTEXITCODE`
     strict: bool = False  # reading a variable that is not set is an error
@@ -92,6 +94,10 @@ class Shell:
             errors=self.errors,
             cwd_causes=self.cwd_causes,
         )
+
+    def runspace(self) -> "Shell":
+        """For a job or a parallel block, which sees its caller's variables only through `$using:`."""
+        return replace(self, scopes=[Scope(is_script=True)], caller=self, locations=[])
 
     def holds(self, value: Value) -> bool:
         """Its truth on this path."""

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from forensics.replay.powershell import operators, variables
+from forensics.replay.powershell.binding import Argument
 from forensics.replay.powershell.blocks import as_sure_as, run_block, status_after
+from forensics.replay.powershell.commands import run_command
 from forensics.replay.powershell.evaluation import evaluate
 from forensics.replay.powershell.pipelines import run_pipeline
 from forensics.replay.powershell.rendering import write
-from forensics.replay.powershell.shell import Exit, LeaveLoop, Return, ScriptError, Shell
+from forensics.replay.powershell.shell import Exit, LeaveLoop, Output, Return, ScriptError, Shell
 from forensics.replay.powershell.values import (
     Block,
     Object,
@@ -138,8 +140,9 @@ def _cases(shell: Shell, switch: nodes.Switch) -> Iterator[tuple[nodes.Body, Val
     letters, subjects = {option[0] for option in switch.options}, _value(shell, switch.subject)
     operator = "-" + "c" * ("c" in letters) + ("match" if "r" in letters else "like" if "w" in letters else "eq")
     if "f" in letters:
-        shell.unresolved("the lines of a file in `switch`")
-        subjects = unknown("a line")
+        with shell.writing_to(Output()) as content:
+            run_command(shell, "Get-Content", [Argument(subjects)], None)
+        subjects = content.objects
     for subject in list(subjects) if isinstance(subjects, list) else [subjects]:
         shell.scopes[-1].variables["_"], matched = undoubted(subject), False
         for node, body in switch.clauses:

@@ -55,6 +55,8 @@ def static(shell: Shell, owner: str, name: str, arguments: list[Value] | None) -
             return operators.apply(shell, "-cmatch", text, second)
         case "math", _ if key in _MATH and arguments and None not in (numbers := [*map(to_number, arguments)]):
             return _MATH[key](*numbers)
+        case "array", "reverse" | "sort" if isinstance(first, list):
+            return members.call(shell, first, "sort" if arguments[1:] else key, arguments[1:])
         case "scriptblock", "create":
             return parse_block(shell, text)
         case "console", "write" | "writeline":

@@ -18,6 +18,8 @@ def read(shell: Shell, spelling: str) -> Value:
     qualifier, _, name = spelling.lower().rpartition(":")
     if qualifier == "env":
         return shell.getenv(spelling[4:])
+    if qualifier == "using" and shell.caller:
+        return read(shell.caller, name)
     if qualifier in ("global", "script", "local"):
         scope: Scope | None = _scope(shell, qualifier)
     else:
@@ -91,6 +93,8 @@ def _automatic(shell: Shell, name: str) -> Value:
         case "psversiontable":
             version = Object("Version", Table({"Major": 5 if shell.legacy else 7}), text=unknown("a version"))
             return Object("PSVersionHashTable", Table({"PSVersion": version}))
+        case "psdefaultparametervalues":
+            return shell.scopes[0].variables.setdefault(name, Table())
         case "erroractionpreference":
             return "Continue"
         case "null" | "_" | "args" | "lastexitcode":

@@ -9,6 +9,7 @@ from forensics.replay.powershell.cmdlets import (
     dotnet_files,
     dotnet_text,
     harmless,
+    http_client,
     listing,
     places,
     removing,
@@ -34,5 +35,6 @@ CMDLETS: Mapping[str, Cmdlet] = {
 STATIC_MEMBERS: Mapping[tuple[str, str], StaticMember] = {
     **{key: heeding_exceptions(key[1], member) for key, member in {**archives.MEMBERS, **dotnet_files.MEMBERS}.items()},
     **dotnet_text.MEMBERS,
+    **http_client.MEMBERS,
     **web.MEMBERS,
 }

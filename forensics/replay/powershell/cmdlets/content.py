@@ -24,7 +24,7 @@ from forensics.replay.powershell.cmdlets.targets import (
 from forensics.replay.powershell.invocation import Cmdlet, Invocation, ScriptError
 from forensics.replay.powershell.values import Object, Table, Value, derived, is_doubtful, lines, record, to_text
 from forensics.replay.status import Odds
-from forensics.world.values import is_known, unknown
+from forensics.world.values import decoded, is_known, unknown
 
 _LINE_END = re.compile(r"\r?\n")
 _HASHES = ("sha1", "sha256", "sha384", "sha512", "md5")
@@ -47,7 +47,7 @@ def get_content(call: Invocation) -> None:
         if _in_bytes(call):
             call.emit(operations.as_bytes(content))
             continue
-        text = operations.decoded(content)
+        text = decoded(content)
         if is_single and not {"Tail", "Delimiter", "Stream"} & set(call.bound):
             text = _learn(call, word, text)
         call.emit(*_part(call, text))

@@ -157,7 +157,10 @@ def _create(call: Invocation, word: str, kind: str, content: str) -> bool:
         if files.node(word, follow=False).is_folder and files.node(word).witnessed:
             operations.remove_folder(call, word, recursive=False)
         target = expand(call, Given(spelled(call, content), literal=True))[0]
-        return call.process.status().ok and files.link(full_name(call, target) if kind[0] == "j" else target, word)
+        if kind[0] == "j":
+            target = full_name(call, target)
+            target = paths.JUNCTION + paths.native(target) if paths.is_windows(target) else target
+        return call.process.status().ok and files.link(target, word)
     if "hardlink".startswith(kind):
         source = files.path(spelled(call, content))
         content = files.content(source) if source else unknown("a file's content")

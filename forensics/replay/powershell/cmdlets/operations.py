@@ -6,17 +6,8 @@ from forensics.replay.powershell.values import Object, Table, Value, to_text
 from forensics.replay.programs.destinations import settled
 from forensics.replay.programs.trees import Links, Policy, gather, place
 from forensics.replay.status import Odds
-from forensics.world.values import is_known, unknown
+from forensics.world.values import decoded, from_evidence, is_known, unknown
 from parsers.snapshots.interface import Kind
-
-_UTF_16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")
-
-
-def decoded(content: str) -> str:
-    """A file's text, by its byte order mark."""
-    if content.startswith(_UTF_16_MARKS) and is_known(content):
-        return content.encode(errors="surrogateescape").decode("utf-16", errors="replace")
-    return content.removeprefix("\ufeff")
 
 
 def read_text(call: Invocation, word: str, *, swept: bool = False) -> str | None:
@@ -32,7 +23,7 @@ def as_bytes(content: str) -> Value:
 def from_bytes(value: Value) -> str:
     if isinstance(value, list) and all(isinstance(each, int) and 0 <= each < 256 for each in value):
         value = bytes(each for each in value if isinstance(each, int))
-    return value.decode(errors="surrogateescape") if isinstance(value, bytes) else to_text(value)
+    return from_evidence(value.decode(errors="surrogateescape")) if isinstance(value, bytes) else to_text(value)
 
 
 def write(call: Invocation, word: str, content: str, *, append: bool = False) -> bool:

@@ -47,7 +47,10 @@ def spelled(call: Invocation, text: str) -> str:
     if word.startswith("\\\\") and is_known(word):
         word = paths.absolute(word)
     word = word.replace("\\", "/")
-    if call.run.scene.home and word.partition("/")[0] == "~":
+    drive, colon, rest = word.partition(":")
+    if colon and (root := call.shell.drives.get(drive.lower())):
+        word = paths.join(root, rest.lstrip("/")) if rest.strip("/") else root
+    elif call.run.scene.home and word.partition("/")[0] == "~":
         word = call.run.scene.home + word[1:]
     elif word[:5].lower() == "temp:":
         word = paths.join(temporary_folder(call).replace("\\", "/"), word[5:].lstrip("/"))

@@ -23,7 +23,7 @@ _SIGNS = Signs(
     r"|forbidden by its access permissions|Name or service not known|Invalid URI",
     rejected=r"status code does not indicate success|The remote server returned an error",
     failed=r"^(?:\x1b\[[\d;]*m)*(?:Invoke-(?:WebRequest|RestMethod)|Send-MailMessage|iwr|irm|curl|wget) ?:"
-    r"|Exception calling \"(?:Up|Down)load|WebException",
+    r"|Exception calling \"(?:Up|Down)load|WebException|HttpRequestException",
     arrived=r"^StatusCode +: \d{3}",
 )
 
@@ -42,7 +42,7 @@ def _conclude(call: Invocation, tried: Attempt) -> None:
         raise ScriptError(unknown("why the request failed"))
 
 
-def _request(call: Invocation, url: str, method: str, body: Sequence[str], headers: Sequence[str]) -> str:
+def request(call: Invocation, url: str, method: str, body: Sequence[str], headers: Sequence[str]) -> str:
     """What came back."""
     if not call.process.status().ok:
         raise ScriptError("Could not read the file to send.")
@@ -72,7 +72,7 @@ def invoke_request(call: Invocation) -> None:
     names = ("Headers", "Credential", "Token", "UserAgent", "WebSession")
     headers = [line for name in names for line in _pairs(call.value(name))]
     method = call.text("CustomMethod") or call.text("Method", "GET")
-    content = _request(call, call.text("Uri"), method, body, headers)
+    content = request(call, call.text("Uri"), method, body, headers)
     if to := spelled(call, call.text("OutFile")):
         if call.process.files.node(to).is_folder:
             to = paths.join(to, parse_address(call.text("Uri")).file_name)
@@ -109,7 +109,7 @@ def web_client(_: Invocation) -> Value:
             body = [_attachment(call, to_text(rest[-1]))] if name == "uploadfile" else _pairs(rest[-1])
         method = to_text(rest[0]) if body and len(rest) > 1 else ""
         login = [*_pairs(headers), *_pairs(client.properties.get("Credentials"))]
-        content = _request(call, to_text(url), method, body, login)
+        content = request(call, to_text(url), method, body, login)
         if name == "downloadfile" and rest:
             operations.write(call, spelled(call, to_text(rest[0])), content)
             return None
