@@ -8,6 +8,8 @@ import pytest
 from parsers.languages import cmd
 from parsers.languages.errors import ParseError
 from tests.cmd.machine import Machine, files
+from tests.powershell.test_cmdlets_windows import acted_on
+from tests.powershell.test_cmdlets_windows import analyze as analyze_log
 
 NO_PATH = "The system cannot find the path specified.\n"
 
@@ -193,3 +195,10 @@ def test_odd_lines_never_crash_the_replay(tmp_path):
 def test_deep_nesting_is_refused():
     with pytest.raises(ParseError, match="nests more than"):
         cmd.parse_line("(" * 1000, lambda: None)
+
+
+@pytest.mark.parametrize("exit_code", [0, 5])
+def test_a_file_that_rd_was_refused_stays_whatever_the_exit_code(tmp_path, exit_code):
+    result = analyze_log(tmp_path, ("rd /s /q docs", "docs\\a.md - Access is denied.\n", exit_code), shell="cmd")
+    assert acted_on(result, "removed") == set()
+    assert acted_on(result, "removed", ["prevented"]) == {"docs\\a.md"}

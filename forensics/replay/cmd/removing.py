@@ -10,7 +10,7 @@ from forensics.replay.complaints import Reason
 from forensics.replay.effects import Assurance
 from forensics.replay.process import Process
 from forensics.replay.programs.removing import remove_empty_folder
-from forensics.replay.status import FAILURE, LIKELY_SUCCESS, Odds, Status
+from forensics.replay.status import FAILURE, LIKELY_SUCCESS, UNDECIDED, Odds, Status
 from forensics.world.values import holes, is_known, unknown
 from parsers import paths
 from parsers.snapshots.interface import Kind
@@ -99,7 +99,7 @@ def _learn_what_it_listed(process: Process, word: str) -> tuple[set[str], bool]:
 def remove_folder(process: Process, given: Arguments) -> Status | None:
     if not given.operands or not given.are_among("s q"):
         return FAILURE
-    files = process.files
+    files, left_some = process.files, False
     _explain_stray_spaces(process, given.operands)
     answer = agrees(process) if given.has("s") and not given.has("q") else True
     doubt = spoke_unexpectedly(process) or answer is None
@@ -125,8 +125,9 @@ def remove_folder(process: Process, given: Arguments) -> Status | None:
                 files.remove(word, recursive=True)
             top = files.path(word) or word
             said = (each for each in process.complaints for name in each.operands if _is_beneath(process, name, top))
-            _claim(process, word, next((each.line for each in said), ""))
-    return None
+            _claim(process, word, line := next((each.line for each in said), ""))
+            left_some |= bool(line)
+    return UNDECIDED if left_some else None  # it can report success though it was refused within the folder
 
 
 def _is_beneath(process: Process, word: str, top: str) -> bool:
