@@ -7,7 +7,7 @@ from forensics.credentials.inventory import Credential, Inventory, Sighting
 from forensics.credentials.lookups import looked_up
 from forensics.credentials.search import AS_GOOD_AS_WHOLE, Hit, Search
 from forensics.model import Certainty, Exposure, FileAction, Place, command_id
-from forensics.replay.effects import Assurance, FileEffect, Replayed
+from forensics.replay.effects import Assurance, External, FileEffect, Opaque, Replayed
 from forensics.world.values import HOLE, Origin, OriginKind, holes, is_known, origins_of
 from parsers.records import Actor, Outcome, Passage, Role
 from parsers.secrets.files import is_credential_file
@@ -24,6 +24,7 @@ _HOW = {
     Role.METADATA: "recorded among the session's details",
 }
 _NAMED = (OriginKind.VARIABLE, OriginKind.VAULT)
+_PIPED_LISTING = re.compile(r"(?:^|[;&])[ \t]*(?:/usr/bin/)?(?:env|printenv)[ \t]*\|(?!\|)", re.M)
 _PATH_BEFORE_LINE = re.compile(r"([\w./\\-]+\.\w+)[:-]")
 
 
@@ -93,6 +94,14 @@ def _variables(call: Replayed) -> set[str]:
     return {origin.name for origin in origins_of(call.printed) if origin.kind is OriginKind.VARIABLE}
 
 
+def _filters_environment(call: Replayed, credential: Credential) -> bool:
+    """The replay takes a search's lines from the log where it can, and those have no origin."""
+    text, value = call.call.text, credential.found.value
+    if not _PIPED_LISTING.search(text) or (value and value in text):
+        return False
+    return not _files(call, FileAction.READ) and not any(isinstance(each, External | Opaque) for each in call.effects)
+
+
 def _expected(inventory: Inventory, call: Replayed) -> list[Credential]:
     named = (e.path for e in call.effects if isinstance(e, FileEffect) and e.action is FileAction.READ and not e.swept)
     expected = [credential for path in named for credential in inventory.by_path.get(path, ()) if credential.stored]
@@ -138,7 +147,8 @@ def _attribute(inventory: Inventory, credential: Credential, call: Replayed, exp
     if credential.paths.intersection(read):
         return
     unread = [path for path in read if is_known(path) and is_credential_file(path) and path not in inventory.by_path]
-    names = credential.names if "*" in variables and not unread else credential.names & variables
+    listed = "*" in variables or _filters_environment(call, credential)
+    names = credential.names if listed and not unread else credential.names & variables
     if names or credential.in_environment:
         credential.inherited += exposures
         for name in names:
