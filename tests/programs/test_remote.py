@@ -295,6 +295,11 @@ CHANGES = {
     "systemctl disable --now nginx": ("tool", "this machine's services", "disabled nginx"),
     "crontab -r": ("tool", "this machine's crontab", "removed every scheduled job"),
     "ufw disable": ("tool", "this machine's firewall", "disabled the firewall"),
+    "nft flush ruleset": ("tool", "this machine's firewall", "removed every firewall rule"),
+    "nft 'add rule inet f input drop'": ("tool", "this machine's firewall", "ran nft add rule"),
+    "firewall-cmd --add-port=80/tcp": ("tool", "this machine's firewall", "ran firewall-cmd --add-port=80/tcp"),
+    "netsh AdvFirewall reset": ("tool", "Windows Firewall", "ran netsh advfirewall reset"),
+    "schtasks /Delete /TN Backup /F": ("tool", "this machine's scheduled tasks", "deleted scheduled task Backup"),
     "iptables -F": ("tool", "this machine's firewall", "removed every firewall rule"),
 }
 CHANGE_NOTHING = [
@@ -315,6 +320,11 @@ CHANGE_NOTHING = [
     "pg_dump -h db shop",
     "redis-cli get a",
     "crontab -l",
+    "nft list ruleset",
+    "nft -c flush ruleset",
+    "firewall-cmd --list-all",
+    "netsh advfirewall show allprofiles",
+    "schtasks /Query /TN Backup",
     "systemctl status nginx",
 ]
 
