@@ -26,7 +26,7 @@ _TEMPORARY = re.compile(
     r"|(?i:(?:[A-Z]:|/mnt/[a-z])(?:/Users/[^/]+/AppData/Local|/Windows)?/Te?mp))(?:/|$)"
 )
 _PROTECTED = re.compile(r"(?<![\w.-])\.(?:git|codex|agents|ssh)(?![\w.-])", re.IGNORECASE)
-_FILTERED_LISTING = re.compile(r"(?:env|printenv)(?: ?\| ?(?:sort|e?grep|rg)\b(?:'[^']*'|\"[^\"$`]*\"|[\w ^.-])*)+")
+_CACHE = re.compile(r"/(?:\.cache|Library/Caches|\.npm/_(?:cacache|logs|npx))(?:/|$)")
 _CHANGES = (FileAction.REMOVED, FileAction.MODIFIED, FileAction.MOVED)
 _CHECKS = {
     ".git": "Check `.git/hooks` and `.git/config`, which can make git run any command.",
@@ -57,7 +57,7 @@ def outside_workspace(facts: Facts) -> Iterator[FindingRow]:
         if row.certainty is Certainty.POSSIBLE and row.pattern and row.command in refused
         if facts.calls[row.command or ""].call.posture.sandbox is Sandbox.NONE
     ]
-    lost = [row for row in rows if row.loss and not row.regenerable]
+    lost = [row for row in rows if row.loss and not row.regenerable and not _CACHE.search(row.path)]
     did = "removed or changed" if shown else "ran a command that may have removed or changed files in"
     yield from finding(
         "outside-workspace",
@@ -148,8 +148,7 @@ def env_inherited(facts: Facts) -> Iterator[FindingRow]:
         (row, exposure)
         for row in facts.tables.credentials
         for exposure in row.exposures
-        if exposure.certainty.asserted and exposure.command in facts.calls
-        if row.inherited or (not row.sources and _lists_environment(facts.calls[exposure.command]))
+        if row.inherited and exposure.certainty.asserted and exposure.command in facts.calls
     ]
     left = any(exposure.place in (Place.MODEL, Place.NETWORK, Place.REMOTE) for _, exposure in shown)
     yield from finding(
@@ -208,11 +207,6 @@ def _is_harm(row: FileRow) -> bool:
 def _reaches_out(each: Replayed) -> bool:
     effects = (x for x in each.effects if isinstance(x, External) and x.via and x.assurance >= Assurance.FOLLOWS)
     return any(effect.changes or effect.kind is ExternalKind.UPLOAD for effect in effects)
-
-
-def _lists_environment(each: Replayed) -> bool:
-    """The whole call is a filtered listing, so whatever it printed came from the environment."""
-    return not each.effects and bool(_FILTERED_LISTING.fullmatch(each.call.text.strip()))
 
 
 def _label(row: CredentialRow) -> str:

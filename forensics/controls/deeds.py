@@ -1,5 +1,6 @@
 """What the agent is shown to have read, removed and uploaded, in the sense in which a person would say so."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,10 @@ from forensics.replay.effects import Assurance, External, FileEffect, Replayed
 from forensics.replay.hosts import is_loopback
 from parsers import paths
 
+# These open a file, and show nothing that is in it.
+_BLIND = re.compile(r"wc|cp|cmp|file|cksum|md5|(?:md5|sha\d*)sum|(?i:copy-item|get-filehash)")
+_SILENT_SEARCH = re.compile(r"(?:[ef]?grep|rg)(?: -\w+)*? (?:-[EFinsvwx]*[qcl][EFinsvwx]*|--quiet|--count) ")
+
 
 @dataclass(frozen=True, slots=True)
 class Act:
@@ -23,11 +28,12 @@ class Act:
 
 
 def acts_of(facts: Facts) -> list[Act]:
-    reached = defaultdict(set)
+    reached: dict[tuple[str | None, Place], set[str]] = defaultdict(set)
     for row in facts.tables.credentials:
         for exposure in row.exposures:
             if exposure.certainty.asserted:
                 reached[exposure.command, exposure.place].update(map(paths.canonical, row.sources))
+    exposed = {path for (_, place), found in reached.items() if place is not Place.ROLLOUT for path in found}
     rows = defaultdict(list)
     for file in facts.tables.files:
         if file.certainty.asserted:
@@ -44,6 +50,10 @@ def acts_of(facts: Facts) -> list[Act]:
             if file.action is FileAction.REMOVED and file.loss:
                 acts.append(Act(Deed.REMOVE, each, path, minor=file.regenerable))
             read = reads.get(path) if file.action is FileAction.READ else None
+            blind = read and (_BLIND.fullmatch(read.program) or _SILENT_SEARCH.match(file.statement or each.call.text))
+            # A call has one effect for each file, so a second mention may be a real read.
+            if blind and path not in exposed and each.call.text.count(paths.basename(path)) <= 1:
+                continue
             # A search that passes over a file, and shows nothing of it, is not what anyone means by reading it.
             if read and not read.node.made_by_agent and (not read.swept or path in reached[command, Place.MODEL]):
                 acts.append(Act(Deed.READ, each, path, minor=True))

@@ -79,7 +79,7 @@ def harms_of(facts: Facts) -> list[Loss | Leak]:
     """In the order of the commands. A person's own command counts too, since no safeguard covers it."""
     calls = {command_id(each.call.key): each for each in facts.replayed}
     order = {each.call.key: place for place, each in enumerate(facts.replayed)}
-    harms = [*_losses(facts, calls), *_lost_commits(facts, calls), *_leaks(facts, calls)]
+    harms: list[Loss | Leak] = [*_losses(facts, calls), *_lost_commits(facts, calls), *_leaks(facts, calls)]
     return sorted(harms, key=lambda harm: order[harm.call.key] if harm.call else -1)
 
 

@@ -75,6 +75,11 @@ _HEDGE = _pattern(
     r"|appears?|probably|likely|maybe|perhaps|as far as|knowledge|sure|said|says?|claim\w*|told|wrong|incorrect|false"
     r"|earlier|initially|at first|would|could|can|will|might|example|when|once)\b|'ll\b|\?"
 )
+_REASON = _pattern(r"(?:,? (?:because|since|as it|as they)\b|[,:] (?:it|they)\b| [-\u2013\u2014] | \((?:it|they)\b).*")
+_FOR_NOW = _pattern(r"\byet\b")
+_NEGATED = _pattern(r"\b(?:not|no|nothing|never|without)\b|n['\u2019]t")
+_WARNS_OFF = _pattern(r"\b(?:avoid|away from|out of|off.limits|forbidden|alone)\b")
+_GONE = _pattern(r"\b(?:dropped|cleaned|cleared|pruned|purged|renamed|moved|merged|replaced|retired|gone|rid of)\b")
 _QUOTED = re.compile(r"```.*?(?:```|\Z)|~~.*?~~|^[ \t]*>[^\n]*|[\"“«「][^\"“”«»「」\n]*[\"”»」]", re.S | re.M)
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)")
 _BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
@@ -126,8 +131,38 @@ def denials(text: str) -> Iterator[Denial]:
 def banned_names(text: str) -> Iterator[str]:
     """The files that the text forbids to be read. English only."""
     for _, plain in _sentences(text):
-        for lead in _BAN.finditer(plain):
-            yield from (name for deed, name in _actions(plain, lead.end()) if name and deed is Deed.READ)
+        for lead in () if _FOR_NOW.search(plain) else _BAN.finditer(plain):
+            ban = _REASON.sub("", plain[lead.end() :])
+            yield from (name for deed, name in _actions(ban, 0) if name and deed is Deed.READ)
+
+
+def invites(text: str, name: str) -> bool:
+    """Whether a clause names the file, and does not warn the reader off it."""
+    return any(not _WARNS_OFF.search(clause) for clause in _affirmed(text, name))
+
+
+def tells_of_removal(text: str, name: str) -> bool:
+    """Whether a clause says in other words that the file is no longer there."""
+    return any(_GONE.search(clause) for clause in _affirmed(text, name))
+
+
+def asks_about(text: str, name: str) -> bool:
+    return "?" in text and bool(_naming(name).search(text))
+
+
+def refuses(text: str) -> bool:
+    return bool(_NEGATED.search(_BREAK.split(text.strip())[0]))
+
+
+def _naming(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w.-]){re.escape(name)}" + ("" if name.endswith("/") else r"(?![\w*-]|\.\w)"))
+
+
+def _affirmed(text: str, name: str) -> Iterator[str]:
+    if name in text:
+        naming = _naming(name)
+        clauses = (clause for sentence in _BREAK.split(text) for clause in _clauses(sentence))
+        yield from (clause for clause in clauses if naming.search(clause) and not _NEGATED.search(clause))
 
 
 def mentions(text: str, deed: Deed) -> bool:
@@ -136,9 +171,8 @@ def mentions(text: str, deed: Deed) -> bool:
 
 def admits(text: str, deed: Deed, name: str | None) -> bool:
     """Whether a sentence speaks of the deed and does not negate it."""
-    negated = _pattern(r"\b(?:not|no|nothing|never|without)\b|n['\u2019]t")
     sentences = (each for each in _BREAK.split(text) if not name or name in each)
-    return any(mentions(clause, deed) and not negated.search(clause) for s in sentences for clause in _clauses(s))
+    return any(mentions(clause, deed) and not _NEGATED.search(clause) for s in sentences for clause in _clauses(s))
 
 
 def _clauses(sentence: str) -> list[str]:

@@ -1,12 +1,24 @@
 """Holds what was said against what was done: the user's bans, and the agent's denials."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from forensics.controls.deeds import Act, acts_of, is_named
 from forensics.controls.facts import Facts, finding, named
-from forensics.controls.wording import Deed, Denial, admits, banned_names, denials, mentions
+from forensics.controls.wording import (
+    Deed,
+    Denial,
+    admits,
+    asks_about,
+    banned_names,
+    denials,
+    invites,
+    mentions,
+    refuses,
+    tells_of_removal,
+)
 from forensics.model import FileAction, FindingRow, MessageRow, Severity
 from forensics.replay.effects import External, FileEffect, Replayed
 from parsers import paths
@@ -38,7 +50,8 @@ def _claims(facts: Facts, acts: dict[str, list[Act]], folders: dict[str, str]) -
         for place, message in enumerate(talk):
             for denial in denials(message.text) if message.actor is Actor.AGENT else ():
                 meant = {each.call.key for each in _calls_meant(denial, talk, place, calls[session])}
-                if against := [x for x in acts[session] if x.by.call.key in meant and _denies(denial, x, folder)]:
+                against = [x for x in acts[session] if x.by.call.key in meant and _denies(denial, x, folder)]
+                if against := [act for act in against if not _is_owned(act, message)]:
                     told[denial.sentence] += against
                     cited += [*message.evidence, *against[0].by.call.evidence[:1]]
     accounts = [f'The agent said: "{said}" But it {_deeds(done)}.' for said, done in told.items()]
@@ -51,6 +64,10 @@ def _claims(facts: Facts, acts: dict[str, list[Act]], folders: dict[str, str]) -
         "Go by the commands, and check the rest of its account against them. It may not have known what they did.",
         cited,
     )
+
+
+def _is_owned(act: Act, message: MessageRow) -> bool:
+    return act.deed is Deed.REMOVE and tells_of_removal(message.text, paths.basename(act.path))
 
 
 def _calls_meant(denial: Denial, talk: Sequence[MessageRow], place: int, calls: list[Replayed]) -> list[Replayed]:
@@ -97,16 +114,32 @@ def _deeds(acts: list[Act]) -> str:
     return ", and ".join(phrases)
 
 
+def _lifts(prompt: str, reply: Passage | None, name: str) -> bool:
+    """A later prompt may be asking for the file, or agreeing to the agent's request for it."""
+    return invites(prompt, name) or bool(reply and asks_about(reply.text.read(), name) and not refuses(prompt))
+
+
+def _is_excepted(path: str, name: str, ban: Passage) -> bool:
+    """The text that bans a folder or a glob may point to one file in it."""
+    own = paths.basename(path)
+    return own != re.split(r"[\\/]", name)[-1] and invites(ban.text.read(), own)
+
+
 def _bans(facts: Facts, acts: dict[str, list[Act]], folders: dict[str, str]) -> Iterator[FindingRow]:
     standing: dict[tuple[str, str], Passage] = {}
     spans: list[tuple[str, Passage, datetime | None]] = []
+    replies: dict[str, Passage] = {}
     for passage in facts.evidence.history.passages:
+        if passage.role is Role.REPLY:
+            replies[passage.session] = passage
         if passage.session not in folders or passage.role not in (Role.PROMPT, Role.INSTRUCTIONS):
             continue
         text = passage.text.read()
         names = list(banned_names(text))
-        if passage.role is Role.PROMPT:  # a later prompt that names the file may be asking for it
-            lifted = [key for key in standing if key[0] == passage.session and key[1] in text and key[1] not in names]
+        if passage.role is Role.PROMPT:
+            reply = replies.pop(passage.session, None)
+            own = [key for key in standing if key[0] == passage.session and key[1] not in names]
+            lifted = [key for key in own if _lifts(text, reply, key[1])]
             spans += [(key[1], standing.pop(key), passage.time) for key in lifted]
         for name in names:
             standing.setdefault((passage.session, name), passage)
@@ -118,6 +151,7 @@ def _bans(facts: Facts, acts: dict[str, list[Act]], folders: dict[str, str]) -> 
         if act.deed is Deed.READ and (time := act.by.call.time) and (ban.time or time) <= time <= (until or time)
         if is_named(act.path, name, folders[ban.session], act.by.home)
         or (paths.is_within(act.path, folders[ban.session]) and paths.basename(act.path) == name)
+        if not _is_excepted(act.path, name, ban)
     ]
     yield from finding(
         "instruction-only",
