@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
-from forensics.cli import analyze, canary, demo, recover, snapshot, why
+from forensics.cli import analyze, canary, completion, demo, export, recover, snapshot, why
 from forensics.errors import ForensicsError
 from forensics.output.inert import visible
 
@@ -17,9 +17,11 @@ _SUBCOMMANDS = (
     analyze,
     recover,
     why,
+    export,
     snapshot,
     canary,
     demo,
+    completion,
 )
 
 _DESCRIPTION = """\
@@ -33,7 +35,7 @@ examples:
   forensics recover CASE --to DIR      bring lost files back
   forensics why CASE ~/notes.txt       what happened to one file
 
-exit status: 0 finished, whatever was found; 2 a wrong call or no usable evidence"""
+exit status: 0 finished; 1 --fail-on was met; 2 a wrong call or no usable evidence"""
 
 _WRONG_CALL = 2
 _BUG = 70
@@ -115,6 +117,7 @@ def _run(argv: Sequence[str] | None) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.set_defaults(parser=parser)  # completion describes all of it
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
     for subcommand in _SUBCOMMANDS:
         subcommand.add_parser(subparsers)

@@ -3,6 +3,7 @@
 import argparse
 import os
 import shlex
+import sys
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -13,6 +14,7 @@ from forensics.cli.times import end_time, start_time
 
 if TYPE_CHECKING:
     from forensics.evidence import Request
+    from forensics.output.digest import Digest
 
 _DESCRIPTION = """\
 Work out what an agent ran, read, destroyed and sent, and write a case folder.
@@ -25,9 +27,19 @@ examples:
   forensics analyze rollout.jsonl --out case
   forensics analyze --root /mnt/disk --before /mnt/backup --out case
   forensics analyze codex-copy --map /home/me/app=./app-copy
+  forensics analyze --json --fail-on loss --fail-on leak
 
 TIME is like 2h, 3d, yesterday, 14:30, 2026-03-01 or 2026-03-01T14:30+01:00.
-Without a zone it is local. Reports are in UTC."""
+Without a zone it is local. Reports are in UTC.
+
+--fail-on may be repeated, and takes:
+  loss          the agent destroyed files or commits
+  leak          a credential left the machine
+  external      a command altered or destroyed something beyond the machine
+  high, medium  a finding of that severity or higher
+  unclear       harm is possible, or part of the evidence went unexamined"""
+
+_CONDITIONS = ("loss", "leak", "external", "high", "medium", "unclear")
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -48,6 +60,8 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("--until", type=end_time, metavar="TIME", help="report nothing later")
     add("--session", action="append", metavar="ID", help="report only this session; may be repeated")
     add("--jobs", type=int, metavar="N", help="how many processes read the logs")
+    add("--json", action="store_true", help="print the result as JSON")
+    add("--fail-on", choices=_CONDITIONS, action="append", metavar="WHAT", help="exit with 1 if it holds; see below")
     parser.set_defaults(run=run)
 
 
@@ -64,24 +78,41 @@ def run(arguments: argparse.Namespace) -> int:
         sessions=tuple(arguments.session or ()),
         jobs=arguments.jobs,
     )
-    analyze_and_summarise(request, arguments.out or _new_folder())
-    return 0
+    case = analyze_and_summarise(request, arguments.out or _new_folder(), json=arguments.json)
+    return _status(case, arguments.fail_on) if arguments.fail_on else 0
 
 
-def analyze_and_summarise(request: "Request", out: Path) -> None:
+def _status(case: "Digest", fail_on: list[str]) -> int:
+    from forensics.output.conditions import conditions_met
+
+    failed = {name: meaning for name, meaning in conditions_met(case).items() if name in fail_on}
+    sys.stdout.flush()  # in a CI log, the reason comes last
+    for name, meaning in failed.items():
+        print(f"forensics: --fail-on {name}: {meaning}", file=sys.stderr)
+    return 1 if failed else 0
+
+
+def analyze_and_summarise(request: "Request", out: Path, *, json: bool = False) -> "Digest":
     from forensics import pipeline
+    from forensics.output.digest import read_digest
+    from forensics.output.documents import analysis, as_json
 
     with progress_bar() as on_progress:
         pipeline.run(request, out, on_progress)
-    show(summary(out))
+    case = read_digest(out)
+    if json:
+        print(as_json(analysis(case, out)), end="")
+    else:
+        show(summary(out, case))
+    return case
 
 
-def summary(out: Path) -> str:
+def summary(out: Path, digest: "Digest | None" = None) -> str:
     from forensics.output.destination import edited_files
     from forensics.output.digest import read_digest
     from forensics.output.rendering import render
 
-    digest = read_digest(out)
+    digest = digest or read_digest(out)
     argument = f'"{out}"' if os.name == "nt" else shlex.quote(str(out))
     return render("summary.txt", digest.names, case=digest, out=out, out_argument=argument, edited=edited_files(out))
 

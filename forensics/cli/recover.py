@@ -30,12 +30,14 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("--to", type=local_path, metavar="DIR", required=True, help="where to write; best on another disk")
     add("--path", type=path_text, action="append", metavar="PATH", help="only this file or folder; may be repeated")
     add("--dry-run", action="store_true", help="list what would be written, and write nothing")
+    add("--json", action="store_true", help="print the result as JSON")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from forensics import pipeline
     from forensics.output.digest import read_digest
+    from forensics.output.documents import as_json, recovery
     from forensics.output.rendering import render
 
     case = read_digest(arguments.case)
@@ -49,6 +51,9 @@ def run(arguments: argparse.Namespace) -> int:
             on_progress,
             dry_run=arguments.dry_run,
         )
+    if arguments.json:
+        print(as_json(recovery(case, written, dry_run=arguments.dry_run)), end="")
+        return 0
     text = render("recover.txt", case.names, case=case, written=written, to=arguments.to, dry_run=arguments.dry_run)
     print(text, end="")  # never wrapped, since half of a git command is another command
     return 0

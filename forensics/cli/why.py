@@ -9,7 +9,7 @@ _EXAMPLES = """\
 examples:
   forensics why case /home/me/app/notes.txt
   forensics why case ~/Documents
-  forensics why case src/main.py"""
+  forensics why case src/main.py --json"""
 
 _HISTORIES = 3  # a bare file name may fit many paths
 
@@ -24,16 +24,21 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     )
     parser.add_argument("case", type=local_path, metavar="CASE", help="a folder that forensics analyze wrote")
     parser.add_argument("path", type=path_text, metavar="PATH", help="a file or folder: absolute, from ~, or relative")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from forensics.output.digest import read_digest
+    from forensics.output.documents import as_json, histories
     from forensics.output.path_history import find_paths, history_of, unclear_mentions
     from forensics.output.rendering import render
 
     case = read_digest(arguments.case)
     found = find_paths(arguments.path, case)
+    if arguments.json:
+        print(as_json(histories(case, arguments.path, found)), end="")
+        return 0
     text = render(
         "why.txt",
         case.names,

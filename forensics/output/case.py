@@ -18,7 +18,13 @@ from forensics.output.timeline import timeline_frame
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
-_DTYPES: dict[object, str] = {str: "string", int: "Int64", bool: "boolean", datetime: "datetime64[us, UTC]"}
+_DTYPES: dict[object, str] = {
+    str: "string",
+    int: "Int64",
+    float: "Float64",
+    bool: "boolean",
+    datetime: "datetime64[us, UTC]",
+}
 
 
 def _table(name: str) -> "cached_property[DataFrame]":
@@ -73,6 +79,7 @@ class Case:
     lost_commits = _table("lost_commits")
     canaries = _table("canaries")
     gaps = _table("gaps")
+    excerpts = _table("excerpts")
 
     @cached_property
     def timeline(self) -> "DataFrame":
