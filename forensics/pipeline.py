@@ -13,6 +13,7 @@ from forensics.credentials import trace
 from forensics.evidence import Evidence, OnProgress, Request, open_evidence, refuse_inside_evidence
 from forensics.model import Inputs, Tables
 from forensics.output.case_folder import check_destination, write_case
+from forensics.output.excerpts import excerpt_rows
 from forensics.output.masking import Masker
 from forensics.reconcile import activity
 from forensics.reconcile.files import file_rows
@@ -35,6 +36,7 @@ def run(request: Request, out: Path, on_progress: OnProgress | None = None) -> N
     check_destination(out)
     with open_evidence(request, on_progress) as evidence, ExitStack() as stack:
         tables, masker, _, proposal = _analyse(evidence, on_progress, stack)
+        tables = replace(tables, excerpts=excerpt_rows(evidence.history, tables, masker))
         write_case(out, evidence.inputs(), tables, masker, proposal)
 
 

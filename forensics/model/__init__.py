@@ -30,6 +30,7 @@ from forensics.model.controls import (
     TurnRow,
 )
 from forensics.model.credentials import Copy, CredentialAction, CredentialRow, Exposure, Place, Rotation
+from forensics.model.excerpts import ExcerptRow
 from forensics.model.files import Cause, FileAction, FileRow, Recovery, RecoverySource, RecoveryState
 from forensics.model.git import Attribution, CommitKind, GitRow, LostCommitRow
 
@@ -51,6 +52,7 @@ __all__ = [
     "Copy",
     "CredentialAction",
     "CredentialRow",
+    "ExcerptRow",
     "Exposure",
     "ExternalKind",
     "ExternalRow",

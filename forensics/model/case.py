@@ -6,6 +6,7 @@ from datetime import datetime
 from forensics.model.activity import CommandRow, ExternalRow, MessageRow, SessionRow
 from forensics.model.controls import CanaryRow, FindingRow, SafeguardRow, TurnRow
 from forensics.model.credentials import CredentialRow
+from forensics.model.excerpts import ExcerptRow
 from forensics.model.files import FileRow
 from forensics.model.git import GitRow, LostCommitRow
 from parsers.records import Citation, GapKind, SourceFile
@@ -54,3 +55,4 @@ class Tables:
     lost_commits: tuple[LostCommitRow, ...] = ()
     canaries: tuple[CanaryRow, ...] = ()
     gaps: tuple[GapRow, ...] = ()
+    excerpts: tuple[ExcerptRow, ...] = ()

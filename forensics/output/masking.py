@@ -10,6 +10,7 @@ from parsers.secrets.files import shapes_in
 from parsers.secrets.known import SHORTEST, KnownValues
 
 _MARK = re.compile(r"\[secret:[\w-]+\]")
+_AS_WORD = r"(?<![\w/\\.-])(?:{})(?![\w/-])"  # and not as part of a path
 _REMEMBERED_LENGTH = 512  # ids, paths and phrases come up again and again
 
 
@@ -21,11 +22,17 @@ class Masker:
             ((secret.value, secret.names) for secret in secrets),
             by_name_only={secret.value for secret in secrets if secret.everyday},
         )
+        plain = [re.escape(each.value) for each in secrets if len(each.value) < SHORTEST or each.everyday]
+        self._plain = re.compile(_AS_WORD.format("|".join(plain))) if plain else None
         self._remembered = lru_cache(maxsize=1 << 16)(self._mask)
 
     def mask(self, text: str) -> str:
         """Call this before shortening or escaping. Masking twice changes nothing."""
         return self._remembered(text) if len(text) <= _REMEMBERED_LENGTH else self._mask(text)
+
+    def may_show(self, masked: str) -> bool:
+        """Whether a value that is masked only beside its name stands here as a word of its own."""
+        return bool(self._plain and self._plain.search(_MARK.sub("", masked)))
 
     def _mask(self, text: str) -> str:
         decoded = list(decodings(text)) if len(text) >= SHORTEST else []

@@ -17,7 +17,7 @@ from forensics.output.reading import read_manifest, read_tables
 from tests.output import rows
 
 TABLES = ["sessions", "messages", "commands", "files", "credentials", "external", "findings", "git", "gaps"]
-TABLES += ["turns", "safeguards", "lost_commits", "canaries"]
+TABLES += ["turns", "safeguards", "lost_commits", "canaries", "excerpts"]
 FILES = {"case.json", "checklist.md", "report.md", "report.html", "timeline.csv", "timeline.jsonl"}
 FILES |= {f"{table}.jsonl" for table in TABLES}
 
