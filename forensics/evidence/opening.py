@@ -31,12 +31,16 @@ class Evidence:
     before: Snapshot | None
     repositories: "Repositories"
     codex_homes: tuple[str, ...]  # canonical original paths
+    rollouts: tuple[str, ...] = ()  # native original paths
+    unlocated: tuple[Gap, ...] = ()  # the gaps of finding the logs
+    collection: Path | None = None  # which then holds both the logs and the disk
 
     def inputs(self) -> Inputs:
         """What was examined. Repositories are opened on demand, so ask for this last."""
-        request, root = self.request, _root(self.request)
+        request, root = self.request, self.collection or _root(self.request)
+        files = self.history.sources
         return Inputs(
-            files=self.history.sources,
+            files=tuple(replace(file, local_path=str(root)) for file in files) if self.collection else files,
             root=None if root is None else root.as_posix() if root == LIVE else str(root),
             before=None if request.before is None else str(request.before),
             maps=tuple((paths.native(original), str(local)) for original, local in request.maps),
@@ -48,20 +52,24 @@ class Evidence:
 
 
 @contextmanager
-def open_evidence(request: Request, on_progress: OnProgress | None = None) -> Iterator[Evidence]:
+def open_evidence(
+    request: Request, on_progress: OnProgress | None = None, disk_type: type[FolderSnapshot] = FolderSnapshot
+) -> Iterator[Evidence]:
     """Finds and reads the evidence. Its texts and snapshots can be read until the block ends."""
     # Imported here, since the command line needs `Request` before it knows that there is work to do.
     from forensics.evidence.locating import locate
+    from forensics.evidence.unpacking import collection_in, unpack
     from forensics.evidence.workers import read_rollouts
     from parsers import codex
     from parsers.git import Repositories
 
     request = checked(request)
     on_progress = on_progress or (lambda stage, done, total: None)
-    located = locate(request, _disk(request))
+    collection = collection_in(request)
     with ExitStack() as stack:
         _refuse_spool_inside_copy(request)
         scratch = stack.enter_context(private_folder())
+        located, collected = unpack(collection, scratch) if collection else (locate(request, _disk(request)), None)
         keep = stack.enter_context(closing(Spool(scratch))).keep
         results = read_rollouts(located.rollouts, keep, scratch, request.jobs, on_progress)
         gaps = [*located.gaps, *(result for result in results if isinstance(result, Gap))]
@@ -71,8 +79,8 @@ def open_evidence(request: Request, on_progress: OnProgress | None = None) -> It
         _refuse_if_empty(history, gaps)
 
         workspaces = _workspaces(history)
-        after, before = _disk(request, workspaces), None
-        if after:
+        after, before = collected or _disk(request, workspaces, disk_type), None
+        if after and not collected:
             gaps += _out_of_reach(history, after, workspaces, "The copy of the disk", "FOLDER")
         if request.before:
             on_progress("Reading the earlier snapshot", 0, 1)
@@ -86,6 +94,9 @@ def open_evidence(request: Request, on_progress: OnProgress | None = None) -> It
             before=before,
             repositories=stack.enter_context(closing(Repositories(after, scratch))),
             codex_homes=tuple(paths.canonical(original) for _, original in located.homes),
+            rollouts=tuple(file.original for file in located.rollouts),
+            unlocated=located.gaps,
+            collection=collection,
         )
 
 
@@ -93,9 +104,11 @@ def _root(request: Request) -> Path | None:
     return LIVE if request.of_this_machine else request.root
 
 
-def _disk(request: Request, workspaces: Sequence[str] = ()) -> FolderSnapshot | None:
+def _disk(
+    request: Request, workspaces: Sequence[str] = (), disk_type: type[FolderSnapshot] = FolderSnapshot
+) -> FolderSnapshot | None:
     root = _root(request)
-    return FolderSnapshot(root, request.disk_maps, workspaces) if root or request.disk_maps else None
+    return disk_type(root, request.disk_maps, workspaces) if root or request.disk_maps else None
 
 
 def _workspaces(history: History) -> list[str]:

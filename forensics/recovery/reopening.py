@@ -1,11 +1,13 @@
 """From a case back to its evidence, which must be what was analysed."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 from forensics.errors import ForensicsError
 from forensics.evidence import Request
 from forensics.evidence.homes import SESSION_FOLDERS
+from forensics.evidence.unpacking import require_same_logs
 from forensics.model import Inputs
 from parsers.records import SourceFile
 
@@ -14,6 +16,9 @@ _BLOCK = 1 << 20
 
 def request_for(inputs: Inputs) -> tuple[Request, list[str]]:
     """The request, and the stores that have changed. A running Codex rewrites those, so they are only left out."""
+    if inputs.root and {file.local_path for file in inputs.files} == {inputs.root}:  # a collection
+        require_same_logs(Path(inputs.root), inputs.files)
+        return replace(_request(inputs, (Path(inputs.root),)), root=None), []
     problems = {Path(file.local_path): problem for file in inputs.files if (problem := _problem(file))}
     local = [Path(file.local_path) for file in inputs.files]
     changed_homes = {_home(path) for path in problems if _is_store(path)}
@@ -24,7 +29,11 @@ def request_for(inputs: Inputs) -> tuple[Request, list[str]]:
             raise ForensicsError(f"{path} {problem}. Put it back as it was, or analyse the evidence again.")
     if not evidence:  # which would mean this machine
         raise ForensicsError("The case names no evidence. Analyse the evidence again.")
-    request = Request(
+    return _request(inputs, evidence), list(map(str, problems))
+
+
+def _request(inputs: Inputs, evidence: tuple[Path, ...]) -> Request:
+    return Request(
         evidence=evidence,
         root=None if inputs.root is None else Path(inputs.root),
         before=None if inputs.before is None else Path(inputs.before),
@@ -33,7 +42,6 @@ def request_for(inputs: Inputs) -> tuple[Request, list[str]]:
         until=inputs.until,
         sessions=inputs.sessions,
     )
-    return request, list(map(str, problems))
 
 
 def homes_of(inputs: Inputs) -> tuple[Path, ...]:
