@@ -1,6 +1,7 @@
 """Short spellings of paths, times and citations, for people."""
 
 from collections.abc import Sequence
+from datetime import UTC, tzinfo
 from pathlib import PureWindowsPath
 
 from forensics.model import Inputs, SessionRow
@@ -19,8 +20,9 @@ def _located(file: str, citation: Citation) -> str:
 
 
 class Names:
-    def __init__(self, inputs: Inputs, sessions: Sequence[SessionRow]) -> None:
-        days = {time.date() for session in sessions for time in (session.started, session.ended) if time}
+    def __init__(self, inputs: Inputs, sessions: Sequence[SessionRow], zone: tzinfo = UTC) -> None:
+        self.zone = zone
+        days = {time.astimezone(zone).date() for row in sessions for time in (row.started, row.ended) if time}
         self.one_day = len(days) == 1  # so that a time needs no date
         homes = {session.home for session in sessions if session.home}
         self.home = homes.pop() if len(homes) == 1 else None  # `~` must mean one folder

@@ -37,6 +37,23 @@ def find_paths(asked: str, case: Digest) -> list[str]:
     return [path for path in readings if any(_covers(row, path) for row in rows)][:1]
 
 
+def sessions_in(asked: str, case: Digest) -> list[SessionRow]:
+    """Those that ran in a folder or beneath it. Any run of names in its path will do."""
+    folders = list(_readings(asked, case.tables.sessions if asked.startswith("~") else (), case.inputs))
+    names = "/" + _composed(asked).lower().replace("\\", "/").strip("/") + "/"
+    if not _is_absolute(asked):
+        folders.append(paths.canonical(str(Path(asked).absolute())))
+    return [
+        session
+        for session in case.tables.sessions
+        if session.cwd
+        and (cwd := _composed(paths.canonical(session.cwd)))
+        and (
+            any(_within(cwd, folder) for folder in folders) or (not _is_absolute(asked) and names in f"{cwd.lower()}/")
+        )
+    ]
+
+
 def unclear_mentions(asked: str, case: Digest) -> list[CommandRow]:
     """The commands that hold the path's last name, and whose effects are not all known."""
     name = paths.basename(asked.replace("\\", "/"))

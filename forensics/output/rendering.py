@@ -10,18 +10,23 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache
 from importlib.resources import files
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined, pass_context
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup, escape
 
+from forensics.errors import ForensicsError
 from forensics.model import CommandRow
+from forensics.output.incident import graver_doubt, incident_of, leading, left_at
 from forensics.output.inert import markdown_code, markdown_text, shorten, visible, visible_lines
 from forensics.output.names import Names
+from forensics.output.web_page import WebPage
 from parsers.records import CallKind
 
 _PACKAGE = "report_templates"
@@ -77,6 +82,34 @@ def render(template: str, names: Names, **values: object) -> str:
     return _environment(PurePath(template).suffix).get_template(template).render(names=names, **values)
 
 
+def render_own(template: Path, zone: tzinfo, **values: object) -> str:
+    """A user's template, in Jinja's sandbox. It may include those in its own folder."""
+    if not template.is_file():
+        raise ForensicsError(f"{template} is not a file. Give --template a Jinja template.")
+    suffixes = (".html" if suffix == ".htm" else suffix for suffix in map(str.lower, template.suffixes))
+    form = next((_FORMATS[suffix] for suffix in suffixes if suffix in _FORMATS), _FORMATS[".txt"])
+    environment = SandboxedEnvironment(
+        loader=FileSystemLoader(template.parent, encoding="utf-8-sig"),
+        autoescape=True,
+        finalize=pass_context(lambda _context, value: form.value("" if value is None else value)),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+    def time(text: str | None, pattern: str = "%Y-%m-%d %H:%M:%S %Z") -> str:
+        return datetime.fromisoformat(text).astimezone(zone).strftime(pattern) if text else "time not recorded"
+
+    environment.filters.update(time=time, code=lambda text: Markup(form.code(text or "")))
+    try:
+        return environment.get_template(template.name).render(values)
+    except Exception as error:  # noqa: BLE001 - a template is a program, and the fault is its own
+        line = f", line {error.lineno}" if hasattr(error, "lineno") else ""
+        reason = f"{type(error).__name__}: {str(error).rstrip('.')}"
+        raise ForensicsError(f"The template {template}{line} failed ({reason}). Correct it.") from None
+
+
 @cache
 def _environment(suffix: str) -> Environment:
     form = _FORMATS[suffix]
@@ -91,13 +124,18 @@ def _environment(suffix: str) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(asset=_asset, asset_hash=_asset_hash)
+    environment.globals.update(asset=_asset, asset_hash=_asset_hash, web_page=WebPage)
     environment.filters.update(
         code=lambda text: Markup(form.code(text)),
         prose=form.prose,
         series=form.series,
         counted=_counted,
         utc=_utc,
+        duration=_duration,
+        incident=incident_of,
+        leading=leading,
+        graver_doubt=graver_doubt,
+        left_at=left_at,
         shorten=shorten,
         one_line=_one_line,
         outline=_outline,
@@ -112,15 +150,25 @@ def _compiled_templates(suffix: str) -> FileSystemBytecodeCache | None:
     """Compiling takes longer than a small analysis, so the result is kept where Python keeps its own."""
     folder = str(files(_PACKAGE) / "__pycache__")
     writable = os.name != "nt" and os.access(folder, os.W_OK)  # on Windows, `access` says yes to every folder
-    return FileSystemBytecodeCache(folder, f"%s{suffix}.jinja") if writable else None
+    # Compiled code depends on how the filters here are called, and Jinja notices only a change of template.
+    edition = hashlib.sha256(files("forensics.output").joinpath("rendering.py").read_bytes()).hexdigest()[:8]
+    return FileSystemBytecodeCache(folder, f"%s-{edition}{suffix}.jinja") if writable else None
 
 
 def _counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def _utc(time: datetime, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
-    return time.astimezone(UTC).strftime(pattern)
+@pass_context
+def _utc(context: Context, time: datetime, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
+    """In UTC, unless `forensics report` was given another zone."""
+    return time.astimezone(context["names"].zone if "names" in context else UTC).strftime(pattern)
+
+
+def _duration(span: timedelta) -> str:
+    minutes, seconds = divmod(span.seconds, 60)
+    parts = zip((span.days, *divmod(minutes, 60), seconds), ("d", "h", "min", "s"), strict=True)
+    return " ".join([f"{number} {unit}" for number, unit in parts if number][:2]) or "under 1 s"
 
 
 def _one_line(text: str, length: int) -> str:

@@ -1,0 +1,72 @@
+"""`forensics report`: a report made again, from the case alone."""
+
+import argparse
+import os
+import re
+import sys
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+
+from forensics.cli.analyze import local_path
+from forensics.errors import ForensicsError
+
+_DESCRIPTION = """\
+Make a report again from a case, and print it. The case is not changed, and
+its evidence is not needed."""
+
+_EXAMPLES = """\
+examples:
+  forensics report case --timezone Europe/Berlin --out post-mortem.md
+  forensics report case --redact --out public.md
+  forensics report case --template ticket.md"""
+
+
+def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = subparsers.add_parser(
+        "report",
+        help="make the report again: in another time zone, redacted, or from your template",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("case", type=local_path, metavar="CASE", help="a folder that forensics analyze wrote")
+    add("--timezone", type=_zone, default=UTC, metavar="ZONE", help="such as Europe/Berlin or +05:30 (default: UTC)")
+    add("--template", type=local_path, metavar="FILE", help="your own Jinja template, in place of the post-mortem")
+    add("--redact", action="store_true", help="replace user names, host names and home paths")
+    add("--out", type=local_path, metavar="FILE", help="a new file to write (default: standard output)")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from forensics.output.retelling import retell
+
+    text = retell(arguments.case, arguments.timezone, arguments.template, redact=arguments.redact)
+    if arguments.out:
+        _write_new(arguments.out, text)
+    else:
+        sys.stdout.write(text)
+    if arguments.redact:
+        print("forensics: read it before you publish it. Prompts, commands and file names remain.", file=sys.stderr)
+    return 0
+
+
+def _write_new(out: Path, text: str) -> None:
+    try:
+        with open(out, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(text.encode(errors="backslashreplace"))
+    except OSError as error:
+        raise ForensicsError(f"Cannot write {out}: {error.strerror}. Give --out a new file.") from None
+
+
+def _zone(text: str) -> tzinfo:
+    from zoneinfo import ZoneInfo, available_timezones
+
+    if text.upper() in ("UTC", "Z"):
+        return UTC
+    if offset := re.fullmatch(r"(?:UTC)?([+-])([01]?\d)(?::?([0-5]\d))?", text, re.IGNORECASE):
+        return datetime.strptime(f"{offset[1]}{offset[2]:0>2}{offset[3] or '00'}", "%z").tzinfo or UTC
+    for name in available_timezones():
+        if name.lower() == text.lower():
+            return ZoneInfo(name)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a time zone. Write it like Europe/Berlin, +05:30 or UTC-8")

@@ -1,0 +1,83 @@
+"""`forensics sessions`: finding the incident in months of history."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from forensics.cli.analyze import local_path, path_text
+from forensics.cli.terminal import progress_bar, show
+from forensics.cli.times import start_time
+from forensics.errors import ForensicsError
+
+if TYPE_CHECKING:
+    from forensics.output.digest import Digest
+
+_DESCRIPTION = """\
+List sessions with their project, time, safeguards and harm. Give a case, or
+evidence as for analyze. With neither, examine this machine. No case is kept."""
+
+_EXAMPLES = """\
+examples:
+  forensics sessions --since 30d
+  forensics sessions case --project shop
+  forensics sessions --root /mnt/disk --path notes.txt --json"""
+
+
+def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = subparsers.add_parser(
+        "sessions",
+        help="list sessions with their project, safeguards and harm",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("evidence", nargs="*", type=local_path, metavar="EVIDENCE", help="a case, rollouts, or a Codex home")
+    add("--root", type=local_path, metavar="DIR", help="a copy or mount of the affected disk")
+    add("--since", type=start_time, metavar="TIME", help="only sessions that were active since then")
+    add("--project", type=path_text, metavar="DIR", help="only sessions that ran in this folder, or beneath it")
+    add("--path", type=path_text, metavar="PATH", help="only sessions that reached this file or folder")
+    add("--json", action="store_true", help="print a JSON array")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from forensics.output.codec import encode
+    from forensics.output.rendering import render
+    from forensics.output.session_list import list_sessions
+
+    case = _case(arguments.evidence, arguments.root)
+    listed = list_sessions(case, arguments.project, arguments.path)
+    if arguments.since:
+        listed = [row for row in listed if not row.ended or row.ended >= arguments.since]
+    if arguments.json:
+        print_json(encode(listed))
+    else:
+        show(render("sessions.txt", case.names, case=case, listed=listed, path=arguments.path))
+    return 0
+
+
+def print_json(encoded: bytes) -> None:
+    """In ASCII, which suits any console and spells out its control characters."""
+    import json
+
+    print(json.dumps(json.loads(encoded), indent=2))
+
+
+def _case(evidence: list[Path], root: Path | None) -> "Digest":
+    from tempfile import TemporaryDirectory
+
+    from forensics.output.digest import read_digest
+    from forensics.output.manifest import MANIFEST
+
+    if any((path / MANIFEST).is_file() for path in evidence):
+        if len(evidence) > 1 or root:
+            raise ForensicsError("A case cannot be listed together with other evidence. Give it alone.")
+        return read_digest(evidence[0])
+
+    from forensics import pipeline
+    from forensics.evidence import Request
+
+    with TemporaryDirectory(prefix="forensics-") as folder, progress_bar() as on_progress:
+        pipeline.run(Request(evidence=tuple(evidence), root=root), Path(folder, "case"), on_progress)
+        return read_digest(Path(folder, "case"))

@@ -1,0 +1,95 @@
+"""Each session of a case, with its posture and its harm."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from forensics.model import Understanding
+from forensics.output.changes import Meaning
+from forensics.output.digest import Digest
+from forensics.output.incident import left_the_machine
+from forensics.output.path_history import find_paths, history_of, sessions_in, unclear_mentions
+from parsers.records import Outcome, Relation, Sandbox
+
+_FILE_HARMS = {Meaning.LOST: "lost", Meaning.LOST_BY_USER: "lost_by_user", Meaning.POSSIBLE: "possibly_lost"}
+_HARMS = ("rotate", "review", *_FILE_HARMS.values(), "lost_commits", "altered")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ListedSession:
+    """The field names are public, through `--json`."""
+
+    id: str
+    cwd: str | None
+    started: datetime | None
+    ended: datetime | None
+    parent: str | None
+    relation: Relation | None
+    sandboxes: tuple[Sandbox, ...]
+    approval_policies: tuple[str, ...]
+    prompt: str | None
+    commands: int
+    unclear: int
+    gaps: int
+    harm: dict[str, int]
+
+
+def list_sessions(case: Digest, project: str | None, path: str | None) -> list[ListedSession]:
+    chosen = list(case.tables.sessions)
+    if project:
+        chosen = sessions_in(project, case)
+    if path:
+        reaching = set(_reaching(path, case))
+        chosen = [row for row in chosen if row.id in reaching]
+    found: dict[tuple[str | None, str], set[object]] = defaultdict(set)
+    for session, kind, thing in _countable(case):
+        found[session, kind].add(thing)
+    prompts = {row.session: row.text for row in reversed(case.tables.messages) if row.actor == "user"}
+    return [
+        ListedSession(
+            id=row.id,
+            cwd=row.cwd,
+            started=row.started,
+            ended=row.ended,
+            parent=row.parent,
+            relation=row.relation,
+            sandboxes=row.sandboxes,
+            approval_policies=row.approval_policies,
+            prompt=prompts.get(row.id),
+            commands=len(found[row.id, "commands"]),
+            unclear=len(found[row.id, "unclear"]),
+            gaps=len(found[row.id, "gaps"]),
+            harm={kind: len(found[row.id, kind]) for kind in _HARMS},
+        )
+        for row in sorted(chosen, key=lambda row: row.started.timestamp() if row.started else 0)
+    ]
+
+
+def _reaching(path: str, case: Digest) -> Iterator[str]:
+    for each in find_paths(path, case):
+        yield from (episode.command.session for episode in history_of(each, case).episodes if episode.command)
+    yield from (command.session for command in unclear_mentions(path, case))
+
+
+def _countable(case: Digest) -> Iterable[tuple[str | None, str, object]]:
+    session_of: dict[str | None, str] = {row.id: row.session for row in case.tables.commands}
+    for command in case.tables.commands:
+        yield command.session, "commands", command.id
+        ran = command.outcome not in (Outcome.BLOCKED, Outcome.NOT_RUN)
+        if ran and command.understanding is not Understanding.UNDERSTOOD:
+            yield command.session, "unclear", command.id
+    yield from ((gap.session, "gaps", gap.id) for gap in case.gaps)
+    for meaning, kind in _FILE_HARMS.items():
+        yield from ((session_of.get(row.command), kind, (row.path, row.pattern)) for row in case.changes[meaning].rows)
+    for commit in case.lost_commits:
+        if commit.certainty.asserted:
+            yield session_of.get(commit.command), "lost_commits", commit.id
+    for effect in case.tables.external:
+        if effect.changes and effect.certainty.asserted:
+            yield session_of.get(effect.command), "altered", effect.command
+    for row in (each.row for each in case.rotate + case.review):
+        sent = {each.session for each in row.exposures if left_the_machine(each)}
+        touched = {each.session for each in row.exposures if each.certainty != "prevented"}
+        touched |= {each.session for each in row.copies}
+        yield from ((session, "rotate" if session in sent else "review", row.id) for session in touched)
