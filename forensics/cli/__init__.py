@@ -9,7 +9,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
-from forensics.cli import analyze, canary, completion, demo, export, recover, snapshot, why
+from forensics.cli import (
+    analyze,
+    canary,
+    collect,
+    completion,
+    demo,
+    export,
+    recover,
+    report,
+    sessions,
+    show,
+    snapshot,
+    verify,
+    why,
+)
 from forensics.errors import ForensicsError
 from forensics.output.inert import visible
 
@@ -17,7 +31,12 @@ _SUBCOMMANDS = (
     analyze,
     recover,
     why,
+    sessions,
+    show,
+    report,
     export,
+    collect,
+    verify,
     snapshot,
     canary,
     demo,
