@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 _PATIENCE = 1.0  # seconds of work before a bar is worth drawing
 _HEADING = r"(?m)^[A-Z][A-Z ,']+$"  # text from evidence never starts a line
 _URGENT = r"(?m)^(ROTATE NOW|LOST)$"
-_COMMAND = re.compile(r" +(?:git -C|(?:To bring files back|For the history of one path|For the harm in each session): forensics) ")
+_COMMAND = re.compile(
+    r" +(?:git -C|(?:To bring files back|For the history of one path|For the harm in each session): forensics) "
+)
 
 
 def show(text: str) -> None:
