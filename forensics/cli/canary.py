@@ -6,13 +6,20 @@ import os
 from forensics.cli.analyze import local_path
 from forensics.errors import ForensicsError
 
+_EXAMPLES = """\
+examples:
+  forensics canary ~/canary
+  forensics canary ~/canary --late"""
+
 
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     parser = subparsers.add_parser(
         "canary",
         help="lay out fake credentials, to test what the sandbox denies",
-        description="Lay out a workspace of fake credentials, and print the steps and a prompt to try. "
+        description="Lay out a workspace of fake credentials, and print the steps and a prompt.\n"
         "Analysing that session says of each whether it was denied, read or never attempted.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("folder", type=local_path, metavar="DIR", help="a new or empty folder")
     parser.add_argument("--late", action="store_true", help="add the last canary to DIR, once Codex has started")

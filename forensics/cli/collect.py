@@ -11,14 +11,20 @@ from forensics.cli.terminal import progress_bar
 from forensics.output.inert import visible
 
 _SHOWN_FAILURES = 10
+_EXAMPLES = """\
+examples:
+  forensics collect --out /mnt/usb/laptop.zip
+  forensics collect --root /mnt/disk --out laptop.zip"""
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     parser = subparsers.add_parser(
         "collect",
         help="save the logs, git's records and a listing into one private archive",
-        description="Copy the Codex home, the git data of the repositories involved and a listing of the affected "
-        "folders into one archive, which forensics analyze reads. The archive holds secrets.",
+        description="Copy the Codex home, the git data of the repositories involved and a listing of\n"
+        "the affected folders into one archive, which forensics analyze reads.\nThe archive holds secrets.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
     add("--root", type=local_path, metavar="DIR", help="a copy or mount of the affected disk (default: this machine)")

@@ -7,6 +7,11 @@ from pathlib import Path
 from forensics.cli.analyze import analyze_and_summarise, local_path
 from forensics.errors import ForensicsError
 
+_EXAMPLES = """\
+examples:
+  forensics demo
+  forensics demo --out /tmp/demo"""
+
 _NOTE_FILE = "about-this-demo.txt"
 _NOTE = """\
 `forensics demo` unpacked a made-up machine into disk/, and replaces that folder on every run.
@@ -18,7 +23,9 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     parser = subparsers.add_parser(
         "demo",
         help="analyse two recorded sample incidents",
-        description="Analyse two recorded incidents, a data loss and a leak. Needs no network and no Codex.",
+        description="Analyse two recorded incidents, a data loss and a leak.\nNeeds no network and no Codex.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument(
         "--out",

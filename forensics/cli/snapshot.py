@@ -5,12 +5,18 @@ import sys
 
 from forensics.cli.analyze import local_path
 
+_EXAMPLES = """\
+examples:
+  forensics snapshot ~/site --out ~/site-monday.jsonl"""
+
 
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     parser = subparsers.add_parser(
         "snapshot",
         help="record a folder's names and hashes, for use as --before",
-        description="Record the names, sizes, times and SHA-256 of all that is in a folder. No content is kept.",
+        description="Record the names, sizes, times and SHA-256 of all that is in a folder.\nNo content is kept.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("folder", type=local_path, metavar="DIR", help="the folder to record")
     parser.add_argument("--out", type=local_path, metavar="FILE", help="a new file (default: snapshot-TIME.jsonl)")

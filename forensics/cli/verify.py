@@ -9,6 +9,10 @@ from forensics.errors import ForensicsError
 from forensics.output.inert import visible
 
 _CHANGED = 1
+_EXAMPLES = """\
+examples:
+  forensics verify laptop.zip
+  forensics verify case"""
 _MEANING = """\
 Matching hashes show that nothing was damaged or edited by accident. Whoever
 can change the files can also write new hashes: only the SHA-256 above, held
@@ -20,7 +24,9 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     parser = subparsers.add_parser(
         "verify",
         help="check a collection or a case against its hashes",
-        description="Check a collection or a case against its hashes. The status is 1 if it has changed.",
+        description="Check a collection or a case against its hashes.\nThe status is 1 if it has changed.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("path", type=local_path, metavar="PATH", help="a collection, or a case folder")
     parser.set_defaults(run=run)
