@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from forensics.model import ExcerptRow, FileAction, Place, Tables, command_id, row_id
+from forensics.model import ExcerptRow, FileAction, Place, Tables, row_id
 from forensics.output.masking import Masker
 from parsers.records import Citation, History, Passage, Role, Session, Turn
 
@@ -31,8 +31,9 @@ def excerpt_rows(history: History, tables: Tables, masker: Masker) -> tuple[Exce
     settings = {row.evidence[0]: row for row in _settings(history)}
     kept = (cited for cited in dict.fromkeys(_cited(tables)) if cited in passages or cited in settings)
     delicate = _near_credentials(tables)
+    commands = {cited: row.id for row in reversed(tables.commands) for cited in row.evidence}
     rows = [
-        _excerpt(passages[cited], masker, delicate) if cited not in settings else settings[cited]
+        settings.get(cited) or _excerpt(passages[cited], commands.get(cited), masker, cited in delicate)
         for cited in islice(kept, MOST_LINES)
     ]
     return tuple(sorted(rows, key=lambda row: (row.evidence[0].file, row.evidence[0].line or 0)))
@@ -60,23 +61,23 @@ def _cited(tables: Tables) -> Iterator[Citation]:
     return chain.from_iterable(evidence)
 
 
-def _near_credentials(tables: Tables) -> set[str | Citation]:
-    """The commands and lines whose output may hold a credential in a form that no mask knows, as after `tr`."""
-    found: set[str | Citation] = set()
+def _near_credentials(tables: Tables) -> set[Citation]:
+    """The lines whose output may hold a credential in a form that no mask knows, as after `tr`."""
+    lines: set[Citation] = set()
+    commands = set()
     holders = set()
     for row in tables.credentials:
         holders |= {*row.sources, *(copy.path for copy in row.copies)}
         for exposure in row.exposures:
             if exposure.place in (Place.MODEL, Place.ROLLOUT):
-                found.update(exposure.evidence, filter(None, [exposure.command]))
-    reads = (row for row in tables.files if row.action is FileAction.READ and row.path in holders)
-    return found | {row.command for row in reads if row.command}
+                lines.update(exposure.evidence)
+                commands.add(exposure.command)
+    commands |= {row.command for row in tables.files if row.action is FileAction.READ and row.path in holders}
+    return lines | {cited for row in tables.commands if row.id in commands for cited in row.evidence}
 
 
-def _excerpt(passages: Sequence[Passage], masker: Masker, delicate: set[str | Citation]) -> ExcerptRow:
+def _excerpt(passages: Sequence[Passage], command: str | None, masker: Masker, guarded: bool) -> ExcerptRow:
     first = passages[0]
-    command = command_id(first.call) if first.call else None
-    guarded = first.citation in delicate or command in delicate
     texts: list[str] = []
     whole = True
     for passage in passages:
