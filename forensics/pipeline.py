@@ -35,7 +35,7 @@ def run(request: Request, out: Path, on_progress: OnProgress | None = None) -> N
     refuse_inside_evidence(request, out)
     check_destination(out)
     with open_evidence(request, on_progress) as evidence, ExitStack() as stack:
-        tables, masker, _, proposal = _analyse(evidence, on_progress, stack)
+        tables, masker, _, proposal = analyse(evidence, on_progress, stack)
         tables = replace(tables, excerpts=excerpt_rows(evidence.history, tables, masker))
         write_case(out, evidence.inputs(), tables, masker, proposal)
 
@@ -55,13 +55,13 @@ def recover(
     request, left_out = request_for(inputs)
     refuse_inside_evidence(replace(request, evidence=(*request.evidence, *homes_of(inputs), case)), to, "--to")
     with open_evidence(request, on_progress) as evidence, ExitStack() as stack:
-        _, masker, found, _ = _analyse(evidence, on_progress, stack)
+        _, masker, found, _ = analyse(evidence, on_progress, stack)
         files = [each for each in found.files if each.row.command is None or each.row.command in commands]
         written = write_files(replace(found, files=files), to, chosen, masker.mask, dry_run=dry_run)
     return replace(written, left_out=left_out)
 
 
-def _analyse(
+def analyse(
     evidence: Evidence, on_progress: OnProgress, stack: ExitStack
 ) -> tuple[Tables, Masker, Salvage, Proposal | None]:
     history = evidence.history

@@ -36,7 +36,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 def run(arguments: argparse.Namespace) -> int:
     from forensics.evidence import Evidence
     from forensics.evidence.collecting import collect
-    from forensics.pipeline import _analyse
+    from forensics.pipeline import analyse
 
     out = arguments.out or Path(f"forensics-collection-{datetime.now(UTC):%Y%m%d-%H%M%S}.zip")
     with progress_bar() as bar:
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         def analyse(evidence: Evidence) -> None:
             with ExitStack() as stack:
-                _analyse(evidence, on_progress, stack)
+                analyse(evidence, on_progress, stack)
 
         done = collect(arguments.root, out, analyse, on_progress, with_credentials=arguments.with_credentials)
     manifest = done.manifest

@@ -70,7 +70,7 @@ def _collection(file: Path) -> tuple[list[str], list[str]]:
 
 def _case(folder: Path) -> tuple[list[str], list[str]]:
     from forensics.output.destination import file_hash
-    from forensics.output.manifest import MANIFEST
+    from forensics.output.manifest import MANIFEST, is_sealed
     from forensics.output.reading import read_manifest
 
     outputs = read_manifest(folder).outputs
@@ -80,10 +80,10 @@ def _case(folder: Path) -> tuple[list[str], list[str]]:
         for name, sha256 in outputs.items()
         if not present.get(name) or file_hash(folder / name) != sha256
     ]
+    if not is_sealed((folder / MANIFEST).read_bytes()):
+        problems.append(f"{MANIFEST} has changed.")
     facts = [
         f"{name} is no part of the case, and was not checked." for name in sorted(present.keys() - {MANIFEST, *outputs})
     ]
-    facts.append(
-        f"Files checked: {len(outputs):,}. {MANIFEST} holds their hashes, and only the next line vouches for it."
-    )
+    facts.append(f"Files checked: {len(outputs) + 1:,}. {MANIFEST} holds their hashes, and its own.")
     return problems, [*facts, f"SHA-256 of {MANIFEST}: {file_hash(folder / MANIFEST)}"]

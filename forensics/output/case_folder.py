@@ -7,7 +7,7 @@ from forensics.model import FORMAT, Inputs, Tables
 from forensics.output.codec import encode, map_text
 from forensics.output.destination import check_destination, file_hash, staged
 from forensics.output.digest import Digest
-from forensics.output.manifest import MANIFEST, ROW_TYPES, TOOL, Manifest, table_file
+from forensics.output.manifest import MANIFEST, ROW_TYPES, TOOL, Manifest, sealed, table_file
 from forensics.output.masking import Masker
 from forensics.output.prevention import Prevention
 from forensics.output.rendering import render
@@ -50,4 +50,4 @@ def _write_masked(out: Path, inputs: Inputs, tables: Tables, config: str | None)
             coverage=digest.coverage,
             outputs={file.name: file_hash(file) for file in sorted(folder.iterdir())},
         )
-        (folder / MANIFEST).write_bytes(encode(manifest, indent=True))
+        (folder / MANIFEST).write_bytes(sealed(manifest))

@@ -1,14 +1,18 @@
 """`case.json`: what was examined, how much of it was understood, and what was written."""
 
+import hashlib
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import get_args
 
 from forensics.model import Inputs, Tables, Understanding
-from forensics.output.codec import field_types
+from forensics.output.codec import encode, field_types
 
 MANIFEST = "case.json"
 TOOL = "rollout-forensics"
+_BLANK_SEAL = "0" * 64
+_SEAL = re.compile(rb'(?<="seal": ")[0-9a-f]{64}(?="\s*}\s*\Z)')
 ROW_TYPES: dict[str, type] = {table: get_args(hint)[0] for table, hint in field_types(Tables).items()}
 
 
@@ -38,6 +42,20 @@ class Manifest:
     totals: dict[str, int]  # the number of rows in each table
     coverage: Coverage
     outputs: dict[str, str]  # the SHA-256 of every other file of the case
+    seal: str = _BLANK_SEAL  # the SHA-256 of this file with zeros here. It stays the last field
+
+
+def sealed(manifest: Manifest) -> bytes:
+    return _with_seal(encode(manifest, indent=True))
+
+
+def is_sealed(content: bytes) -> bool:
+    return bool(_SEAL.search(content)) and _with_seal(content) == content
+
+
+def _with_seal(content: bytes) -> bytes:
+    digest = hashlib.sha256(_SEAL.sub(_BLANK_SEAL.encode(), content)).hexdigest()
+    return _SEAL.sub(digest.encode(), content)
 
 
 def table_file(table: str) -> str:

@@ -147,3 +147,12 @@ def test_a_failed_run_leaves_nothing_and_overwrites_nothing(made, tmp_path, monk
     monkeypatch.setattr(os, "fsync", interrupt)
     assert run("collect", "--root", made / "disk", "--out", out / "c.zip") == 130
     assert not list(out.iterdir())
+
+
+def test_one_changed_byte_of_the_manifest_fails(tmp_path, capsys):
+    case = Incident(tmp_path).play("true").analyze().folder
+    assert run("verify", case) == 0
+    manifest = case / "case.json"
+    manifest.write_bytes(manifest.read_bytes().replace(b'"understood": 1', b'"understood": 2'))
+    assert run("verify", case) == 1
+    assert "case.json has changed" in capsys.readouterr().out
