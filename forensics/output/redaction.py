@@ -57,11 +57,11 @@ def redactor(inputs: Inputs, tables: Tables) -> Callable[[str], str]:
 
 
 def redacted(tables: Tables, redact: Callable[[str], str]) -> Tables:
-    """A credential loses what identifies it. Its provider's advice is ours, and stays."""
+    """A credential loses what identifies it. Its provider's advice stays; what commands printed does not."""
     hidden: Tables = map_text(tables, redact)
     pairs = zip(hidden.credentials, tables.credentials, strict=True)
     credentials = (replace(row, hint=None, fingerprint=None, rotation=old.rotation) for row, old in pairs)
-    return replace(hidden, credentials=tuple(credentials))
+    return replace(hidden, credentials=tuple(credentials), excerpts=())
 
 
 def _found(pattern: re.Pattern[str], texts: Iterable[str]) -> list[str]:
