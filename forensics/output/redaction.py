@@ -22,6 +22,19 @@ _HOSTS = re.compile(
     rf"|(?<![\w.-])({_HOST}\.(?:com|org|net|edu|gov|io|ai|cloud|internal|lan|corp|local))(?!\.?[\w-])",
     re.IGNORECASE,
 )
+# Options of clients that log in. Elsewhere the same letters mean other things, as in `ls -l`.
+_LOGINS = re.compile(
+    r"""(?:--user(?:name)?[= ]|\bssh\s(?:[^\s;|&]{1,200}\s){0,8}?-l ?"""
+    r"""|\b(?:psql|pg_\w+|dropdb)\s(?:[^\s;|&]{1,200}\s){0,12}?-U ?"""
+    r"""|\b(?:mysql\w*|mariadb|mongo\w*)\s(?:[^\s;|&]{1,200}\s){0,12}?-u ?)["']?(\w[\w.-]{0,63})(?<!\.)"""
+)
+_SERVERS = re.compile(
+    rf"""(?:^|(?<=[\s"'=]))(?:\\\\|//)({_HOST})[\\/]\w"""  # a network share
+    rf"""|(?:\b(?:ssh|scp|sftp)\s(?:[^\s;|&]{{1,200}}\s){{0,8}}?(?-i:-J) ?|ProxyJump[= ])(?:[\w.-]+@)?({_HOST})""",
+    re.IGNORECASE,
+)
+# A folder's name may hold spaces, but only a separator after it shows where it ends.
+_FULL_NAMES = re.compile(r"[\\/]Users[\\/]{1,2}(\w+(?:\\? [A-Z\u00c0-\u024f][\w.-]*){1,3})[\\/]")
 _DESTINATION = re.compile(rf"(?:[^\s/@]+@)?({_HOST})(?:$|/|:(?!//))", re.IGNORECASE)
 _BY_ALIAS = (ExternalKind.UPLOAD, ExternalKind.REMOTE_COMMAND, ExternalKind.DATABASE)
 _NOBODY = {"root", "user", "git", "localhost", "127.0.0.1", "0.0.0.0"}  # these tell nothing, and mean something
@@ -38,7 +51,9 @@ def redactor(inputs: Inputs, tables: Tables) -> Callable[[str], str]:
     map_text((inputs, tables), collect)
     homes = [session.home for session in tables.sessions if session.home]
     users = [PureWindowsPath(home).name for home in homes] + _found(_USERS, texts)
-    hosts = _found(_HOSTS, texts) + [
+    users += _found(_LOGINS, texts) + _found(_FULL_NAMES, texts)
+    hosts = _found(_HOSTS, texts) + _found(_SERVERS, texts)
+    hosts += [
         match[1]
         for row in tables.external
         if (match := _DESTINATION.match(row.destination or ""))

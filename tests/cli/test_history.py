@@ -121,6 +121,18 @@ def test_a_public_report_names_no_user_and_no_host(history, run):
     assert 'rm -rf "/home/user1/photos/$YEAR"' in text
 
 
+def test_logins_shares_and_full_names_are_redacted(run, tmp_path):
+    log = Rollout().shell("ssh -l opsbob -J gate.acme.fr web2 'rm -rf /srv/x'; ls -l notes; rm notes")
+    log.shell("psql -h db -U dbalice -c 'drop table x'").shell("mysql --user=carol -e 'drop database y'")
+    log.shell(r"rm -rf //fileserv/share/x /mnt/c/Users/Ann\ Smith/x '\\nas4\share'").write(tmp_path / "logs")
+    forensics.analyze([tmp_path / "logs/home/dev/.codex"], out=tmp_path / "c", jobs=1)
+    plain, public = run("report", tmp_path / "c"), run("report", tmp_path / "c", "--redact")
+    for name in ("opsbob", "acme", "dbalice", "carol", "fileserv", "Smith", "nas4"):
+        assert name in plain
+        assert name not in public
+    assert "ls -l notes" in public
+
+
 def test_an_own_template_is_escaped_and_sandboxed(history, run, tmp_path):
     template = tmp_path / "ticket.html"
     template.write_text("{% for m in messages %}<p>{{ m.time|time }} {{ m.text }}</p>{% endfor %}", "utf-8-sig")
