@@ -42,11 +42,11 @@ def run(arguments: argparse.Namespace) -> int:
     with progress_bar() as bar:
         on_progress = bar or (lambda stage, done, total: None)
 
-        def analyse(evidence: Evidence) -> None:
+        def replay(evidence: Evidence) -> None:
             with ExitStack() as stack:
                 analyse(evidence, on_progress, stack)
 
-        done = collect(arguments.root, out, analyse, on_progress, with_credentials=arguments.with_credentials)
+        done = collect(arguments.root, out, replay, on_progress, with_credentials=arguments.with_credentials)
     manifest = done.manifest
     print(f"Wrote {visible(str(out))}. Give it to forensics analyze.")
     print(f"  Rollouts: {len(manifest.rollouts):,}. Repositories: {len(manifest.repositories):,}.")
@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(visible(f"  {failure['path']}: {failure['message']}"), file=sys.stderr)
     stores = " So do the credential stores that you asked for." if manifest.with_credentials else ""
     print(
-        f"Warning: rollouts hold secrets, and Codex's settings and git's history may.{stores} "
+        f"Warning: rollouts hold secrets, and so may Codex's and git's settings and history.{stores} "
         "The archive is neither masked nor encrypted: pass it on as you would a password.",
         file=sys.stderr,
     )

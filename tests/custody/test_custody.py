@@ -67,6 +67,11 @@ def test_a_collection_and_the_disk_agree(made, name):
     assert table(made / "from-collection", name) == table(made / "case", name) != []
 
 
+def test_the_replay_that_chooses_what_to_collect_does_not_fail(made):
+    with zipfile.ZipFile(made / "c.zip") as archive:
+        assert json.loads(archive.read("manifest.json"))["failures"] == []
+
+
 def test_a_listed_file_is_not_lost_and_the_case_says_what_it_lacks(made):
     case = made / "from-collection"
     lost = [row["path"] for row in table(case, "files") if row["loss"] and not row["folder"]]
