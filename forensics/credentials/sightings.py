@@ -10,7 +10,7 @@ from forensics.model import Certainty, Exposure, FileAction, Place, command_id
 from forensics.replay.effects import Assurance, External, FileEffect, Opaque, Replayed
 from forensics.world.values import HOLE, Origin, OriginKind, holes, is_known, origins_of
 from parsers.records import Actor, Outcome, Passage, Role
-from parsers.secrets.files import is_credential_file
+from parsers.secrets.files import credentials_in, is_credential_file
 from parsers.secrets.shapes import judge
 
 MODEL_PROVIDER = "the model's provider"
@@ -31,6 +31,7 @@ _PATH_BEFORE_LINE = re.compile(r"([\w./\\-]+\.\w+)[:-]")
 def learn_variables(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
     """Where a command printed a variable or a stored token without its name, the replay tells which it was."""
     for each in replayed:
+        _learn_bare_file(inventory, each)
         if each.call.output and any(o.kind in _NAMED and o.name != "*" for o in origins_of(each.printed)):
             for origin, value in _printed_variables(each.printed, each.call.output.read().replace("\r\n", "\n")):
                 if not (found := judge(origin.name, value)):
@@ -42,6 +43,19 @@ def learn_variables(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
                     inventory.by_vault[origin.name].append(credential)
 
 
+def _learn_bare_file(inventory: Inventory, replayed: Replayed) -> None:
+    """A file like `.vault-token` holds a value without a name. With no disk, only its path says what was printed."""
+    read = set(_files(replayed, FileAction.READ))
+    if len(read) != 1 or not replayed.call.output:
+        return
+    (path,) = read
+    if is_credential_file(path) and path not in inventory.by_path:
+        output = replayed.call.output.read().replace("\r\n", "\n")
+        for origin, value in _printed_variables(replayed.printed, output, (OriginKind.FILE,)):
+            for found in credentials_in(path, value) if origin.name == path else ():
+                inventory.add(found)
+
+
 def learn_lookups(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
     for call in (each.call for each in replayed):
         if call.output and call.outcome is Outcome.SUCCEEDED and (found := looked_up(call.text, call.output)):
@@ -50,7 +64,9 @@ def learn_lookups(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
             inventory.by_lookup[call.key].append(credential)
 
 
-def _printed_variables(expected: str, output: str) -> Iterator[tuple[Origin, str]]:
+def _printed_variables(
+    expected: str, output: str, kinds: Sequence[OriginKind] = _NAMED
+) -> Iterator[tuple[Origin, str]]:
     """Lines up the known text with the output, and gives what stood in the place of each variable."""
     first, *known = HOLE.split(expected)
     position = output.find(first)
@@ -64,7 +80,7 @@ def _printed_variables(expected: str, output: str) -> Iterator[tuple[Origin, str
             return
         value = output[position:end]
         match hole.origins:
-            case [origin] if origin.kind in _NAMED and origin.intact and not re.search(r"\s", value):
+            case [origin] if origin.kind in kinds and origin.intact and not re.search(r"\s", value):
                 yield origin, value
         position = end + len(following)
 

@@ -81,4 +81,6 @@ def credentials_in(path: str, text: str) -> list[Found]:
 def _name_of_file(path: str) -> str:
     """For a file that holds nothing but the value."""
     name = path.rpartition("/")[2].lstrip(".").removesuffix(".txt")
+    if name.lower() in ("vault-pass", "vault_pass"):  # Ansible's, which a person chooses
+        return "vault_password"
     return name if telling(name) else "token"
