@@ -144,9 +144,9 @@ def mv(process: Process) -> Status | None:
         goes_ahead = replaces(old, files.node(source, follow=False).modified, policy) if is_known(to) else True
         if any(f"rename {source} to " in each.line for each in process.complaints):  # as BSD words it
             process.fail()
-        elif _cannot_rename(process, source, old):
-            process.fail(Odds.LIKELY)
-        elif old.is_folder and old.witnessed and not process.witnessed and _holds_something(process, to):
+        elif _cannot_rename(process, source, old) or (
+            old.is_folder and old.witnessed and not process.witnessed and _holds_something(process, to)
+        ):
             process.fail(Odds.LIKELY)
         elif goes_ahead is not False:
             with nullcontext() if goes_ahead else process.run.perhaps():
