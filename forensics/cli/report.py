@@ -17,7 +17,7 @@ its evidence is not needed."""
 _EXAMPLES = """\
 examples:
   forensics report case --timezone Europe/Berlin --out post-mortem.md
-  forensics report case --redact --out public.md
+  forensics report case --redact --out public.html
   forensics report case --template ticket.md"""
 
 
@@ -34,14 +34,15 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("--timezone", type=_zone, default=UTC, metavar="ZONE", help="such as Europe/Berlin or +05:30 (default: UTC)")
     add("--template", type=local_path, metavar="FILE", help="your own Jinja template, in place of the post-mortem")
     add("--redact", action="store_true", help="replace user names, host names and home paths")
-    add("--out", type=local_path, metavar="FILE", help="a new file to write (default: standard output)")
+    add("--out", type=local_path, metavar="FILE", help="a new .md or .html file (default: standard output)")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from forensics.output.retelling import retell
 
-    text = retell(arguments.case, arguments.timezone, arguments.template, redact=arguments.redact)
+    as_page = bool(arguments.out) and arguments.out.suffix.lower() in (".html", ".htm")
+    text = retell(arguments.case, arguments.timezone, arguments.template, redact=arguments.redact, as_page=as_page)
     if arguments.out:
         _write_new(arguments.out, text)
     else:

@@ -20,7 +20,7 @@ from forensics.output.rendering import render, render_own
 _PROFILE = "proposed-config.toml"
 
 
-def retell(folder: Path, zone: tzinfo, template: Path | None, *, redact: bool) -> str:
+def retell(folder: Path, zone: tzinfo, template: Path | None, *, redact: bool, as_page: bool = False) -> str:
     manifest = read_manifest(folder)
     tables = read_tables(folder, manifest)
     config = _profile(folder) if _PROFILE in manifest.outputs else None
@@ -31,9 +31,8 @@ def retell(folder: Path, zone: tzinfo, template: Path | None, *, redact: bool) -
         return render_own(template, zone, case=orjson.loads(encode(manifest)), **orjson.loads(encode(tables)))
     case = Digest(manifest.inputs, tables)
     names = Names(manifest.inputs, tables.sessions, zone)
-    return render(
-        "report.md", names, case=case, prevention=Prevention(tables.safeguards, config), version=version(TOOL)
-    )
+    name = "report.html" if as_page else "report.md"
+    return render(name, names, case=case, prevention=Prevention(tables.safeguards, config), version=version(TOOL))
 
 
 def _profile(folder: Path) -> str:

@@ -131,6 +131,11 @@ def test_logins_shares_and_full_names_are_redacted(run, tmp_path):
         assert name in plain
         assert name not in public
     assert "ls -l notes" in public
+    run("report", tmp_path / "c", "--redact", "--timezone", "Asia/Tokyo", "--out", tmp_path / "public.html")
+    page = (tmp_path / "public.html").read_text(encoding="utf-8")
+    assert page.lower().startswith("<!doctype html>")
+    assert "Time (Asia/Tokyo)" in page
+    assert [name for name in ("opsbob", "acme", "dbalice", "fileserv", "/home/dev") if name in page] == []
 
 
 def test_an_own_template_is_escaped_and_sandboxed(history, run, tmp_path):
