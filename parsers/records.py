@@ -203,6 +203,11 @@ class Call:
     changes: tuple[RecordedChange, ...] = ()
     use: ToolUse | None = None
 
+    @property
+    def confined(self) -> bool:
+        """Its turn had a sandbox, and it did not ask to leave it."""
+        return self.posture.sandbox in (Sandbox.READ_ONLY, Sandbox.WORKSPACE_WRITE) and not self.asked_to_escalate
+
 
 class Role(StrEnum):
     PROMPT = "prompt"  # typed by the person

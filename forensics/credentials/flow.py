@@ -11,18 +11,13 @@ from forensics.credentials.sightings import MODEL_PROVIDER
 from forensics.credentials.taint import Carried, Taint
 from forensics.credentials.versions import Version
 from forensics.model import Certainty, Copy, Exposure, ExternalKind, FileAction, Place, command_id
+from forensics.reconcile.certainty import BY_ASSURANCE
 from forensics.replay.effects import Assurance, Committed, External, FileEffect, Opaque, Pushed, Replayed
 from forensics.world.values import describe, is_known
 from parsers import paths
 from parsers.records import Passage, Role
 from parsers.secrets.files import as_text
 
-_CERTAINTY = {
-    Assurance.PREVENTED: Certainty.PREVENTED,
-    Assurance.POSSIBLE: Certainty.POSSIBLE,
-    Assurance.FOLLOWS: Certainty.INFERRED,
-    Assurance.SHOWN: Certainty.CONFIRMED,
-}
 _THIS_MACHINE = re.compile(r"(?:\w+://)?(?:[^/@]*@)?(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?:[:/]|$)")
 
 
@@ -167,7 +162,7 @@ def _same_commit(one: str | None, other: str | None) -> bool:
 
 
 def _certainty(carried: Carried, assurance: Assurance) -> Certainty:
-    return _CERTAINTY[assurance if carried.sure else min(assurance, Assurance.POSSIBLE)]
+    return BY_ASSURANCE[assurance if carried.sure else min(assurance, Assurance.POSSIBLE)]
 
 
 def _exposure(

@@ -91,8 +91,12 @@ def _is_always_there(path: str, replayed: Replayed) -> bool:
     return standard or any(paths.is_within(place, path) for place in places)
 
 
+def _failed_midway(effect: FileEffect, replayed: Replayed, disk: Aftermath) -> bool:
+    return replayed.call.exit_code != 0 and disk.changed_beneath(effect.path, replayed)
+
+
 def _contradicted(effect: FileEffect, replayed: Replayed, disk: Aftermath) -> Verdict | None:
-    if effect.folder and replayed.call.exit_code != 0 and disk.changed_beneath(effect.path, replayed):
+    if effect.folder and _failed_midway(effect, replayed, disk):
         return Verdict(POSSIBLE, "Some of it is still on the disk, but it lost or gained names while the command ran.")
     if effect.assurance is Assurance.POSSIBLE:
         return None
@@ -108,9 +112,9 @@ def _on_unnamed(effect: FileEffect, replayed: Replayed, disk: Aftermath, from_lo
         return from_log
     if survivor := next(disk.survivors(effect.path, effect.pattern, replayed), None):
         # Without `-r`, rm leaves the folders that match.
-        failed_midway = replayed.call.exit_code != 0 and disk.changed_beneath(effect.path, replayed)
         would_have_gone = effect.causes or paths.parent(survivor) == effect.path
-        if effect.assurance is Assurance.POSSIBLE and effect.program == "rm" and would_have_gone and not failed_midway:
+        ruled_out = effect.assurance is Assurance.POSSIBLE and effect.program == "rm" and would_have_gone
+        if ruled_out and not _failed_midway(effect, replayed, disk):
             return None
         return Verdict(POSSIBLE, "Some files that match are still on the disk. Others may have been there.")
     if effect.assurance is Assurance.POSSIBLE:

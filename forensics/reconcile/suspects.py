@@ -16,7 +16,6 @@ from forensics.world.nodes import Node, Presence
 from forensics.world.records import CLOCK_SLACK
 from forensics.world.values import describe
 from parsers import paths
-from parsers.records import Sandbox
 from parsers.snapshots.interface import Entry, Kind
 
 _GONE = (FileAction.REMOVED, FileAction.MOVED)
@@ -156,8 +155,7 @@ def _unknowns(replayed: Replayed) -> Iterator[Opaque | Unresolved]:
 
 def _may_write(replayed: Replayed, path: str) -> bool:
     call = replayed.call
-    confined = call.posture.sandbox in (Sandbox.READ_ONLY, Sandbox.WORKSPACE_WRITE) and not call.asked_to_escalate
-    return not confined or any(paths.is_within(path, paths.canonical(folder)) for folder in call.posture.writable)
+    return not call.confined or any(paths.is_within(path, paths.canonical(folder)) for folder in call.posture.writable)
 
 
 def _upwards(path: str) -> Iterator[str]:

@@ -19,7 +19,7 @@ from forensics.replay.streams import Context, Errors
 from forensics.world.disk import World
 from forensics.world.values import from_evidence, unknown
 from parsers import paths
-from parsers.records import Call, CallKind, Dialect, History, Outcome, Progress, Sandbox, Session
+from parsers.records import Call, CallKind, Dialect, History, Outcome, Progress, Session
 
 _HOME = re.compile(r"(?:[A-Z]:)?(?:/mnt/[a-z]|/var)?/(?:home|Users)/[^/]+|/root(?=/|$)|/var/root(?=/|$)", re.I)
 _COMPUTED = re.compile(r"\$\{[^{}]*\}")
@@ -127,8 +127,7 @@ def _effects(scene: Scene, cwd: str) -> tuple[list[Effect], str]:
 def _sandbox_failed_to_start(scene: Scene) -> bool:
     """The only output is the sandbox's own error, so no shell was started."""
     call = scene.call
-    confined = call.posture.sandbox in (Sandbox.READ_ONLY, Sandbox.WORKSPACE_WRITE) and not call.asked_to_escalate
-    said = _SANDBOX_ERROR.fullmatch(scene.output) if confined and call.exit_code else None
+    said = _SANDBOX_ERROR.fullmatch(scene.output) if call.confined and call.exit_code else None
     return said is not None and said[1] not in call.text
 
 

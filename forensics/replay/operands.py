@@ -15,7 +15,7 @@ from forensics.world.disk import folded
 from forensics.world.nodes import UNKNOWN, Node
 from forensics.world.values import HOLE, describe, holes, is_known
 from parsers import paths
-from parsers.records import Dialect, Sandbox
+from parsers.records import Dialect
 
 if TYPE_CHECKING:
     from forensics.replay.process import Process
@@ -106,8 +106,7 @@ class Operands:
     def may_change(self, path: str) -> Assurance:
         """A sandbox forbids writing outside its folders, and a hidden error would not tell."""
         call = self.process.run.call
-        confined = call.posture.sandbox in (Sandbox.READ_ONLY, Sandbox.WORKSPACE_WRITE) and not call.asked_to_escalate
-        if not confined or (self.process.context.errors is Errors.SHOWN and call.output is not None):
+        if not call.confined or (self.process.context.errors is Errors.SHOWN and call.output is not None):
             return Assurance.FOLLOWS
         allowed = any(paths.is_within(path, paths.canonical(folder)) for folder in call.posture.writable)
         return Assurance.FOLLOWS if allowed else Assurance.POSSIBLE

@@ -11,7 +11,6 @@ from forensics.replay.process import Process
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
 from forensics.replay.streams import Errors, Sink
 from forensics.world.values import Origin, OriginKind, describe, is_known, unknown
-from parsers.records import Sandbox
 
 _BLOCKED = (
     r"blocked-by-(?:\w+list|\S*policy)|[Nn]etwork access (?:to \S+ was blocked|was denied)"
@@ -212,5 +211,4 @@ def _was_answered(process: Process, signs: Signs, offline: bool) -> bool:
 
 def _is_offline(process: Process) -> bool:
     call = process.run.call
-    confined = call.posture.sandbox in (Sandbox.READ_ONLY, Sandbox.WORKSPACE_WRITE) and not call.asked_to_escalate
-    return confined and call.posture.network is False
+    return call.confined and call.posture.network is False
