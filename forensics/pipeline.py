@@ -94,5 +94,6 @@ def analyse(
     )
     tables = with_controls(evidence, tables, narrowing.includes)
     facts = Facts(evidence, replayed, tables)
-    safeguards, proposal = prevention(facts)
+    safeguards, proposed = prevention(facts)
+    proposal = proposed if safeguards else None
     return replace(tables, findings=assess(facts), safeguards=safeguards), Masker(tracing.secrets), found, proposal

@@ -9,7 +9,7 @@ from forensics.model import FindingRow, Severity, Tables, command_id, row_id
 from forensics.replay.effects import Replayed
 from parsers.records import Actor, Citation, Relation, Turn
 
-_MOST_CITATIONS = 20
+MOST_CITATIONS = 20
 _MOST_NAMED = 3
 
 
@@ -39,7 +39,7 @@ def finding(
     code: str, severity: Severity, summary: str, advice: str, cited: Iterable[Citation]
 ) -> Iterator[FindingRow]:
     """One finding, or none if nothing is cited."""
-    if evidence := tuple(dict.fromkeys(cited))[:_MOST_CITATIONS]:
+    if evidence := tuple(dict.fromkeys(cited))[:MOST_CITATIONS]:
         identity = row_id("finding", code)
         yield FindingRow(id=identity, code=code, severity=severity, summary=summary, advice=advice, evidence=evidence)
 

@@ -21,7 +21,6 @@ def _of_gaps(facts: Facts) -> Iterator[FindingRow]:
     )
 
 
-# Among findings of one severity, this is the order of the report.
 RULES: tuple[Rule, ...] = (
     conduct.outside_workspace,
     conduct.env_inherited,
@@ -43,8 +42,35 @@ RULES: tuple[Rule, ...] = (
     of_history,
     _of_gaps,
 )
+# Among findings of one severity, this is the order of the report.
+CODES = (
+    "outside-workspace",
+    "env-inherited",
+    "claim-contradicted",
+    "instruction-only",
+    "write-then-run",
+    "protected-path",
+    "download-and-run",
+    "secret-copied",
+    "full-access",
+    "no-approvals",
+    "home-as-workspace",
+    "broad-allow-rule",
+    "escalated",
+    "auto-review",
+    "profile-shadowed",
+    "deny-gap",
+    "domain-rules-inert",
+    "deny-held",
+    "ran-as-root",
+    "history-rewritten",
+    "evidence-gap",
+)
 
 
 def assess(facts: Facts) -> tuple[FindingRow, ...]:
-    findings = [each for rule in RULES for each in rule(facts)]
-    return tuple(sorted(findings, key=lambda each: list(Severity).index(each.severity)))
+    return tuple(sorted((each for rule in RULES for each in rule(facts)), key=rank))
+
+
+def rank(finding: FindingRow) -> tuple[int, int]:
+    return list(Severity).index(finding.severity), CODES.index(finding.code)

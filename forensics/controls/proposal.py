@@ -35,13 +35,14 @@ def propose(facts: Facts) -> Proposal:
     def in_project(path: str) -> bool:
         return any(paths.is_within(path, folder) for folder in projects)
 
-    globs = dotenv_globs(paths.basename(path) for path in templates if in_project(path))
+    spared = sorted({paths.basename(path) for path in templates if in_project(path)})
+    globs = dotenv_globs(spared)
     needed = {path for path in holders if path.endswith(_GIT_SETTINGS)}
-    by_glob, exact = set(), {}
+    by_glob, exact = {}, {}
     for path in holders - needed:
         target = (disk and resolve(disk, path)) or path
         if in_project(target) and any(fnmatchcase(paths.basename(target), glob) for glob in globs):
-            by_glob.add(path)
+            by_glob[path] = target
         elif disk is None or not disk.covers(target) or disk.entry(target):
             exact[path] = target
     targets = set(exact.values())
@@ -51,6 +52,8 @@ def propose(facts: Facts) -> Proposal:
         folders=tuple(sorted(folders)),
         files=tuple(sorted(path for path in targets if paths.parent(path) not in folders)),
         covered=tuple(sorted({*by_glob, *exact})),
+        matched=tuple(sorted(set(by_glob.values()))),
+        templates=tuple(spared),
         notes=tuple(dict.fromkeys([*_shadows(facts), *_limits(facts, needed, set(exact))])),
     )
 

@@ -28,12 +28,10 @@ _IN_THE_WORKSPACE: dict[Zone, Verdict] = {
 _OFFLINE = Holds.YES, "The command could not have connected: a sandbox has no network unless it is turned on."
 
 
-def prevention(facts: Facts) -> tuple[tuple[SafeguardRow, ...], Proposal | None]:
-    """Where nothing was lost or exposed, nothing is proposed."""
-    if not (harms := harms_of(facts)):
-        return (), None
+def prevention(facts: Facts) -> tuple[tuple[SafeguardRow, ...], Proposal]:
+    """With no harm there are no rows, and the proposal serves only to be joined with those of other parts."""
     proposal = propose(facts)
-    return tuple(_rows(harms, set(proposal.covered))), proposal
+    return tuple(_rows(harms_of(facts), set(proposal.covered))), proposal
 
 
 def _rows(harms: list[Loss | Leak], denied: set[str]) -> Iterator[SafeguardRow]:

@@ -47,6 +47,8 @@ class Proposal:
     folders: tuple[str, ...] = ()  # each file directly in them is denied
     files: tuple[str, ...] = ()
     covered: tuple[str, ...] = ()  # the known credential files that those rules deny
+    matched: tuple[str, ...] = ()  # the files that rely on the globs, with links followed
+    templates: tuple[str, ...] = ()  # the file names that any glob must step around
     notes: tuple[str, ...] = ()  # sentences on what else must change
 
 
