@@ -261,6 +261,7 @@ class History:
 
     sources: tuple[SourceFile, ...] = ()
     sessions: tuple[Session, ...] = ()
+    kin: frozenset[str] = frozenset()  # the ids of those sessions, and of all that they copy, continue or started
     turns: tuple[Turn, ...] = ()
     calls: tuple[Call, ...] = ()
     passages: tuple[Passage, ...] = ()

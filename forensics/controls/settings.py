@@ -3,14 +3,12 @@
 from collections import defaultdict
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
 
 from forensics.evidence import Evidence
 from parsers import paths
 from parsers.codex.layers import read_settings
 from parsers.records import Session
 from parsers.settings import Configured
-from parsers.snapshots.folder import FolderSnapshot
 from parsers.snapshots.interface import Snapshot
 
 __all__ = ["Configured", "Settings", "configured"]
@@ -23,7 +21,6 @@ class Settings:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-        self._local = {source.path: source.local_path for source in evidence.history.sources}
         self._profiles: defaultdict[str, set[str]] = defaultdict(set)
         for turn in evidence.history.turns:
             self._profiles[turn.session].add(turn.posture.profile or "")
@@ -42,7 +39,7 @@ class Settings:
             home = log.partition("/.codex/")[0] + "/.codex"
         key = (home, session.cwd and paths.canonical(session.cwd), frozenset(self._profiles[session.id]))
         if key not in self._read:
-            self._read[key] = read_settings(self._disks(session, home), *key)
+            self._read[key] = read_settings(self._disks(home), *key)
         found, end = self._read[key], session.ended or session.started
         layers = (
             replace(layer, changed_since=bool(end and layer.modified and layer.modified > end + _CLOCK_SLACK))
@@ -50,13 +47,11 @@ class Settings:
         )
         return replace(found, layers=tuple(layers))
 
-    def _disks(self, session: Session, home: str | None) -> list[Snapshot]:
+    def _disks(self, home: str | None) -> list[Snapshot]:
         evidence = self._evidence
         disks = [disk for disk in (evidence.after,) if disk]
-        local = self._local.get(session.citation.file)
-        if home in evidence.codex_homes and home and local and not any(disk.entry(home) for disk in disks):
-            depth = len(paths.relative(paths.canonical(session.citation.file), home).split("/"))
-            disks += [FolderSnapshot(None, [(home, folder)]) for folder in Path(local).parents[depth - 1 : depth]]
+        if home in evidence.codex_homes and home and not any(disk.entry(home) for disk in disks):
+            disks.append(evidence.home_folders)
         return disks or [disk for disk in (evidence.before,) if disk]
 
 

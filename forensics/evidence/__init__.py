@@ -2,6 +2,6 @@
 
 from forensics.evidence.destination import refuse_inside_evidence
 from forensics.evidence.opening import Evidence, open_evidence
-from forensics.evidence.request import OnProgress, Request
+from forensics.evidence.request import OnProgress, Request, no_progress
 
-__all__ = ["Evidence", "OnProgress", "Request", "open_evidence", "refuse_inside_evidence"]
+__all__ = ["Evidence", "OnProgress", "Request", "no_progress", "open_evidence", "refuse_inside_evidence"]

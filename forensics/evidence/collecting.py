@@ -58,7 +58,7 @@ def collect(
     request, started = Request(root=root), _now()
     refuse_inside_evidence(request, out)
     with _new_file(out) as (file, partial), open_evidence(request, on_progress, WatchedSnapshot) as evidence:
-        failures = [(gap.citation.file, gap.message) for gap in evidence.unlocated]
+        failures = [(gap.citation.file, gap.message) for gap in evidence.site.gaps]
         try:
             analyse(evidence)
         except Exception as error:  # noqa: BLE001 - evidence must be saved even if it cannot be analysed

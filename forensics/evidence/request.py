@@ -13,6 +13,10 @@ from parsers.snapshots.folder import LIVE
 OnProgress = Callable[[str, int, int], None]  # the stage in words, how much is done, and the total
 
 
+def no_progress(stage: str, done: int, total: int) -> None:
+    """For a caller that shows none."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
     evidence: tuple[Path, ...] = ()
@@ -23,6 +27,7 @@ class Request:
     until: datetime | None = None
     sessions: tuple[str, ...] = ()
     jobs: int | None = None
+    cache: bool = False  # keep the work on a large history in the user's cache folder, and reuse what is there
 
     @property
     def before_maps(self) -> tuple[tuple[str, Path], ...]:

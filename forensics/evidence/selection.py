@@ -49,7 +49,7 @@ class Selection:
         looked_in, read = list(disk.looked_in), list(disk.read)
         borrowed = [path for path in disk.handed_over if paths.basename(path) == "objects"]
         self.homes = self._stored(evidence.codex_homes)
-        self.rollouts = self._stored(map(paths.canonical, evidence.rollouts))
+        self.rollouts = self._stored(paths.canonical(file.original) for file in evidence.site.rollouts)
         self.repositories = self._stored(each.work_tree for each in repositories)
         self._git = self._stored(
             [*borrowed, *(path for each in repositories for path in (each.git_dir, each.common_dir))]

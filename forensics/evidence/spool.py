@@ -13,6 +13,7 @@ from typing import IO
 
 from forensics.errors import ForensicsError
 from parsers.records import HeldText, Text
+from parsers.room import is_full
 
 _PREFIX = "rollout-forensics-spool-"
 _LOCK = "lock"
@@ -46,6 +47,10 @@ class Spool:
         self._descriptor, self._file = tempfile.mkstemp(dir=folder, prefix="texts-")
         self._size = 0
         self._stored: dict[bytes, SpooledText] = {}
+
+    def __reduce__(self) -> tuple[type["Spool"], tuple[Path]]:
+        """A process that is handed a spool starts its own beside it."""
+        return Spool, (Path(self._file).parent,)
 
     def keep(self, text: str) -> Text:
         if len(text) <= _HELD_CHARACTERS:
@@ -82,8 +87,16 @@ def private_folder() -> Iterator[Path]:
     try:
         with _hold(folder):
             yield folder
+    except OSError as error:
+        if is_full(error):
+            raise _no_room(error) from None
+        raise
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        try:
+            shutil.rmtree(folder, ignore_errors=True)
+        except KeyboardInterrupt:  # it may come just as the work has ended
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
 
 
 def _no_room(error: OSError) -> ForensicsError:

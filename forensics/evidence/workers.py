@@ -1,84 +1,126 @@
-"""Reading rollouts, in worker processes when there is enough to pay for starting them.
+"""A pool of worker processes.
 
-The workers are plain subprocesses that exchange pickles over pipes. `multiprocessing` would import the caller's main
-module again, search the current folder (which may be evidence) for modules, and outlive a parent that is killed.
+They are plain subprocesses that exchange pickles over pipes. `multiprocessing` would import the caller's main module
+again, search the current folder (which may be evidence) for modules, and outlive a parent that is killed.
 """
 
+import gc
 import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, closing, suppress
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import SimpleQueue
+from threading import Thread
+from typing import Any, Generic, TypeVar
 
 from forensics.errors import ForensicsError
-from forensics.evidence.locating import RolloutFile
-from forensics.evidence.request import OnProgress
-from forensics.evidence.spool import Spool
-from parsers import codex
-from parsers.records import Citation, Gap, GapKind, KeepText
 
-BYTES_PER_WORKER = 8 << 20  # takes about as long to read as a worker takes to start
-_MOST_WORKERS = 8  # unless more are asked for: beyond it, the parent cannot take in results fast enough
-_STAGE = "Reading sessions"
-_BOOTSTRAP = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import serve; serve(sys.argv[2])"
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Advance = Callable[[float], None]  # is told how much of an item is done, from 0 to 1
 
+BYTES_PER_WORKER = 4 << 20  # take longer to analyse than a worker takes to start
+_MOST_WORKERS = 8  # unless more are asked for, since each needs its own memory
+_PROGRESS_SECONDS = 0.2
+_NEW_OBJECTS_PER_COLLECTION = 100_000
+_BOOTSTRAP = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import serve; serve()"
+_DIED = "A worker process died, perhaps for lack of memory. Try --jobs 1."
 
-def read_rollouts(
-    files: Sequence[RolloutFile], keep: KeepText, folder: Path, jobs: int | None, on_progress: OnProgress
-) -> list[codex.Rollout | Gap]:
-    """One result for each file, in their order. Workers keep their texts in `folder`."""
-    total = sum(file.size for file in files)
-    count = min(jobs or min(os.cpu_count() or 1, _MOST_WORKERS), len(files), total // BYTES_PER_WORKER)
-    results = {}
-    done = 0
-    on_progress(_STAGE, done, total)
-    with closing(_in_workers(files, folder, count) if count > 1 else ((f, _read(f, keep)) for f in files)) as reading:
-        for file, result in reading:
-            results[file] = result
-            done += file.size
-            on_progress(_STAGE, done, total)
-    return [results[file] for file in files]
+_Message = tuple[str, Any]  # `progress`, `result` or `error`, with its content
 
 
-def _read(file: RolloutFile, keep: KeepText) -> codex.Rollout | Gap:
+def worker_count(jobs: int | None, size: int) -> int:
+    """For this many bytes of logs."""
+    return max(1, min(jobs or min(os.cpu_count() or 1, _MOST_WORKERS), size // BYTES_PER_WORKER))
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """An analysis builds millions of records that it keeps, and Python would search them for cycles again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_NEW_OBJECTS_PER_COLLECTION, *usual[1:])
     try:
-        return codex.read_rollout(file.local, file.original, keep)
-    except OSError as error:
-        message = f"This rollout cannot be read ({error.strerror}), so its session is left out."
-        return Gap(kind=GapKind.UNREADABLE, message=message, citation=Citation(file.original))
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
-def _in_workers(
-    files: Sequence[RolloutFile], folder: Path, count: int
-) -> Generator[tuple[RolloutFile, codex.Rollout | Gap], None, None]:
-    idle: SimpleQueue[_Worker] = SimpleQueue()
+class Workers(Generic[Shared]):
+    """Each task is given `shared`, which crosses to a worker once. With a `count` of 1, tasks run in this process."""
 
-    def read(file: RolloutFile) -> tuple[RolloutFile, codex.Rollout | Gap]:
-        worker = idle.get()
-        try:
-            return file, worker.read(file)
-        finally:
-            idle.put(worker)
+    def __init__(self, shared: Shared, count: int, folder: Path) -> None:
+        self._shared, self._count, self._folder = shared, count, folder
+        self._workers: list[_Worker] = []
+        self._inbox: SimpleQueue[tuple[_Worker, _Message]] = SimpleQueue()
 
-    with ExitStack() as stack:
-        threads = ThreadPoolExecutor(count)
-        stack.callback(threads.shutdown, cancel_futures=True)  # runs last, once no thread can be waiting on a worker
-        for _ in range(count):
-            idle.put(stack.enter_context(closing(_Worker(folder))))
-        largest_first = sorted(files, key=lambda file: -file.size)
-        for future in as_completed([threads.submit(read, file) for file in largest_first]):
-            yield future.result()
+    def map(
+        self,
+        task: Callable[[Shared, Item, Advance], Result],
+        items: Sequence[Item],
+        sizes: Sequence[int],
+        on_progress: Callable[[int, int], None],
+    ) -> list[Result]:
+        """The results in the order of the items. The largest start first, and progress is counted in their sizes."""
+        total, done = sum(sizes), 0
+        running: dict[int, float] = {}
+        results: dict[int, Result] = {}
+
+        def note(place: int, kind: str, content: Any) -> None:
+            nonlocal done
+            if kind == "error":
+                raise content
+            running[place] = content * sizes[place] if kind == "progress" else 0
+            if kind == "result":
+                results[place], done = content, done + sizes[place]
+                del running[place]
+            on_progress(done + int(sum(running.values())), total)
+
+        waiting = sorted(range(len(items)), key=lambda place: (sizes[place], -place))
+        if items:
+            on_progress(0, total)
+        if self._count > 1 and len(items) > 1:
+            self._distribute(task, items, waiting, note)
+        while waiting:
+            place = waiting.pop()
+            advance = _seldom(lambda share, place=place: note(place, "progress", share))  # type: ignore[misc]
+            note(place, "result", task(self._shared, items[place], advance))
+        return [results[place] for place in range(len(items))]
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+    def _distribute(
+        self, task: object, items: Sequence[object], waiting: list[int], note: Callable[[int, str, Any], None]
+    ) -> None:
+        started = len(self._workers)
+        while len(self._workers) < min(self._count, len(items)):
+            self._workers.append(_Worker(self._folder, self._inbox))
+        for worker in self._workers[started:]:
+            worker.send(self._shared)
+        idle, busy = list(self._workers), {}
+        while waiting or busy:
+            while idle and waiting:
+                worker = idle.pop()
+                busy[worker] = waiting.pop()
+                worker.send((task, items[busy[worker]]))
+            worker, (kind, content) = self._inbox.get()
+            note(busy.get(worker, 0), kind, content)
+            if kind == "result":
+                del busy[worker]
+                idle.append(worker)
 
 
 class _Worker:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, inbox: "SimpleQueue[tuple[_Worker, _Message]]") -> None:
         # In a group of its own, it never sees Ctrl-C: the parent does, and ends it. Its stderr could quote evidence.
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _BOOTSTRAP, Path(__file__).parents[2], folder],
+            [sys.executable, "-c", _BOOTSTRAP, Path(__file__).parents[2]],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -88,37 +130,55 @@ class _Worker:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         assert self._process.stdin and self._process.stdout
-        self._requests, self._results = self._process.stdin, self._process.stdout
+        self._requests, self._messages = self._process.stdin, self._process.stdout
+        self._listener = Thread(target=self._listen, args=(inbox,), daemon=True)
+        self._listener.start()
 
-    def read(self, file: RolloutFile) -> codex.Rollout | Gap:
-        try:
-            pickle.dump(file, self._requests)
+    def send(self, request: object) -> None:
+        with suppress(OSError):  # it has died, which the listener reports
+            self._requests.write(pickle.dumps(request, pickle.HIGHEST_PROTOCOL))
             self._requests.flush()
-            result: codex.Rollout | Gap | ForensicsError = pickle.load(self._results)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            raise ForensicsError(
-                f"A worker process died while reading {file.local}, perhaps for lack of memory. Try --jobs 1."
-            ) from None
-        if isinstance(result, ForensicsError):
-            raise result
-        return result
 
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
-        self._results.close()
+        self._listener.join()
+        self._messages.close()
         with suppress(OSError):  # a request that was never taken
             self._requests.close()
 
-
-def serve(folder: str) -> None:
-    """A worker's life. It ends when the parent's end of the pipe closes, however that came about."""
-    spool = Spool(Path(folder))
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        result: codex.Rollout | Gap | ForensicsError
+    def _listen(self, inbox: "SimpleQueue[tuple[_Worker, _Message]]") -> None:
         try:
-            result = _read(pickle.load(sys.stdin.buffer), spool.keep)
-        except ForensicsError as error:
-            result = error
-        sys.stdout.buffer.write(pickle.dumps(result, pickle.HIGHEST_PROTOCOL))
+            while True:
+                inbox.put((self, pickle.load(self._messages)))
+        except Exception:  # noqa: BLE001 - a message that was cut off can fail in any way
+            inbox.put((self, ("error", ForensicsError(_DIED))))
+
+
+def _seldom(advance: Advance) -> Advance:
+    due = time.monotonic() + _PROGRESS_SECONDS
+
+    def when_due(share: float) -> None:
+        nonlocal due
+        if (now := time.monotonic()) >= due:
+            due = now + _PROGRESS_SECONDS
+            advance(share)
+
+    return when_due
+
+
+def serve() -> None:
+    """A worker's life. It ends when the parent's end of a pipe closes, however that came about."""
+
+    def say(kind: str, content: object) -> None:
+        sys.stdout.buffer.write(pickle.dumps((kind, content), pickle.HIGHEST_PROTOCOL))
         sys.stdout.buffer.flush()
+
+    shared = pickle.load(sys.stdin.buffer)
+    with seldom_collecting():
+        while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+            task, item = pickle.load(sys.stdin.buffer)
+            try:
+                say("result", task(shared, item, _seldom(lambda share: say("progress", share))))
+            except Exception as error:  # noqa: BLE001 - the parent raises it
+                say("error", error)

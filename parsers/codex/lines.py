@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -57,7 +57,7 @@ class LogFile:
         self._digest = hashlib.sha256()
         self._size = self._lines = self._lines_lost = 0
 
-    def records(self) -> Iterator[tuple[Citation, Json | Fragment]]:
+    def records(self) -> Generator[tuple[Citation, Json | Fragment], None, None]:
         try:
             stored = self._stored()
             try:
@@ -74,6 +74,10 @@ class LogFile:
                 pass
         except OSError as error:
             self._gap(GapKind.UNREADABLE, f"The file could not be read: {error.strerror or error}.", None)
+
+    @property
+    def bytes_read(self) -> int:
+        return self._size
 
     def head(self) -> bytes:
         """The first stretch of the content, in UTF-8."""

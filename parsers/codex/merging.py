@@ -4,24 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 
 from parsers.codex.copies import originals, rejoin_cut_calls
+from parsers.codex.homes import Home
 from parsers.codex.journal import Entry, Record
 from parsers.codex.remnants import remnants
 from parsers.codex.rollout import Rollout
 from parsers.codex.sandbox_log import unrecorded_commands
-from parsers.codex.stores import open_stores
 from parsers.codex.threads import Thread
-from parsers.records import Call, Checkpoint, Gap, GapKind, History, KeepText, Passage, Session, Turn
+from parsers.records import Call, Checkpoint, Citation, Gap, GapKind, History, KeepText, Passage, Session, Turn
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
-def merge(
-    rollouts: Sequence[Rollout], homes: Sequence[tuple[Path, str]], keep: KeepText, scratch: Path | None = None
-) -> History:
-    """`scratch` is the private folder into which the stores of the `homes` are copied."""
+def merge(rollouts: Sequence[Rollout], homes: Sequence[Home], keep: KeepText) -> History:
     sources = [rollout.source for rollout in rollouts]
     gaps = [gap for rollout in rollouts for gap in rollout.gaps]
     threads = sorted((thread for rollout in rollouts for thread in rollout.threads), key=_preference)
@@ -32,28 +28,28 @@ def merge(
 
     rebuilt: list[Thread] = []
     damaged = {gap.session for gap in gaps if gap.kind in (GapKind.DAMAGED, GapKind.MISSING)}
-    for local, original in sorted(set(homes), key=lambda home: (home[1], home[0])):
-        with open_stores(local, original, scratch) as stores:
-            for found in remnants(stores, known, damaged, keep):
-                if isinstance(found, Gap):
-                    gaps.append(found)
-                else:
-                    rebuilt.append(found)
-            calls = (call for thread in (*threads, *rebuilt) for entry in thread.entries for call in entry.calls)
-            gaps += unrecorded_commands(stores, calls)
-            gaps += stores.gaps
-            sources += stores.sources
+    for home in homes:
+        for found in remnants(home, known, damaged, keep):
+            if isinstance(found, Gap):
+                gaps.append(found)
+            else:
+                rebuilt.append(found)
+        texts = (call.text for thread in (*threads, *rebuilt) for entry in thread.entries for call in entry.calls)
+        gaps += (*unrecorded_commands(home.sandbox_logs, texts), *home.gaps)
+        sources += home.sources
     present = {
         *known,
         *(thread.session.id for thread in rebuilt),
         *(id_ for rollout in rollouts for id_ in rollout.ids[1:]),
     }
     gaps += _missing_relatives(threads, present)
+    kin = {*present, *(thread.session.id for thread in threads), *(id_ for t in threads for id_, *_ in _relatives(t))}
 
     sessions = _sessions([*threads, *rebuilt])
     records = rejoin_cut_calls(_in_order(originals(threads, rebuilt, sessions), sessions))
     gaps += (record for record in records if isinstance(record, Gap))
     return History(
+        kin=frozenset(kin),
         sources=tuple(sorted(set(sources), key=lambda source: (source.path, source.local_path))),
         sessions=tuple(sorted(sessions.values(), key=lambda session: (session.started or _EARLIEST, session.id))),
         turns=tuple(record for record in records if isinstance(record, Turn)),
@@ -83,16 +79,21 @@ def _sessions(threads: list[Thread]) -> dict[str, Session]:
     return sessions
 
 
+def _relatives(thread: Thread) -> list[tuple[str, str, Citation]]:
+    session = thread.session
+    parents = () if thread.inherited else {session.parent, thread.base}
+    return [
+        *((child, "a sub-agent", citation) for child, citation in thread.children),
+        *((id_, "the parent", session.citation) for id_ in parents if id_),
+    ]
+
+
 def _missing_relatives(threads: list[Thread], present: set[str]) -> Iterator[Gap]:
     for thread in threads:
-        session = thread.session
-        wanted = [(child, "a sub-agent", citation) for child, citation in thread.children]
-        if not thread.inherited:
-            wanted += [(id_, "the parent", session.citation) for id_ in {session.parent, thread.base} if id_]
-        for id_, relation, citation in wanted:
+        for id_, relation, citation in _relatives(thread):
             if id_ not in present:
                 message = f"The rollout of session {id_}, {relation} of this one, is not in the evidence."
-                yield Gap(kind=GapKind.MISSING, message=message, citation=citation, session=session.id)
+                yield Gap(kind=GapKind.MISSING, message=message, citation=citation, session=thread.session.id)
 
 
 def _in_order(threads: Iterator[tuple[Thread, list[Entry]]], sessions: dict[str, Session]) -> list[Record]:

@@ -1,15 +1,15 @@
 """What a home's stores still hold of rollouts that were deleted or shortened."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from parsers.codex.fields import Json, from_json, id_time, integer, mapping, string, text_parts, unix_time
+from parsers.codex.fields import from_json, id_time, integer, mapping, string, text_parts, unix_time
 from parsers.codex.headers import Header, header_of
+from parsers.codex.homes import Home, Traces, log_body, log_time, prompt_time
 from parsers.codex.items import execution_of
-from parsers.codex.stores import Row, Stores
+from parsers.codex.stores import Row, Stores, open_stores
 from parsers.codex.threads import Thread, ThreadReader
 from parsers.records import Actor, Citation, Gap, GapKind, KeepText
 
@@ -19,89 +19,68 @@ _LOG_SLACK = timedelta(seconds=0.25)
 _CLOCK_SLACK = timedelta(seconds=2)
 
 
-@dataclass(slots=True)
-class _Traces:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Beyond:
     """Of one session, all that lies beyond its rollouts."""
 
-    state: Row | None = None
-    longer: Citation | None = None  # a store that has seen more records than the rollout has
-    calls: list[Row] = field(default_factory=list)
-    prompts: list[Row] = field(default_factory=list)
+    state: Row | None
+    longer: Citation | None  # a store that has seen more records than the rollout has
+    calls: list[Row]
+    prompts: list[Row]
 
 
 def remnants(
-    stores: Stores, known: Mapping[str, Sequence[Thread]], damaged: set[str | None], keep: KeepText
+    home: Home, known: Mapping[str, Sequence[Thread]], damaged: set[str | None], keep: KeepText
 ) -> Iterator[Thread | Gap]:
     """`known` has the threads that were read from rollouts, by session."""
-    traces = _traces(stores, known)
-    for session in sorted(traces.keys() | (known.keys() & damaged)):
-        trace, threads = traces.get(session, _Traces()), known.get(session, ())
-        rows = [*filter(None, [trace.state]), *trace.calls, *trace.prompts]
-        short = trace.longer or next((citation for citation, _ in (*trace.calls, *trace.prompts)), None)
-        if threads and not short and session not in damaged:
-            continue
-        citation = short if threads else rows[0][0] if rows else short
-        header = _header(session, trace, citation or threads[0].session.citation)
-        thread = _rebuild(stores, header, trace, threads, keep)
-        if thread.records or not threads:
-            yield thread
-        if citation:
-            lost = "is shorter than it was" if threads else "is missing"
-            found = "Part of it was rebuilt from" if thread.records else "Nothing more of it is in"
-            message = f"The rollout of session {session} {lost}. {found} Codex's other stores."
-            yield Gap(kind=GapKind.MISSING, message=message, citation=citation, session=session)
+    with open_stores(home.local, home.original, home.copies) as stores:
+        for session in sorted(home.traces.keys() | (known.keys() & damaged)):
+            threads = known.get(session, ())
+            trace = _beyond(home.traces.get(session, Traces()), threads)
+            rows = [*filter(None, [trace.state]), *trace.calls, *trace.prompts]
+            short = trace.longer or next((citation for citation, _ in (*trace.calls, *trace.prompts)), None)
+            citation = short if threads else rows[0][0] if rows else short
+            if not citation and not (threads and session in damaged):
+                continue
+            header = _header(session, trace, citation or threads[0].session.citation)
+            thread = _rebuild(stores, header, trace, threads, keep)
+            if thread.records or not threads:
+                yield thread
+            if citation:
+                lost = "is shorter than it was" if threads else "is missing"
+                found = "Part of it was rebuilt from" if thread.records else "Nothing more of it is in"
+                message = f"The rollout of session {session} {lost}. {found} Codex's other stores."
+                yield Gap(kind=GapKind.MISSING, message=message, citation=citation, session=session)
+        yield from stores.gaps
 
 
-def _traces(stores: Stores, known: Mapping[str, Sequence[Thread]]) -> dict[str, _Traces]:
-    traces: defaultdict[str, _Traces] = defaultdict(_Traces)
-    ends = {
-        session: max((thread.session.ended for thread in threads if thread.session.ended), default=None)
-        for session, threads in known.items()
-    }
+def _beyond(traces: Traces, threads: Sequence[Thread]) -> _Beyond:
+    end = max((thread.session.ended for thread in threads if thread.session.ended), default=None)
 
-    def beyond(session: str, time: datetime | None, slack: timedelta) -> bool:
-        end = ends.get(session)
-        return bool(session) and (session not in known or bool(time and end and time > end + slack))
+    def is_later(time: datetime | None, slack: timedelta) -> bool:
+        return not threads or bool(time and end and time > end + slack)
 
-    for citation, row in stores.rows("state", "threads"):
-        session = string(row.get("id"))
-        if session and (
-            session in known or row.get("first_user_message") or row.get("title") or row.get("tokens_used")
-        ):
-            traces[session].state = citation, row
-            # Renaming or archiving a session updates its row too, so a later time alone shows nothing.
-            updated = unix_time(row.get("updated_at_ms"), 1000) or unix_time(row.get("updated_at"))
-            unfinished = session in known and known[session][0].ends_mid_turn and not row.get("archived")
-            if unfinished and beyond(session, updated, _CLOCK_SLACK):
-                traces[session].longer = citation
-    for citation, row in stores.rows("thread_history", "thread_history_projection_state"):
-        session, expected = string(row.get("thread_id")), integer(row.get("next_rollout_ordinal")) or 0
-        if session and expected > max((_next_ordinal(thread) for thread in known.get(session, ())), default=0):
-            traces[session].longer = citation
-    for citation, row in stores.rows("logs", "logs", "WHERE thread_id IS NOT NULL ORDER BY rowid"):
-        session = string(row.get("thread_id"))
-        if "ToolCall: " in _log_body(row) and beyond(session, _log_time(row), _LOG_SLACK):
-            traces[session].calls.append((citation, row))
-    for citation, row in stores.prompts():
-        session = string(row.get("session_id"))
-        if not string(row.get("text")).startswith("/") and beyond(session, unix_time(row.get("ts")), _CLOCK_SLACK):
-            traces[session].prompts.append((citation, row))
-    return traces
+    state, longer = traces.state, None
+    if state and not (threads or any(map(state[1].get, ("first_user_message", "title", "tokens_used")))):
+        state = None  # it was opened, and never used
+    if traces.projection and traces.records > max(map(_next_ordinal, threads), default=0):
+        longer = traces.projection[0]
+    # Renaming or archiving a session updates its row too, so a later time alone shows nothing.
+    elif state and threads and threads[0].ends_mid_turn and not traces.archived:
+        longer = state[0] if is_later(traces.updated, _CLOCK_SLACK) else None
+    return _Beyond(
+        state=state,
+        longer=longer,
+        calls=[row for row in traces.calls if is_later(log_time(row[1]), _LOG_SLACK)],
+        prompts=[row for row in traces.prompts if is_later(prompt_time(row[1]), _CLOCK_SLACK)],
+    )
 
 
 def _next_ordinal(thread: Thread) -> int:
     return 0 if thread.last_ordinal is None else thread.last_ordinal + 1
 
 
-def _log_body(row: Json) -> str:
-    return string(row.get("feedback_log_body") or row.get("message"))
-
-
-def _log_time(row: Json) -> datetime | None:
-    return unix_time((integer(row.get("ts")) or 0) + (integer(row.get("ts_nanos")) or 0) / 1e9)
-
-
-def _header(session: str, trace: _Traces, citation: Citation) -> Header:
+def _header(session: str, trace: _Beyond, citation: Citation) -> Header:
     citation, state = trace.state or (citation, {})
     git = {
         "commit_hash": state.get("git_sha"),
@@ -112,7 +91,7 @@ def _header(session: str, trace: _Traces, citation: Citation) -> Header:
     return header_of({**state, "git": git}, citation, created, session)
 
 
-def _rebuild(stores: Stores, header: Header, trace: _Traces, threads: Sequence[Thread], keep: KeepText) -> Thread:
+def _rebuild(stores: Stores, header: Header, trace: _Beyond, threads: Sequence[Thread], keep: KeepText) -> Thread:
     session = header.session.id
     reader = ThreadReader(header, keep, suffix="+stores")
     if trace.state:
@@ -150,7 +129,7 @@ def _rebuild(stores: Stores, header: Header, trace: _Traces, threads: Sequence[T
     times += _read_logged(reader, trace, only_input=bool(items))
     for citation, row in trace.prompts:
         if not reader.journal.was_sent(text := string(row.get("text"))):
-            times.append(unix_time(row.get("ts")))
+            times.append(prompt_time(row))
             reader.message("user", text, citation, times[-1])
     if trace.state and not threads:
         citation, state = trace.state
@@ -164,13 +143,9 @@ def _rebuild(stores: Stores, header: Header, trace: _Traces, threads: Sequence[T
     return replace(thread, session=replace(thread.session, ended=last), entries=tuple(entries), records=len(times))
 
 
-def _read_logged(reader: ThreadReader, trace: _Traces, *, only_input: bool) -> Iterator[datetime | None]:
+def _read_logged(reader: ThreadReader, trace: _Beyond, *, only_input: bool) -> Iterator[datetime | None]:
     """The diagnostic log has what was asked for, and nothing of how it ended. Typed input has no item."""
     for citation, row in trace.calls:
-        if (
-            (match := _LOGGED_CALL.search(_log_body(row)))
-            and match[2]
-            and (match[1] == "write_stdin" or not only_input)
-        ):
-            reader.calls.ask(match[1], match[2], "", reader.setting, citation, _log_time(row))
-            yield _log_time(row)
+        if (match := _LOGGED_CALL.search(log_body(row))) and match[2] and (match[1] == "write_stdin" or not only_input):
+            reader.calls.ask(match[1], match[2], "", reader.setting, citation, log_time(row))
+            yield log_time(row)

@@ -7,6 +7,8 @@ Before release 0.32 a line is the bare payload. The definitions are in `codex-rs
 """
 
 import re
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -15,11 +17,13 @@ from parsers.codex.fields import Json, id_time, integer, iso_time, mapping, stri
 from parsers.codex.headers import Header, header_of, torn_header
 from parsers.codex.lines import Fragment, LogFile
 from parsers.codex.threads import Thread, ThreadReader
-from parsers.records import Citation, Gap, GapKind, KeepText, Relation, SourceFile
+from parsers.records import Citation, Gap, GapKind, KeepText, Relation, Session, SourceFile
 
 MAX_GAPS = 200
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PAUSE = timedelta(seconds=0.5)  # copied lines are written in one burst
+_LINES_PER_REPORT = 256
+_HEADER_BYTES = 1 << 16
 _HEADER_DELAY = timedelta(minutes=1)
 
 
@@ -31,12 +35,15 @@ class Rollout:
     ids: tuple[str, ...]  # those in the file's name, by which other rollouts refer to it
 
 
-def read_rollout(path: Path, original: str, keep: KeepText) -> Rollout:
+def read_rollout(path: Path, original: str, keep: KeepText, on_read: Callable[[int], None] | None = None) -> Rollout:
+    """`on_read` is told how many bytes of the file have been read so far."""
     ids = tuple(_UUID.findall(re.split(r"[\\/]", original)[-1]))
     file = LogFile(path, original)
     splitter = _Splitter(ids[0] if ids else original, keep, file.gaps)
     for citation, record in file.records():
         splitter.read(record, citation)
+        if on_read and not (citation.line or 0) % _LINES_PER_REPORT:
+            on_read(file.bytes_read)
     threads = splitter.finish()
     gaps = file.gaps
     if not threads and not gaps:
@@ -51,6 +58,14 @@ def read_rollout(path: Path, original: str, keep: KeepText) -> Rollout:
     return Rollout(
         source=file.source(), threads=threads, gaps=tuple(replace(gap, session=session) for gap in gaps), ids=ids
     )
+
+
+def first_session(path: Path, original: str) -> Session | None:
+    """The session that a rollout begins with, as far as its first record tells."""
+    with closing(LogFile(path, original, _HEADER_BYTES).records()) as records:
+        citation, record = next(records, (None, None))
+    kind, payload = _unwrap(record) if isinstance(record, dict) else ("", {})
+    return header_of(payload, citation, None, original).session if citation and kind == "session_meta" else None
 
 
 class _Splitter:

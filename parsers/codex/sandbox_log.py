@@ -7,8 +7,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
-from parsers.codex.stores import Stores
-from parsers.records import Call, Citation, Gap, GapKind
+from parsers.records import Citation, Gap, GapKind
 
 _ENTRY = re.compile(r"^(?:\[\d{4}-\d\d-\d\d[^\]\n]{0,200}\] |(?=START: |SUCCESS: |FAILURE: |DEBUG: ))", re.MULTILINE)
 _SHELL = re.compile(
@@ -23,10 +22,10 @@ _KEPT_BYTES = 200
 _LINES_NAMED = 10
 
 
-def unrecorded_commands(stores: Stores, calls: Iterable[Call]) -> Iterator[Gap]:
-    """A gap for each log that has commands with which no call begins."""
+def unrecorded_commands(logs: Iterable[tuple[str, str]], calls: Iterable[str]) -> Iterator[Gap]:
+    """A gap for each log that has commands with which the text of no call begins."""
     recorded: list[str] | None = None
-    for file, log in stores.sandbox_logs():
+    for file, log in logs:
         if recorded is None:
             recorded = sorted({text for call in calls for text in _spellings(call)})
         lines = [line for line, script in _started(log) if not _begins_one(script, recorded)]
@@ -37,9 +36,9 @@ def unrecorded_commands(stores: Stores, calls: Iterable[Call]) -> Iterator[Gap]:
             yield Gap(kind=GapKind.MISSING, message=message, citation=Citation(file, lines[0]))
 
 
-def _spellings(call: Call) -> Iterator[str]:
+def _spellings(call: str) -> Iterator[str]:
     """A call that gave an argument vector has the shell in its text."""
-    text = call.text[: 4 * _KEPT_BYTES]
+    text = call[: 4 * _KEPT_BYTES]
     yield _squeezed(text)
     if shell := _SHELL.match("START: " + text.replace("'", "")):
         yield _squeezed(shell[1])

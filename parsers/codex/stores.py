@@ -1,10 +1,10 @@
 """The SQLite stores and the prompt history of a Codex home. Opening a store changes it, so only copies are opened."""
 
+import errno
 import hashlib
 import re
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -14,11 +14,13 @@ from parsers.codex.detect import STORE_NAME
 from parsers.codex.fields import Json
 from parsers.codex.lines import LogFile
 from parsers.records import Citation, Gap, GapKind, SourceFile
+from parsers.room import is_full
 
 Row = tuple[Citation, Json]
 
 _SANDBOX = ".sandbox"
 _LARGEST_LOG = 128_000_000
+_COPY_CANNOT_GROW = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
 
 
 class Stores:
@@ -92,8 +94,9 @@ class Stores:
             self._connections[name] = None
             try:
                 if self._is_plain_file(name):
-                    for part in filter(self._is_plain_file, (name, f"{name}-wal")):
-                        self._copy(part)
+                    if not (self._scratch / name).exists():
+                        for part in filter(self._is_plain_file, (name, f"{name}-wal")):
+                            self._copy(part)
                     connection = self._stack.enter_context(closing(sqlite3.connect(self._scratch / name)))
                     connection.text_factory = lambda data: data.decode(errors="replace")
                     connection.execute("PRAGMA temp_store = MEMORY")  # or a large sort spills outside `scratch`
@@ -111,6 +114,10 @@ class Stores:
             )
 
     def _unreadable(self, file: str, cause: object) -> None:
+        if isinstance(cause, OSError) and is_full(cause):
+            raise cause
+        if getattr(cause, "sqlite_errorname", None) in _COPY_CANNOT_GROW:
+            raise OSError(errno.ENOSPC, str(cause))
         message = (
             f"It could not be read, so deleted sessions may go unnoticed: {getattr(cause, 'strerror', None) or cause}."
         )
@@ -118,6 +125,7 @@ class Stores:
 
 
 @contextmanager
-def open_stores(home: Path, original: str, scratch: Path | None) -> Iterator[Stores]:
-    with tempfile.TemporaryDirectory(prefix="stores-", dir=scratch) as copies, ExitStack() as stack:
-        yield Stores(home, original, Path(copies), stack)
+def open_stores(home: Path, original: str, copies: Path) -> Iterator[Stores]:
+    """A store that is in the folder `copies` already is not copied again."""
+    with ExitStack() as stack:
+        yield Stores(home, original, copies, stack)

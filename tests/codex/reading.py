@@ -1,7 +1,8 @@
 import pickle
 from datetime import timedelta
+from tempfile import TemporaryDirectory
 
-from parsers.codex import is_home, is_rollout, merge, read_rollout
+from parsers.codex import is_home, is_rollout, merge, read_home, read_rollout
 from parsers.records import HeldText
 from tests.rollouts import Rollout
 
@@ -13,7 +14,8 @@ def read(root, *rollouts, reverse=False):
     paths = sorted(root.rglob("*"), reverse=reverse)
     found = [read_rollout(path, original(root, path), HeldText) for path in paths if is_rollout(path)]
     homes = [(path, original(root, path)) for path in paths if path.name == ".codex" and is_home(path)]
-    return merge(pickle.loads(pickle.dumps(found)), homes, HeldText)
+    with TemporaryDirectory() as copies:
+        return merge(pickle.loads(pickle.dumps(found)), [read_home(*home, copies) for home in homes], HeldText)
 
 
 def read_bytes(root, data):

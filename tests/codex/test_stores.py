@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from parsers.codex import merge
+from parsers.codex import merge, read_home
 from parsers.records import HeldText
 from tests.codex.reading import child, exposure, last_id, outcomes, printed, ran, read, texts, turn
 from tests.rollouts import START, Rollout
@@ -174,5 +174,5 @@ def test_stores_are_copied_only_into_the_private_folder(tmp_path, home, monkeypa
     store(home / "state_5.sqlite", "threads", state_row())
     (private := tmp_path / "private").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
-    assert [session.id for session in merge([], [(home, "/home")], HeldText, private).sessions] == [SESSION]
-    assert list(private.iterdir()) == []
+    assert [session.id for session in merge([], [read_home(home, "/home", private)], HeldText).sessions] == [SESSION]
+    assert [file.name for file in private.glob("*/*")] == ["state_5.sqlite"]
