@@ -21,12 +21,12 @@ _ROOT = re.compile(r"[A-Z]:/|//[^/]+/[^/]+/?|/")
 
 def is_windows(path: str) -> bool:
     """Whether an absolute path, native or canonical, lies on a drive or a share."""
-    return bool(_DRIVE.match(path)) or path.startswith(("\\\\", "//"))
+    return bool(_DRIVE.match(path)) if path[1:2] == ":" else path[:2] in ("\\\\", "//")
 
 
 def ignores_case(path: str) -> bool:
     """Whether a canonical path lies on a Windows drive or share, as Windows or WSL names it."""
-    return is_windows(path) or bool(_WSL_DRIVE.match(path))
+    return bool(_WSL_DRIVE.match(path)) if path[:5] == "/mnt/" else is_windows(path)
 
 
 def is_null_device(word: str) -> bool:
@@ -45,7 +45,9 @@ def to_wsl(path: str) -> str:
 
 def canonical(path: str, cwd: str = "/") -> str:
     """`path` made absolute against the canonical `cwd`. `..` is removed by name, and stops at the root."""
-    root, names = split(absolute(path, cwd))
+    if _is_tidy(path := absolute(path, cwd)) and "/." not in path:
+        return path
+    root, names = split(path)
     kept: list[str] = []
     for name in names:
         if name == "..":
@@ -57,6 +59,8 @@ def canonical(path: str, cwd: str = "/") -> str:
 
 def absolute(path: str, cwd: str = "/") -> str:
     """Like `canonical`, but `.` and `..` stay, for a caller that follows links."""
+    if cwd[:1] == "/" and cwd[:2] != "//" and "\\" not in path and ":" not in path and path[:2] != "//":
+        return path if path[:1] == "/" else join(cwd, path)  # nothing of Windows in it
     if verbatim := _VERBATIM.match(path):
         path = ("\\\\" if verbatim[1] else "") + path[verbatim.end() :]
     if not (_DRIVE.match(path) or path.startswith("\\\\") or is_windows(cwd)):
@@ -88,16 +92,25 @@ def native(path: str) -> str:
 
 def split(path: str) -> tuple[str, list[str]]:
     """The root, with its closing slash, and the names beneath it."""
+    if _is_tidy(path):
+        return "/", path[1:].split("/")
     root = match[0] if (match := _ROOT.match(path)) else ""
     return root.rstrip("/") + "/", [name for name in path[len(root) :].split("/") if name]
 
 
+def _is_tidy(path: str) -> bool:
+    """A POSIX path in which one slash stands before each name. Most are, and they need no regular expression."""
+    return path[:1] == "/" and path[-1] != "/" and "//" not in path
+
+
 def join(folder: str, name: str) -> str:
-    return folder + name if folder.endswith("/") else f"{folder}/{name}"
+    return folder + name if folder[-1:] == "/" else f"{folder}/{name}"
 
 
 def parent(path: str) -> str:
     """A root is its own parent."""
+    if _is_tidy(path):
+        return path.rpartition("/")[0] or "/"
     root, names = split(path)
     return root + "/".join(names[:-1])
 

@@ -11,8 +11,8 @@ from forensics.replay.complaints import Complaint, Reason
 from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.streams import Errors
 from forensics.world import globs
-from forensics.world.disk import folded
 from forensics.world.nodes import UNKNOWN, Node
+from forensics.world.spellings import folded
 from forensics.world.values import HOLE, describe, holes, is_known
 from parsers import paths
 from parsers.records import Dialect
@@ -24,7 +24,7 @@ _LONGEST_PATH = 4096
 _GIT_BASH_TEMP = re.compile(r"/tmp(?:/|$)")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Operand:
     path: str
     node: Node
@@ -51,13 +51,17 @@ class Operands:
         if spelled is None:
             return None
         path = self.world.resolve(spelled, follow=follow)
-        causes = self.causes(word)
-        if folded(path) != folded(plain := paths.canonical(spelled)) and not path.startswith("/private/"):
+        causes, plain = self.causes(word), path if path == spelled else paths.canonical(spelled)
+        if path != plain and folded(path) != folded(plain) and not path.startswith("/private/"):
             causes += (Cause(code="link", text=f"`{word}` leads through a link to `{paths.native(path)}`."),)
-        refusal = self.refusal(path if path in self._complaints else plain, ignoring=ignoring)
+        refusal = None
+        if self.process.complaints:
+            refusal = self.refusal(path if path in self._complaints else plain, ignoring=ignoring)
         return Operand(path=path, node=self.world.node(path), causes=causes, refusal=refusal)
 
     def causes(self, word: str) -> tuple[Cause, ...]:
+        if not (self.process.run.causes or self.process.context.cwd_causes):
+            return ()
         relative = not word.startswith(("/", "\\")) and not paths.is_windows(word)
         found = self.process.run.causes.get(word, ()) + (self.process.context.cwd_causes if relative else ())
         return tuple(dict.fromkeys(found))
@@ -69,8 +73,10 @@ class Operands:
 
     def refusal(self, path: str, *, ignoring: Collection[Reason] = ()) -> Reason | None:
         """Why this run of it did. `ignoring` is for complaints that its options rule out."""
+        if path not in self._complaints:
+            return None
         node = self.world.node(path)
-        for complaint in sorted(self._complaints.get(path, ()), key=self.process.run.has_heard):
+        for complaint in sorted(self._complaints[path], key=self.process.run.has_heard):
             missing = complaint.reason is Reason.MISSING
             if complaint.reason in ignoring:
                 continue
@@ -166,7 +172,7 @@ class Operands:
         if not is_known(word) or len(word) > _LONGEST_PATH:
             return None
         if is_known(cwd := self.process.cwd):
-            if paths.is_windows(cwd) and self.process.run.call.dialect is Dialect.BASH and _GIT_BASH_TEMP.match(word):
+            if _GIT_BASH_TEMP.match(word) and paths.is_windows(cwd) and self.process.run.call.dialect is Dialect.BASH:
                 word = (self.process.getenv("TEMP") or "") + word.removeprefix("/tmp")
             spelled = paths.absolute(word, cwd)
             return None if not is_known(word) else paths.from_wsl(spelled) if self.world.windows else spelled

@@ -3,14 +3,13 @@
 Apart from `resolve`, every method takes a canonical path whose folders are not links.
 """
 
-import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
+from forensics.world.lookups import Lookups
 from forensics.world.nodes import ABSENT, UNKNOWN, Listed, Listing, Node, Presence, Source
 from forensics.world.records import Records
+from forensics.world.spellings import Spellings, folded
 from forensics.world.values import is_known
 from parsers import paths
 from parsers.snapshots.interface import Kind
@@ -19,6 +18,8 @@ _MOST_LINKS = 40
 _MACOS_ROOTS = ("/Users/", "/Volumes/", "/private/")
 _MACOS_LINKS = ("/tmp", "/var", "/etc")
 _UNSET = object()
+_ROOT = Node(presence=Presence.PRESENT, kind=Kind.FOLDER)
+_NOTHING: Mapping[str, Node] = {}
 
 
 class World:
@@ -29,8 +30,9 @@ class World:
         self._overlay: dict[str, dict[str, Node]] = {}  # by folder, then by name
         self._notes: dict[Hashable, Any] = {"epoch": 1}
         self._journal: list[tuple[dict[Any, Any], Hashable, Any]] = []
-        self._looked_up: dict[str, Node] = {}
-        self._spellings: dict[str, dict[str, list[str]]] = {}  # the recorded names, by folder and folded name
+        self._epoch = 1  # as noted
+        self._looked_up = Lookups()
+        self._spellings = Spellings(records)
 
     def begin(self, now: float | None, cwd: str, home: str | None = None) -> None:
         """Move to the moment of the next call. What is done so far can no longer be undone."""
@@ -38,7 +40,7 @@ class World:
         self.macos = cwd.startswith(_MACOS_ROOTS) or bool(home and home.startswith(_MACOS_ROOTS))
         self.windows = paths.is_windows(cwd)
         self._journal.clear()
-        self._spellings.clear()
+        self._spellings.begin()
         self._looked_up.clear()
 
     def mark(self) -> int:
@@ -52,7 +54,9 @@ class World:
                 del table[key]
             else:
                 table[key] = old
-            self._looked_up.clear()
+            if table is not self._notes or key == "epoch":
+                self._looked_up.clear()
+        self._epoch = self._notes["epoch"]
 
     def note(self, key: Hashable, value: Any) -> None:
         """Keep an immutable value for later calls, such as what git has staged."""
@@ -63,7 +67,8 @@ class World:
 
     def disturb(self) -> None:
         """Something that is not replayed has had its turn, so what was seen to be absent may now exist."""
-        self.note("epoch", self._epoch + 1)
+        self._epoch += 1
+        self.note("epoch", self._epoch)
         self._looked_up.clear()
 
     def resolve(self, path: str, *, follow: bool = True) -> str:
@@ -71,8 +76,8 @@ class World:
         follow = follow or path.endswith(("/", "/."))
         if paths.is_windows(path) and "/.." in path:  # Windows takes `..` by name, before it meets any link
             path = paths.canonical(path)
-        current, names = paths.split(paths.from_wsl(path) if self.windows else path)
-        pending, links = names[::-1], 0
+        current, pending = self._real_start(paths.from_wsl(path) if self.windows else path)
+        links = 0
         while pending:
             name = pending.pop()
             if name in (".", ".."):
@@ -85,21 +90,27 @@ class World:
                 pending += names[::-1]
             else:
                 current = child
+                if pending and not target:
+                    self._looked_up.real.add(child)
         return current
 
     def node(self, path: str) -> Node:
         """What is at the path itself, which may be a link."""
-        if path not in self._looked_up:
-            if len(self._looked_up) > 100_000:
-                self._looked_up.clear()
-            current, names = paths.split(path)
-            node = Node(presence=Presence.PRESENT, kind=Kind.FOLDER)
-            for name in names:
-                folder, current = current, paths.join(current, name)
-                node = self._looked_up.get(current) or self._child(folder, node, name)
-                self._looked_up[current] = node
+        known = self._looked_up.nodes
+        if node := known.get(path):
             return node
-        return self._looked_up[path]
+        self._looked_up.make_room()
+        folder, _, name = path.rpartition("/")
+        if name and (node := known.get(folder)):
+            names = [name]
+        else:
+            node, (folder, names) = _ROOT, paths.split(path)
+        for name in names:
+            path = paths.join(folder, name)
+            if not (child := known.get(path)):
+                self._looked_up.add(folder, path, child := self._child(folder, node, name))
+            folder, node = path, child
+        return node
 
     def children(self, folder: str) -> Listing:
         return self._listing(folder, self.node(folder))
@@ -137,13 +148,13 @@ class World:
     def remove(self, path: str) -> None:
         for folder in self._overlaid_folders(path):
             self._assign(self._overlay, folder, {})
-        self._store(path, replace(ABSENT, recorded_at=""))
+        self._store(path, ABSENT.but(recorded_at=""))
 
     def make_folder(self, path: str) -> None:
         node = self.node(path)
         if node.absent:
             made = Node(presence=Presence.PRESENT, kind=Kind.FOLDER, source=Source.AGENT, made_by_agent=True)
-            self.put(path, replace(made, listed=Listed.ALL, recorded_at=""))
+            self.put(path, made.but(listed=Listed.ALL, recorded_at=""))
         else:
             self.learn(path, Kind.FOLDER)
 
@@ -153,30 +164,25 @@ class World:
         self.remove(source)
         self.remove(destination)
         for folder, nodes in moved.items():
-            self._assign(self._overlay, destination + folder[len(source) :], nodes)
+            self._assign(self._overlay, there := destination + folder[len(source) :], nodes)
+            for name in nodes:
+                self._spellings.add(there, name)
         recorded_at = source if node.recorded_at is None else node.recorded_at
-        node = replace(self._current(node), presence=Presence.PRESENT, source=Source.AGENT, recorded_at=recorded_at)
+        node = self._current(node).but(presence=Presence.PRESENT, source=Source.AGENT, recorded_at=recorded_at)
         self.put(destination, node)
 
     def learn(self, path: str, kind: Kind | None = None, *, text: str | None = None, target: str | None = None) -> None:
         """The evidence shows that the path exists now."""
         self.note(("seen", path), self.records.now)
-        chain = [(path, kind)]
-        while (parent := paths.parent(path)) != path and not _is_sure_folder(self.node(parent)):
-            chain.append((path := parent, Kind.FOLDER))
-        for each, each_kind in reversed(chain):
-            if paths.parent(each) == each:
-                continue
-            node = self._current(self.node(each))
-            source = node.source if node.source is Source.AGENT else Source.OUTPUT
-            known_kind = node.kind if node.kind is Kind.LINK else each_kind or node.kind
-            learnt = replace(node, presence=Presence.PRESENT, kind=known_kind, source=source)
-            if each == chain[0][0] and text is not None:
-                learnt = replace(learnt, text=text, exact=True, size=len(text.encode(errors="replace")))
-            if each == chain[0][0] and target is not None:
-                learnt = replace(learnt, kind=Kind.LINK, target=target)
-            if learnt != node or not node.epoch:
-                self._store(each, learnt)
+        above, each = [], paths.parent(path)
+        if each == path:
+            return
+        while not _is_sure_folder(self.node(each)) and (parent := paths.parent(each)) != each:
+            above.append(each)
+            each = parent
+        for each in reversed(above):
+            self._learn(each, Kind.FOLDER)
+        self._learn(path, kind, text, target)
 
     def learn_listing(self, folder: str, names: Mapping[str, Kind | None], listed: Listed) -> None:
         """The evidence shows these names in the folder, and with `listed` that there are no others."""
@@ -191,7 +197,7 @@ class World:
             if listed is Listed.ALL or not name.startswith("."):
                 self.learn_absence(paths.join(folder, name))
         node = self._current(self.node(folder))
-        self._store(folder, replace(node, listed=max(listed, node.listed)))
+        self._store(folder, node.but(listed=max(listed, node.listed)))
 
     def learn_absence(self, path: str) -> None:
         """The evidence shows that nothing is at the path now."""
@@ -217,40 +223,58 @@ class World:
         """When a command's result last showed the path, and when one first lacked it for no known reason."""
         return self.noted(("seen", path)), self.noted(("missed", path), [None])[0]
 
-    @property
-    def _epoch(self) -> int:
-        return int(self._notes["epoch"])
+    def _learn(self, path: str, kind: Kind | None, text: str | None = None, target: str | None = None) -> None:
+        node = self._current(self.node(path))
+        source = node.source if node.source is Source.AGENT else Source.OUTPUT
+        kind = node.kind if node.kind is Kind.LINK else kind or node.kind
+        same = node.presence is Presence.PRESENT and node.kind is kind and node.source is source
+        learnt = node if same else node.but(presence=Presence.PRESENT, kind=kind, source=source)
+        if text is not None:
+            learnt = learnt.but(text=text, exact=True, size=len(text.encode(errors="replace")))
+        if target is not None:
+            learnt = learnt.but(kind=Kind.LINK, target=target)
+        if not (node.epoch and same and (learnt is node or learnt == node)):
+            self._store(path, learnt)
+
+    def _real_start(self, path: str) -> tuple[str, list[str]]:
+        """The longest start of a path that is known to need no resolving, and the other names, last first."""
+        start, names = path, []
+        while start not in self._looked_up.real:
+            start, _, name = start.rpartition("/")
+            if not (start and name):
+                start, names = paths.split(path)
+                return start, names[::-1]
+            names.append(name)
+        return start, names
 
     def _current(self, node: Node) -> Node:
-        return node if node.epoch == self._epoch or not node.listed else replace(node, listed=Listed.NO)
+        return node if node.epoch == self._epoch or not node.listed else node.but(listed=Listed.NO)
 
     def _child(self, folder: str, parent: Node, name: str) -> Node:
-        path = paths.join(folder, name)
         if parent.absent or parent.kind is Kind.FILE:
             return ABSENT
-        if node := self._overlay.get(folder, {}).get(name):
+        path = paths.join(folder, name)
+        if node := self._overlay.get(folder, _NOTHING).get(name):
             return node if node.epoch == self._epoch else self._refreshed(path, node)
         if parent.listed is Listed.ALL or (parent.listed and not name.startswith(".")):
-            return ABSENT if parent.epoch == self._epoch else replace(self.records.from_after(path), recorded_at="")
+            return ABSENT if parent.epoch == self._epoch else self.records.from_after(path).but(recorded_at="")
         if parent.recorded_at is None:
             return self.records.node(path)
         earlier = paths.join(parent.recorded_at, name) if parent.recorded_at else ""
         node = self.records.node(earlier) if earlier else UNKNOWN
-        return replace(node if node.exists or node.absent else self.records.from_after(path), recorded_at=earlier)
+        return (node if node.exists or node.absent else self.records.from_after(path)).but(recorded_at=earlier)
 
     def _refreshed(self, path: str, node: Node) -> Node:
         """An older view, held against the disk afterwards."""
         later = self.records.from_after(path)
         if node.absent:
-            return replace(later, recorded_at="")
+            return later.but(recorded_at="")
         if later.exists and later.exact and later.kind is Kind.FILE:
             untouched = later.modified is not None and node.modified is not None and later.modified <= node.modified
             if untouched and self.noted(("packed", node.text)) is not None:
                 return node  # an archive's bytes would tell less than the record of what went into it
             own = node.made_by_agent and untouched
-            return replace(
-                later, presence=node.presence, source=node.source, made_by_agent=own, written_by=node.written_by
-            )
+            return later.but(presence=node.presence, source=node.source, made_by_agent=own, written_by=node.written_by)
         return node
 
     def _listing(self, folder: str, node: Node) -> Listing:
@@ -274,17 +298,8 @@ class World:
     def _spelling(self, folder: str, name: str) -> str:
         if not (self.macos or paths.ignores_case(folder)):
             return name
-        overlaid = self._overlay.get(folder, {})
-        if name in overlaid:
-            return name
-        if folder not in self._spellings:
-            self._spellings[folder] = defaultdict(list)
-            for each in self.records.names_after(folder) | self.records.names(folder):
-                self._spellings[folder][folded(each)].append(each)
-        alike = self._spellings[folder].get(key := folded(name), [])
-        if name in alike and (self.macos or len(alike) == 1):
-            return name
-        return min([each for each in overlaid if folded(each) == key] or alike, default=name)
+        overlaid = self._overlay.get(folder, _NOTHING)
+        return name if name in overlaid else self._spellings.of(folder, name, overlaid, may_differ=self.macos)
 
     def _overlaid_folders(self, top: str) -> list[str]:
         found = [top] if top in self._overlay else []
@@ -299,8 +314,10 @@ class World:
             return  # a root is always there, and must not become its own child
         if folder not in self._overlay:
             self._assign(self._overlay, folder, {})
-        self._assign(self._overlay[folder], paths.basename(path), replace(node, epoch=self._epoch))
-        self._looked_up.clear()
+        if (name := paths.basename(path)) not in self._overlay[folder]:
+            self._spellings.add(folder, name)
+        self._assign(self._overlay[folder], name, node.but(epoch=self._epoch))
+        self._looked_up.forget(path)
 
     def _assign(self, table: dict[Any, Any], key: Hashable, value: Any) -> None:
         self._journal.append((table, key, table.get(key, _UNSET)))
@@ -310,7 +327,3 @@ class World:
 def _is_sure_folder(node: Node) -> bool:
     """A folder that is in the overlay, so that what is stored beneath it is found when it goes."""
     return node.presence is Presence.PRESENT and node.is_folder and node.epoch > 0
-
-
-def folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

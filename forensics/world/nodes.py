@@ -1,8 +1,10 @@
 """What is known of one path at one moment."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import IntEnum, StrEnum
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from parsers.snapshots.interface import Kind
 
@@ -32,8 +34,10 @@ class Listed(IntEnum):
     ALL = 2
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Node:
+    """Never changed once made. It is not frozen only because that makes each one five times as dear."""
+
     presence: Presence
     kind: Kind | None = None
     source: Source = Source.NOTHING
@@ -48,6 +52,13 @@ class Node:
     listed: Listed = Listed.NO
     recorded_at: str | None = None  # where the backup and git have its children, if elsewhere; empty for nowhere
     epoch: int = 0
+
+    def but(self, **changes: Any) -> "Node":
+        """As `dataclasses.replace`, and quicker."""
+        node = Node(*_FIELDS(self))
+        for name, value in changes.items():
+            setattr(node, name, value)
+        return node
 
     @property
     def exists(self) -> bool:
@@ -67,12 +78,12 @@ class Node:
         return self.presence is Presence.PRESENT or (self.exists and self.source is not Source.AFTER)
 
 
+_FIELDS = attrgetter(*(each.name for each in fields(Node)))
 ABSENT = Node(presence=Presence.ABSENT)
 UNKNOWN = Node(presence=Presence.UNKNOWN)
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(NamedTuple):
     nodes: Mapping[str, Node]  # by name, in order; those that exist or may
     listed: Listed
 

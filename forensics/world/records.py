@@ -1,7 +1,6 @@
 """What the backup, the disk afterwards and git say of a path at an earlier moment."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
@@ -25,20 +24,22 @@ class Records:
         self._trees: dict[tuple[str, str], dict[str, dict[str, Node]]] = {}
 
     def node(self, path: str) -> Node:
+        if not (self.before or self.after):
+            return UNKNOWN
         later = self.from_after(path)
         if later.presence is Presence.PRESENT and later.exact:
             return later
         if self.before:
             if entry := self.before.entry(path):
                 node = _from_snapshot(self.before, path, entry, Presence.PRESENT, Source.BEFORE)
-                return replace(node, modified=None) if self._backup_misdates(paths.parent(path)) else node
+                return node.but(modified=None) if self._backup_misdates(paths.parent(path)) else node
             if self.before.covers(path) and later.presence is not Presence.PRESENT:
                 return ABSENT
         if later.absent or not (tracked := self._tracked(paths.parent(path)).get(paths.basename(path))):
             return later
         if later.exists and later.exact:
-            return replace(later, source=Source.GIT)
-        return replace(tracked, presence=max(tracked.presence, later.presence))
+            return later.but(source=Source.GIT)
+        return tracked.but(presence=max(tracked.presence, later.presence))
 
     def from_before(self, path: str) -> Node:
         if self.before and (entry := self.before.entry(path)):
@@ -61,8 +62,8 @@ class Records:
             presence = Presence.MAYBE
         node = _from_snapshot(self.after, path, entry, presence, Source.AFTER)
         if entry.kind is Kind.LINK and not old and self._was_linked_since(path, entry):
-            node = replace(node, kind=None, target=None)
-        return node if old else replace(node, exact=False, size=None, modified=None)
+            node = node.but(kind=None, target=None)
+        return node if old else node.but(exact=False, size=None, modified=None)
 
     def names(self, folder: str) -> set[str]:
         earlier = self.before.children(folder) if self.before else {}

@@ -5,20 +5,24 @@ written or sent. What is not known is a *hole*: a run of lone surrogates that sp
 holds no space, slash or glob character, so joining and splitting leave it whole.
 """
 
+import codecs
 import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from json.encoder import encode_basestring_ascii as _quote
 
+from parsers.remembering import remembered
 from parsers.text import wide_encoding
 
 _OPEN, _CLOSE = "\ud800", "\ud801"
 HOLE = re.compile("\ud800[\ud900-\ud97f]*\ud801")
 _HALF_A_PAIR = re.compile("[\ud800-\udc7f\udd00-\udfff]")  # as JSON can spell it; it stands for no byte
 _RESERVED = re.compile("[\ud800\ud801\ud900-\ud97f]")
-_HIDE = {code: 0xD900 + code for code in range(128)}
-_REVEAL = {hidden: code for code, hidden in _HIDE.items()}
+# A hole is JSON in a character set of its own. A codec's tables are many times quicker than `str.translate`.
+_HIDE = "\0" + "".join(chr(0xD900 + code) for code in range(1, 256))
+_REVEAL = codecs.charmap_build(_HIDE)
 _SHORTEST_TRACED_TEXT = 6
 
 
@@ -48,22 +52,22 @@ class Hole:
 
     def __str__(self) -> str:
         origins = [(origin.kind, origin.name, origin.intact) for origin in self.origins]
-        return _OPEN + json.dumps([self.label, origins, self.folder, self.pattern]).translate(_HIDE) + _CLOSE
+        return _encode(self.label, origins, self.folder, self.pattern)
 
 
 def unknown(label: str, *inputs: str, intact: bool = False, origins: Iterable[Origin] = ()) -> str:
     """A value computed from `inputs`. It is `intact` if they can be had back from it, as from an archive."""
-    found = set(origins)
+    found = {(each.kind, each.name, each.intact) for each in origins}
     for value in inputs:
-        found.update(Origin(each.kind, each.name, each.intact and intact) for each in origins_of(value))
+        found.update([(each.kind, each.name, each.intact and intact) for each in origins_of(value)])
         if len(text := known_part(value)) >= _SHORTEST_TRACED_TEXT:
-            found.add(Origin(OriginKind.TEXT, text, intact))
-    return str(Hole(label=label, origins=tuple(sorted(found))))
+            found.add((OriginKind.TEXT, text, intact))
+    return _encode(label, sorted(found))
 
 
 def further_paths(folder: str, pattern: str) -> str:
     """Stands in a list of paths for those that cannot be named."""
-    return str(Hole(label=f"{folder.rstrip('/')}/{pattern}", folder=folder, pattern=pattern))
+    return _encode(f"{folder.rstrip('/')}/{pattern}", (), folder, pattern)
 
 
 def is_known(value: str) -> bool:
@@ -71,7 +75,7 @@ def is_known(value: str) -> bool:
 
 
 def holes(value: str) -> list[Hole]:
-    return [] if is_known(value) else [_decode(match[0]) for match in HOLE.finditer(value)]
+    return [_decode(spelling) for spelling in HOLE.findall(value)] if _OPEN in value else []
 
 
 def origins_of(value: str) -> list[Origin]:
@@ -79,12 +83,12 @@ def origins_of(value: str) -> list[Origin]:
 
 
 def known_part(value: str, filler: str = "") -> str:
-    return value if is_known(value) else HOLE.sub(lambda _: filler, value)
+    return filler.join(HOLE.split(value)) if _OPEN in value else value
 
 
 def describe(value: str) -> str:
     """The value as a responder can read it."""
-    return HOLE.sub(lambda match: f"<{_decode(match[0]).label}>", value)
+    return HOLE.sub(lambda match: f"<{_decode(match[0]).label}>", value) if _OPEN in value else value
 
 
 def from_evidence(text: str) -> str:
@@ -101,10 +105,21 @@ def decoded(value: str) -> str:
     return value.removeprefix("\ufeff")
 
 
+def _encode(
+    label: str, origins: Iterable[tuple[str, str, bool]], folder: str | None = None, pattern: str | None = None
+) -> str:
+    listed = ",".join([f"[{_quote(kind)},{_quote(name)},{intact:d}]" for kind, name, intact in origins])
+    place = ",".join(["null" if each is None else _quote(each) for each in (folder, pattern)])
+    return _OPEN + codecs.charmap_decode(f"[{_quote(label)},[{listed}],{place}]".encode(), "strict", _HIDE)[0] + _CLOSE
+
+
+@remembered(entries=2048, longest=2000)
 def _decode(spelling: str) -> Hole:
     try:
-        label, origins, folder, pattern = json.loads(spelling[1:-1].translate(_REVEAL))
+        label, origins, folder, pattern = json.loads(
+            codecs.charmap_encode(spelling[1:-1], "strict", _REVEAL)[0].decode()
+        )
     except ValueError:  # a program model cut the middle out of it
         return Hole(label="unknown text")
-    found = tuple(Origin(OriginKind(kind), name, intact) for kind, name, intact in origins)
+    found = tuple(Origin(OriginKind(kind), name, bool(intact)) for kind, name, intact in origins)
     return Hole(label=label, origins=found, folder=folder, pattern=pattern)

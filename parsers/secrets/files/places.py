@@ -4,6 +4,8 @@ import re
 from enum import StrEnum
 from fnmatch import translate
 
+from parsers.remembering import remembered
+
 
 class Format(StrEnum):
     DOTENV = "dotenv"
@@ -124,10 +126,20 @@ def _compiled(table: tuple[tuple[Format, str], ...]) -> list[tuple[Format, int, 
 
 _STORE_RULES = _compiled(_STORES)
 _ALL_RULES = _STORE_RULES + _compiled(_SETTINGS)
+_GLOBS = [glob.split("/") for _, patterns in (*_STORES, *_SETTINGS) for glob in patterns.split()]
+_ANY_NAME = re.compile("|".join(translate(glob[0]) for glob in _GLOBS if len(glob) == 1))
+_ANY_FOLDER = re.compile("|".join(translate(glob[-2]) for glob in _GLOBS if len(glob) > 1))
+
+
+@remembered(entries=16_384, longest=100)
+def _is_telling(name: str, of_folder: bool) -> bool:
+    return bool((_ANY_FOLDER if of_folder else _ANY_NAME).match(name))
 
 
 def _first(rules: list[tuple[Format, int, re.Pattern[str]]], path: str) -> Format | None:
     names = path.lower().rsplit("/", 3)
+    if not (_is_telling(names[-1], False) or (len(names) > 1 and _is_telling(names[-2], True))):
+        return None
     endings = {depth: "/".join(names[-depth:]) for depth in (1, 2, 3)}
     return next((form for form, depth, pattern in rules if pattern.match(endings[depth])), None)
 
