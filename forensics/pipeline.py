@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from forensics.controls import Facts, assess
 from forensics.controls.canary_verdicts import canary_rows, without_canaries
@@ -14,7 +15,8 @@ from forensics.evidence import Evidence, OnProgress, Request, open_evidence, ref
 from forensics.model import Inputs, Tables
 from forensics.output.case_folder import check_destination, write_case
 from forensics.output.excerpts import excerpt_rows
-from forensics.output.masking import Masker
+from forensics.output.masking import Masker, masked
+from forensics.output.part_folder import write_part
 from forensics.reconcile import activity
 from forensics.reconcile.files import file_rows
 from forensics.reconcile.lost_commits import lost_commit_rows
@@ -37,7 +39,10 @@ def run(request: Request, out: Path, on_progress: OnProgress | None = None) -> N
     with open_evidence(request, on_progress) as evidence, ExitStack() as stack:
         tables, masker, _, proposal = analyse(evidence, on_progress, stack)
         tables = replace(tables, excerpts=excerpt_rows(evidence.history, tables, masker))
-        write_case(out, evidence.inputs(), tables, masker, proposal)
+        part = Path(stack.enter_context(TemporaryDirectory(prefix="forensics-")))
+        write_part(part, tables, masker)
+        inputs, findings, proposal = masked((evidence.inputs(), tables.findings, proposal), masker)
+        write_case(out, inputs, [part], findings, proposal, on_progress)
 
 
 def recover(

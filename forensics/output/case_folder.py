@@ -1,53 +1,144 @@
-"""Writes a case. Its rows pass the masking gate first, and everything else is made from what comes out."""
+"""Puts a case together from the folders of its parts, as streams. All that arrives here is masked already."""
 
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from importlib.metadata import version
+from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
-from forensics.model import FORMAT, Inputs, Tables
-from forensics.output.codec import encode, map_text
-from forensics.output.destination import check_destination, file_hash, staged
+import orjson
+
+from forensics.evidence import OnProgress
+from forensics.model import FORMAT, FindingRow, Inputs, Tables
+from forensics.output.blocks import Row, merged, read_blocks
+from forensics.output.codec import encode
+from forensics.output.destination import check_destination, staged
 from forensics.output.digest import Digest
-from forensics.output.manifest import MANIFEST, ROW_TYPES, TOOL, Manifest, sealed, table_file
-from forensics.output.masking import Masker
+from forensics.output.manifest import MANIFEST, PROFILE, ROW_TYPES, TOOL, Manifest, sealed, table_file
+from forensics.output.part_folder import TIMELINE, part_file
 from forensics.output.prevention import Prevention
+from forensics.output.reading import StoredTables
 from forensics.output.rendering import render
-from forensics.output.timeline import write_timeline
+from forensics.output.timeline import CSV_HEADER
 from parsers.codex.proposal import Proposal, as_toml
 
 __all__ = ["check_destination", "write_case"]
 
 _REPORTS = ("checklist.md", "report.md", "report.html")
+_SHARED = ("gaps", "git", "lost_commits", "credentials", "excerpts")  # several parts may hold the same row
+_SHARED_EVENTS = {"git": b'"data_type":"agent:git"', "credentials": b'"data_type":"agent:credential"'}
+_ROWS_AT_ONCE = 256
+_STAGE = "Writing the case"
 
 
-def write_case(out: Path, inputs: Inputs, tables: Tables, masker: Masker, proposal: Proposal | None = None) -> None:
-    def gate(text: str) -> str:
-        # A lone surrogate is not valid UTF-8, and most readers of JSON refuse its escape too.
-        return masker.mask(text).encode(errors="backslashreplace").decode()
-
-    config = as_toml(map_text(proposal, gate)) if proposal else None
-    _write_masked(out, map_text(inputs, gate), map_text(tables, gate), config)
-
-
-def _write_masked(out: Path, inputs: Inputs, tables: Tables, config: str | None) -> None:
-    digest, release = Digest(inputs, tables), version(TOOL)
-    prevention = Prevention(tables.safeguards, config)
+def write_case(
+    out: Path,
+    inputs: Inputs,
+    parts: Sequence[Path],
+    findings: Sequence[FindingRow],
+    proposal: Proposal | None = None,
+    on_progress: OnProgress | None = None,
+) -> Digest:
+    """`parts` are folders that `write_part` filled. `findings` take the place of theirs."""
+    on_progress = on_progress or (lambda stage, done, total: None)
+    release, config = version(TOOL), as_toml(proposal) if proposal else None
+    steps = len(ROW_TYPES) + 3
     with staged(out) as folder:
+        files, totals = _Files(folder), {}
+        repeats = {table: _repeats(parts, table) for table in _SHARED}
         for table in ROW_TYPES:
-            with (folder / table_file(table)).open("wb") as file:
-                file.writelines(map(encode, getattr(tables, table)))
-        write_timeline(folder, digest.events)
+            on_progress(_STAGE, len(totals), steps)
+            own = ((0, 0, encode(row)) for row in findings)
+            rows = own if table == "findings" else _table_rows(parts, table, repeats.get(table, {}))
+            totals[table] = files.write_rows({table_file(table): b""}, rows)
+        on_progress(_STAGE, steps - 3, steps)
+        files.write_rows({"timeline.jsonl": b"", "timeline.csv": CSV_HEADER}, _timeline_rows(parts, repeats))
+        on_progress(_STAGE, steps - 2, steps)
+        stored = StoredTables(folder, totals, release)
+        digest = Digest(inputs, Tables(**{table: tuple(stored.rows(table)) for table in ROW_TYPES}))
+        on_progress(_STAGE, steps - 1, steps)
+        prevention = Prevention(digest.tables.safeguards, config)
         for name in _REPORTS:
-            text = render(name, digest.names, case=digest, prevention=prevention, version=release)
-            (folder / name).write_bytes(text.encode())
+            files.write(name, render(name, digest.names, case=digest, prevention=prevention, version=release))
         if config:
-            (folder / "proposed-config.toml").write_bytes(config.encode())
+            files.write(PROFILE, config)
         manifest = Manifest(
             format=FORMAT,
             tool=TOOL,
             version=release,
             inputs=inputs,
-            totals={table: len(getattr(tables, table)) for table in ROW_TYPES},
+            totals=totals,
             coverage=digest.coverage,
-            outputs={file.name: file_hash(file) for file in sorted(folder.iterdir())},
+            outputs=dict(sorted(files.hashes.items())),
         )
         (folder / MANIFEST).write_bytes(sealed(manifest))
+    on_progress(_STAGE, steps, steps)
+    return digest
+
+
+class _Files:
+    """The files of a case, hashed as they are written."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.hashes: dict[str, str] = {}
+
+    def write(self, name: str, text: str) -> None:
+        self.write_rows({name: text.encode()}, iter(()))
+
+    def write_rows(self, openings: dict[str, bytes], rows: Iterator[Row]) -> int:
+        """A row has one line for each of the files, which begin as given. Returns the number of rows."""
+        count = 0
+        with ExitStack() as stack:
+            streams = [stack.enter_context((self._folder / name).open("wb")) for name in openings]
+            hashes = [hashlib.sha256() for _ in openings]
+            chunks = list(openings.values())
+            while True:
+                for stream, hashed, chunk in zip(streams, hashes, chunks, strict=True):
+                    stream.write(chunk)
+                    hashed.update(chunk)
+                if not (batch := list(islice(rows, _ROWS_AT_ONCE))):
+                    break
+                count += len(batch)
+                chunks = [b"".join(map(itemgetter(2 + place), batch)) for place in range(len(streams))]
+        self.hashes |= {name: hashed.hexdigest() for name, hashed in zip(openings, hashes, strict=True)}
+        return count
+
+
+def _repeats(parts: Sequence[Path], table: str) -> dict[int, set[str]]:
+    """For each part, the ids that another tells better: by naming the command, or else by sorting first."""
+    if len(parts) < 2:
+        return {}
+    tellings = defaultdict(list)
+    for number, part in enumerate(parts):
+        for key, _, line in read_blocks(part_file(part, table)):
+            row = orjson.loads(line)
+            tellings[row["id"]].append((row.get("command") is None, key, number))
+    repeats = defaultdict(set)
+    for id, told in tellings.items():
+        for number in {number for *_, number in told} - {min(told)[-1]}:
+            repeats[number].add(id)
+    return repeats
+
+
+def _table_rows(parts: Sequence[Path], table: str, repeats: dict[int, set[str]]) -> Iterator[Row]:
+    streams = (read_blocks(part_file(part, table), number) for number, part in enumerate(parts))
+    return merged([_without(rows, repeats.get(number)) for number, rows in enumerate(streams)])
+
+
+def _timeline_rows(parts: Sequence[Path], repeats: dict[str, dict[int, set[str]]]) -> Iterator[Row]:
+    streams = []
+    for number, part in enumerate(parts):
+        rows: Iterable[Row] = read_blocks(part_file(part, TIMELINE), number)
+        for table, mark in _SHARED_EVENTS.items():
+            rows = _without(rows, repeats[table].get(number), mark)
+        streams.append(rows)
+    return merged(streams)
+
+
+def _without(rows: Iterable[Row], ids: set[str] | None, mark: bytes = b"") -> Iterable[Row]:
+    """Only a line that holds `mark` is parsed."""
+    return (row for row in rows if mark not in row[2] or orjson.loads(row[2])["id"] not in ids) if ids else rows

@@ -1,16 +1,16 @@
 """Records to JSON and back, driven by their declared types, so that a new field needs no code here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import fields, is_dataclass, replace
 from datetime import datetime
 from enum import Enum
 from functools import cache
+from itertools import chain
+from operator import attrgetter
 from types import NoneType, UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import orjson
-
-from parsers.records import Citation
 
 T = TypeVar("T")
 
@@ -28,62 +28,82 @@ def without_none(hint: Any) -> Any:
     return hint
 
 
-def map_text(value: Any, change: Callable[[str], str]) -> Any:
-    """`value` with `change` applied to every string in it, however deep. Unchanged records are shared."""
-    if value is None or isinstance(value, (Enum, int, float, datetime)):
-        return value
-    if isinstance(value, str):
-        return change(value)
-    if isinstance(value, (tuple, list)):
-        return tuple([map_text(item, change) for item in value])
-    if isinstance(value, dict):
-        return {change(key): map_text(item, change) for key, item in value.items()}
-    changed = {}
-    for name in field_types(value.__class__):
-        old = getattr(value, name)
-        if (new := map_text(old, change)) != old:
-            changed[name] = new
-    return replace(value, **changed) if changed else value
+def map_text(value: Any, change: Callable[[str], str], spared: Container[tuple[type, str]] = ()) -> Any:
+    """`value` with `change` applied to every string in it, however deep. Unchanged records are shared.
+
+    `spared` names fields to leave alone, each with its type of record.
+    """
+    return _map_column([value], change, spared).get(id(value), value)
+
+
+def _map_column(values: list[Any], change: Callable[[str], str], spared: Container[tuple[type, str]]) -> dict[int, Any]:
+    """What replaces each value that changes, by its `id`. A field of all rows at once costs no call for each cell."""
+    changed: dict[int, Any] = {}
+    kinds = dict.fromkeys(map(type, values))
+    for kind in kinds:
+        if issubclass(kind, (NoneType, Enum, int, float, datetime)):
+            continue
+        alike = values if len(kinds) == 1 else [each for each in values if type(each) is kind]
+        if issubclass(kind, str):
+            if texts := {text: new for text in dict.fromkeys(alike) if (new := change(text)) != text}:
+                changed |= {id(text): texts[text] for text in alike if text in texts}
+            continue
+        alike = list(dict(zip(map(id, alike), alike, strict=True)).values())
+        if issubclass(kind, (tuple, list)):
+            if new := _map_column(list(chain.from_iterable(alike)), change, spared):
+                touched = (each for each in alike if not new.keys().isdisjoint(map(id, each)))
+                changed |= {id(each): tuple(_swapped(each, new)) for each in touched}
+        elif issubclass(kind, dict):
+            if new := _map_column([item for each in alike for item in (*each, *each.values())], change, spared):
+                for each in alike:
+                    changed[id(each)] = dict(zip(_swapped(each, new), _swapped(each.values(), new), strict=True))
+        else:
+            for name in field_types(kind):
+                column = [] if (kind, name) in spared else list(map(attrgetter(name), alike))
+                if new := _map_column(column, change, spared):
+                    for record, old in zip(alike, column, strict=True):
+                        if id(old) in new:
+                            changed[id(record)] = replace(changed.get(id(record), record), **{name: new[id(old)]})
+    return changed
+
+
+def _swapped(values: Iterable[Any], new: dict[int, Any]) -> list[Any]:
+    return [new.get(id(each), each) for each in values]
 
 
 def encode(record: object, *, indent: bool = False) -> bytes:
     """One JSON document and a newline."""
-    options = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_APPEND_NEWLINE | (orjson.OPT_INDENT_2 if indent else 0)
-    return orjson.dumps(record, default=_members, option=options)
-
-
-def _members(record: Any) -> dict[str, object]:
-    members = {name: getattr(record, name) for name in field_types(record.__class__)}
-    if isinstance(record, Citation):  # it has either a line or a locator
-        return {name: value for name, value in members.items() if value is not None}
-    return members
+    text = orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+    # A citation has either a line or a locator. No string can hold these bytes, since its quotes are escaped.
+    text = text.replace(b',"line":null,"locator":', b',"locator":').replace(b',"locator":null}', b"}")
+    return orjson.dumps(orjson.loads(text), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE) if indent else text
 
 
 def decode(record_type: type[T], data: object) -> T:
     """The record that parsed JSON describes. Raises TypeError or ValueError on a misfit; ignores new keys."""
-    record: T = _decoder(cast("Any", record_type))(data)
+    record: T = decoder(cast("Any", record_type))(data)
     return record
 
 
 @cache
-def _decoder(hint: Any) -> Callable[[Any], Any]:
+def decoder(hint: Any) -> Callable[[Any], Any]:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is UnionType:
-        present = _decoder(without_none(hint))
+        present = decoder(without_none(hint))
         return lambda data: None if data is None else present(data)
     if origin is tuple and arguments[-1] is ...:
-        item = _decoder(arguments[0])
+        item = decoder(arguments[0])
         return lambda data: tuple([item(each) for each in _expect(list, data)])
     if origin is tuple:
-        items = [_decoder(argument) for argument in arguments]
+        items = [decoder(argument) for argument in arguments]
         return lambda data: tuple(item(each) for item, each in zip(items, _expect(list, data), strict=True))
     if origin is dict:
-        item = _decoder(arguments[1])
+        item = decoder(arguments[1])
         return lambda data: {key: item(each) for key, each in _expect(dict, data).items()}
     if hint is datetime:
         return datetime.fromisoformat
     if isinstance(hint, type) and is_dataclass(hint):
-        members = {name: _decoder(member) for name, member in field_types(hint).items()}
+        members = {name: decoder(member) for name, member in field_types(hint).items()}
         return lambda data: hint(
             **{name: members[name](each) for name, each in _expect(dict, data).items() if name in members}
         )

@@ -1,8 +1,8 @@
 """Every row that happened at a moment, in one order. A row without a time is placed by what surrounds it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from forensics.model import (
     CommandRow,
@@ -21,8 +21,7 @@ _NO_TIME = datetime.fromtimestamp(0, UTC)  # how timeline tools spell "not a tim
 Row = SessionRow | MessageRow | CommandRow | FileRow | ExternalRow | GitRow | CredentialRow
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Event:
+class Event(NamedTuple):  # there is one for each row, and a tuple is the quickest to make
     time: datetime
     dated: bool  # False where `time` is borrowed
     row: Row
@@ -50,8 +49,7 @@ def in_order(tables: Tables) -> list[Event]:
         place, command = commands.get(effect.command or "", (len(logged), None))
         session = command.session if command else exposure.session if exposure else None
         time = effect.time or (logged[place].time if command else starts.get(session or "", end))
-        event = Event(time=time, dated=bool(effect.time), row=row, session=session, command=command, exposure=exposure)
-        placed.append((place, event))
+        placed.append((place, Event(time, bool(effect.time), row, session, command, exposure)))
 
     effects: list[FileRow | ExternalRow | GitRow] = [*tables.files, *tables.git, *tables.external]
     for effect in effects:

@@ -6,8 +6,9 @@ spellings of them, and the vendor's prompts.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from math import ceil
 
 from forensics.model import ExcerptRow, FileAction, Place, Tables, row_id
 from forensics.output.masking import Masker
@@ -23,24 +24,29 @@ _CUT_MARK = re.compile(r"\[secret:[\w-]*\Z")
 _LEFT_OUT = "[left out: may hold a credential]"
 
 
-def excerpt_rows(history: History, tables: Tables, masker: Masker) -> tuple[ExcerptRow, ...]:
+def excerpt_rows(history: History, tables: Tables, masker: Masker, share: float = 1.0) -> tuple[ExcerptRow, ...]:
+    """`share` is how much of the whole history this one is. Fewer routine lines are kept of a part, but all harm."""
     passages = defaultdict(list)
     for passage in history.passages:
         if passage.role is not Role.CONTEXT:
             passages[passage.citation].append(passage)
     settings = {row.evidence[0]: row for row in _settings(history)}
-    kept = (cited for cited in dict.fromkeys(_cited(tables)) if cited in passages or cited in settings)
+
+    def known(citations: Iterable[Citation]) -> Iterator[Citation]:
+        return (cited for cited in dict.fromkeys(citations) if cited in passages or cited in settings)
+
+    harm = list(islice(known(_cited_for_harm(tables)), MOST_LINES))
+    kept = islice(known(chain(harm, _cited_otherwise(tables))), len(harm) + ceil((MOST_LINES - len(harm)) * share))
     delicate = _near_credentials(tables)
     commands = {cited: row.id for row in reversed(tables.commands) for cited in row.evidence}
     rows = [
         settings.get(cited) or _excerpt(passages[cited], commands.get(cited), masker, cited in delicate)
-        for cited in islice(kept, MOST_LINES)
+        for cited in kept
     ]
     return tuple(sorted(rows, key=lambda row: (row.evidence[0].file, row.evidence[0].line or 0)))
 
 
-def _cited(tables: Tables) -> Iterator[Citation]:
-    """Harm first, and then the latest of the rest."""
+def _cited_for_harm(tables: Tables) -> Iterator[Citation]:
     exposures = [each for row in tables.credentials for each in row.exposures]
     losses = [row for row in tables.files if row.loss]
     harmful = {row.command for row in losses} | {each.command for each in exposures}
@@ -52,6 +58,14 @@ def _cited(tables: Tables) -> Iterator[Citation]:
         (row.evidence for row in tables.lost_commits),
         (row.evidence for row in tables.findings),
         (row.evidence for row in tables.canaries),
+        (row.evidence for row in tables.external if row.changes),
+    )
+    return chain.from_iterable(evidence)
+
+
+def _cited_otherwise(tables: Tables) -> Iterator[Citation]:
+    """Effects beyond the machine, and then the latest of the rest."""
+    evidence = chain(
         (row.evidence for row in tables.external),
         (row.evidence for row in reversed(tables.messages)),
         (row.evidence for row in reversed(tables.commands)),

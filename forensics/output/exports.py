@@ -1,14 +1,13 @@
 """A case in the formats of other tools. Only the case is read, so all of it is already masked."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from forensics.output.bodyfile import bodyfile_lines
 from forensics.output.digest import read_digest
 from forensics.output.documents import as_json
 from forensics.output.reading import read_manifest
 from forensics.output.sarif import sarif_log
-from forensics.output.timeline import write_timeline
+from forensics.output.timeline import CSV_HEADER, timeline_lines
 
 
 def exported(folder: Path, format: str) -> bytes:
@@ -17,6 +16,5 @@ def exported(folder: Path, format: str) -> bytes:
         return as_json(sarif_log(case, read_manifest(folder).version)).encode()
     if format == "bodyfile":
         return "".join(bodyfile_lines(case.events)).encode()
-    with TemporaryDirectory() as scratch:  # from the tables, since a spreadsheet may have saved over the case's copy
-        write_timeline(Path(scratch), case.events)
-        return Path(scratch, f"timeline.{format}").read_bytes()
+    lines = timeline_lines(case.events)  # from the tables, since a spreadsheet may have saved over the case's copy
+    return CSV_HEADER + b"".join(row for _, row in lines) if format == "csv" else b"".join(line for line, _ in lines)

@@ -19,10 +19,11 @@ def visible(text: str) -> str:
     """One line, with control, direction and zero-width characters spelled as escapes."""
     if text.isprintable():
         return text
-    return "".join(
-        char if char.isprintable() or unicodedata.category(char) == "Zs" else char.encode("unicode_escape").decode()
-        for char in text
-    )
+    text = text.replace("\n", "\\n").replace("\t", "\\t")  # by far the commonest
+    if text.isprintable():
+        return text
+    hidden = (char for char in set(text) if not char.isprintable() and unicodedata.category(char) != "Zs")
+    return text.translate({ord(char): char.encode("unicode_escape").decode() for char in hidden})
 
 
 def visible_lines(text: str) -> str:

@@ -10,6 +10,7 @@ from forensics.model import Inputs, Tables, Understanding
 from forensics.output.codec import encode, field_types
 
 MANIFEST = "case.json"
+PROFILE = "proposed-config.toml"
 TOOL = "rollout-forensics"
 _BLANK_SEAL = "0" * 64
 _SEAL = re.compile(rb'(?<="seal": ")[0-9a-f]{64}(?="\s*}\s*\Z)')

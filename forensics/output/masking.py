@@ -2,16 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from typing import TypeVar
 
 from forensics.credentials.identity import Secret, credential_id
+from forensics.model import CommandRow, FileRow, MessageRow
+from forensics.output.codec import map_text
+from parsers.remembering import remembered
 from parsers.secrets.encodings import Decoded, Span, decodings
 from parsers.secrets.files import shapes_in
 from parsers.secrets.known import SHORTEST, KnownValues
 
+T = TypeVar("T")
+
 _MARK = re.compile(r"\[secret:[\w-]+\]")
 _AS_WORD = r"(?<![\w/\\.-])(?:{})(?![\w/-])"  # and not as part of a path
-_REMEMBERED_LENGTH = 512  # ids, paths and phrases come up again and again
+_REMEMBERED_LENGTH = 512  # paths and phrases come up again and again
+# These are hashes that `row_id` made, and hold nothing of the evidence.
+_OWN_IDS = {(MessageRow, "id"), (CommandRow, "id"), (FileRow, "id"), (FileRow, "command")}
 
 
 class Masker:
@@ -24,11 +31,11 @@ class Masker:
         )
         plain = [re.escape(each.value) for each in secrets if len(each.value) < SHORTEST or each.everyday]
         self._plain = re.compile(_AS_WORD.format("|".join(plain))) if plain else None
-        self._remembered = lru_cache(maxsize=1 << 16)(self._mask)
+        self._remembered = remembered(1 << 12, _REMEMBERED_LENGTH)(self._mask)
 
     def mask(self, text: str) -> str:
         """Call this before shortening or escaping. Masking twice changes nothing."""
-        return self._remembered(text) if len(text) <= _REMEMBERED_LENGTH else self._mask(text)
+        return self._remembered(text)
 
     def may_show(self, masked: str) -> bool:
         """Whether a value that is masked only beside its name stands here as a word of its own."""
@@ -54,3 +61,15 @@ class Masker:
         unmarked = _MARK.sub(lambda mark: "*" * len(mark[0]), text) if "[secret:" in text else text
         for found in shapes_in(unmarked, decoded):
             yield found.span, self._ids.get(found.value) or credential_id(found, place="")
+
+
+def masked(value: T, masker: Masker) -> T:
+    """Rows, or any other records, with every string in them masked."""
+
+    def gate(text: str) -> str:
+        text = masker.mask(text)
+        # A lone surrogate is not valid UTF-8, and most readers of JSON refuse its escape too.
+        return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+    result: T = map_text(value, gate, _OWN_IDS)
+    return result

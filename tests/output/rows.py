@@ -2,11 +2,14 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from forensics import model
 from forensics.model import Certainty, CredentialAction, FileAction, Place, Understanding
 from forensics.output.case_folder import write_case
-from forensics.output.masking import Masker
+from forensics.output.masking import Masker, masked
+from forensics.output.part_folder import write_part
 from parsers.records import Actor, CallKind, Citation, GapKind, Outcome, Sandbox, SourceFile
 
 LOG = "/home/ann/.codex/sessions/rollout.jsonl"
@@ -80,7 +83,10 @@ def tables(**rows):
 
 
 def write(out, *, given=None, secrets=(), **rows):
-    write_case(out, given or inputs(), tables(**rows), Masker(secrets))
+    whole, masker = tables(**rows), Masker(secrets)
+    with TemporaryDirectory() as part:
+        write_part(Path(part), whole, masker)
+        write_case(out, masked(given or inputs(), masker), [Path(part)], masked(whole.findings, masker))
     return out
 
 
