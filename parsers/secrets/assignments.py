@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from parsers.secrets.engine import Subject, compiled, span_of
+from parsers.secrets.engine import Subject, compiled
 from parsers.secrets.found import Found
 from parsers.secrets.names import KEYWORD, NAME_TAIL, SEPARATOR, Telling, binds, is_variable, name_at, telling
 from parsers.secrets.values import LONGEST_VALUE, Setting, by_name
@@ -15,7 +15,8 @@ _ODD_VALUE = r"""(?:[bru@]?\\*["'`])?(?:[^\s"'(\[,\d]*[\d!@#$%^&*+]|[A-Za-z/_-]{
 _CONNECTION_FIELD = r";[ \t]*(?i:password|pwd)="
 TRIGGER = f"{_LOUD_NAME}|{_CONNECTION_FIELD}|{KEYWORD}{NAME_TAIL}{SEPARATOR}{_ODD_VALUE}"
 
-_HEAD = rf"(?P<name>{NAME_TAIL}{KEYWORD}{NAME_TAIL})(?P<separator>{SEPARATOR})"
+_HEAD = f"{NAME_TAIL}{KEYWORD}{NAME_TAIL}{SEPARATOR}"  # without groups, which RE2 is many times slower to fill
+_NAME = re.compile(NAME_TAIL.encode())
 _UP_TO = f"{{1,{LONGEST_VALUE + 1}}}+"
 _QUOTED = re.compile(
     rf"""\\{{1,7}}"([^"\\\n]{_UP_TO})\\+"|[bru@]?(?:"((?:[^"\\\n]|\\.){_UP_TO})"|'([^'\n]{_UP_TO})')|`([^`\s]{_UP_TO})`"""
@@ -39,7 +40,7 @@ def find_assignments(subject: Subject) -> Iterator[Found]:
     text = subject.text
     taken = 0
     for head in compiled(_HEAD).finditer(subject.data):
-        name_start, name_end = span_of(head, "name")
+        name_start, name_end = _NAME.match(subject.data, head.start()).span()  # type: ignore[union-attr]
         name = name_at(text, name_start, name_end)
         if head.end() < taken or telling(name) in (None, Telling.BARE_KEY):
             continue

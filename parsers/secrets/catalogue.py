@@ -55,12 +55,12 @@ class Run:
 
     @property
     def pattern(self) -> str:
-        return f"[{re.escape(self.alphabet)}]{{{self.shortest},{self.longest or ''}}}"
+        return f"{_class_of(self.alphabet)}{{{self.shortest},{self.longest or ''}}}"
 
     @property
     def nearest(self) -> str:
-        """What is certain to stand at either end of the run."""
-        return f"[{re.escape(self.alphabet)}]{{{min(self.shortest, _TRIGGER_REACH)}}}"
+        """What is certain to stand at the start of the run."""
+        return f"{_class_of(self.alphabet)}{{{min(self.shortest, _TRIGGER_REACH)}}}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,10 +78,15 @@ class Shape:
 
     @property
     def trigger(self) -> str:
-        """A short pattern that occurs in every token: the longest fixed text, and what stands next to it."""
+        """A short pattern that occurs in every token: the longest fixed text, up to the run that follows it.
+
+        One that began with a run would be under way in every word, which multiplies the engines' states.
+        """
         fixed = {at: min(map(len, part.choices)) for at, part in enumerate(self.parts) if isinstance(part, Fixed)}
-        at = max(fixed, key=fixed.__getitem__)
-        return "".join(part.nearest for part in self.parts[max(at - 1, 0) : at + 2])
+        start = end = max(fixed, key=fixed.__getitem__)
+        while end in fixed:
+            end += 1
+        return "".join(part.nearest for part in self.parts[start : end + 1])
 
     def prefix_of(self, value: str) -> str:
         """The start of `value` that every token of this format shares."""
@@ -91,6 +96,15 @@ class Shape:
                 break
             prefix += max((each for each in part.choices if value.startswith(each, len(prefix))), key=len, default="")
         return prefix
+
+
+@cache
+def _class_of(alphabet: str) -> str:
+    """With ranges, which are much quicker to compile."""
+    members = re.escape(alphabet)
+    for run in (string.digits, string.ascii_lowercase, string.ascii_uppercase):
+        members = members.replace(run, f"{run[0]}-{run[-1]}")
+    return f"[{members}]"
 
 
 def _part(alphabet: str, shortest: str, dash: str, longest: str, choices: str, text: str) -> Fixed | Run:

@@ -9,12 +9,16 @@ import re
 import string
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
+
+from parsers.secrets.engine import Picker, narrowed
 
 Span = tuple[int, int]
 _Piece = tuple[str, int, int]  # decoded characters, and the span that they came from
+_Decoder = Callable[[str], Iterator[tuple[str, list[_Piece]]]]
 
 MAX_LAYERS = 3
 LARGEST_INFLATED = 1_000_000
@@ -71,30 +75,20 @@ def _classes(**members: str) -> bytes:
 
 _ALPHANUMERIC = _classes(a=string.ascii_letters + string.digits)
 _BASE64 = _classes(a=string.ascii_letters + string.digits + "+/-_")
-_HEX = _classes(h=string.hexdigits, s=" :-")
-_NUMBERS = _classes(d=string.digits, s=" ,")
 _RUN_SEED = b"a" * 20
-_OD_SEED = re.compile(rb"\n(?:0000020 |(?:   [^ \n]){6})")
 _LEGIBLE = re.compile(rb"[\t\n\r -~]{14}|(?:[ -~]\0){7}")
+# Legible bytes have their top bits clear, which shows in three of each four characters of base64, and in every other
+# one of hex. This rules out nearly all long identifiers, paths and digests without decoding them.
+_MAY_BE_LEGIBLE = re.compile(
+    "(?:[ACDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/_-]){4}"
+    "|(?:[02-7][0-9A-Fa-f]){14}|[A-Z2-7]{20}|H4sI"
+)
+_H = "[0-9A-Fa-f]"
 
 
-def _stretches(text: str) -> Iterator[tuple[str, list[_Piece]]]:
-    data = text.encode("latin-1", "replace")
-    yield from _runs(text, data)
-    digits = data.translate(_HEX)
-    if b"hhshhshhshhshhshhshh" in digits or b"hhhhshhhhshhhhshhhh" in digits or _OD_SEED.search(data):
-        yield from (("a hex dump", pieces) for pieces in _dumps(text))
-    if b", 0x" in data or b"sdddsdd" in data.translate(_NUMBERS):
-        yield from (("a list of bytes", pieces) for pieces in _byte_lists(text))
-    if "%" in text:
-        yield from (("URL encoding", pieces) for pieces in _unescaped(text, _PERCENT))
-    if "\\" in text:
-        yield from (("escapes", pieces) for pieces in _unescaped(text, _BACKSLASH))
-    if "\x1b[" in text and _COLOUR.search(text) and (pieces := list(_without_colours(text))):
-        yield "escapes", pieces
-    if "\0" in text:
-        for run in _WIDE.finditer(text):
-            yield "UTF-16", [(run[0][::2], *run.span())]
+def _stretches(text: str) -> list[tuple[str, list[_Piece]]]:
+    picked = _PICKER.pick(narrowed(text))
+    return [stretch for index in picked for stretch in _DECODERS[index][1](text)] if picked else []
 
 
 _WIDE = re.compile(r"(?:[^\0]\0){8,}[^\0]?")
@@ -106,23 +100,33 @@ _GZIP_IN_BASE64 = "H4sI"
 _URL_SAFE = str.maketrans("-_", "+/")
 
 
-def _runs(text: str, data: bytes) -> Iterator[tuple[str, list[_Piece]]]:
+def _runs(text: str) -> Iterator[tuple[str, list[_Piece]]]:
     """Unbroken base64 or hex, with the lines that it is wrapped onto."""
+    data = narrowed(text)
     seeds = data.translate(_ALPHANUMERIC)
     seed = seeds.find(_RUN_SEED)
     alphabet = data.translate(_BASE64) + b"." if seed >= 0 else b""
     while seed >= 0:
-        lines = [(alphabet.rfind(b".", 0, seed) + 1, alphabet.find(b".", seed))]
-        narrowest = next(each for each in (_HEX_DIGITS, _BASE32, _LINE) if each.fullmatch(text, *lines[0]))
-        while lines[-1][1] - lines[-1][0] >= _NARROWEST_WRAP and (more := _NEXT_LINE.match(text, lines[-1][1])):
-            if not narrowest.fullmatch(more[1]):
-                break
-            lines.append(more.span(1))
-        run = "".join(text[start:end] for start, end in lines)
-        if _BASE32.fullmatch(run):
-            yield from _base32(run, lines)
-        yield from _hex(run, lines) if _HEX_DIGITS.fullmatch(run) else _base64(run.translate(_URL_SAFE), lines)
+        lines = _wrapped_from(text, alphabet.rfind(b".", 0, seed) + 1, alphabet.find(b".", seed))
+        run = "".join([text[start:end] for start, end in lines])
+        if _MAY_BE_LEGIBLE.search(run):
+            if _BASE32.fullmatch(run):
+                yield from _base32(run, lines)
+            yield from _hex(run, lines) if _HEX_DIGITS.fullmatch(run) else _base64(run.translate(_URL_SAFE), lines)
         seed = seeds.find(_RUN_SEED, lines[-1][1])
+
+
+def _wrapped_from(text: str, start: int, end: int) -> list[Span]:
+    """The lines of a run, given its first."""
+    lines = [(start, end)]
+    narrowest = None
+    while end - start >= _NARROWEST_WRAP and (more := _NEXT_LINE.match(text, end)):
+        narrowest = narrowest or next(each for each in (_HEX_DIGITS, _BASE32, _LINE) if each.fullmatch(text[start:end]))
+        if not narrowest.fullmatch(more[1]):
+            break
+        start, end = more.span(1)
+        lines.append((start, end))
+    return lines
 
 
 def _hex(run: str, lines: list[Span]) -> Iterator[tuple[str, list[_Piece]]]:
@@ -197,7 +201,7 @@ def _dump_row(line: str) -> str:
         return "".join(chr(int(c, 8)) if len(c) == 3 else _CONTROLS.get(c[1:], c[-1]) for c in cells)
     if match := _WORDS.match(line):
         digits = "".join(word[2:] + word[:2] for word in match[1].split())
-    elif match := _DUMP_ROW.match(line) or _XXD.search(line):
+    elif match := _DUMP_ROW.match(line) or (_XXD.search(line) if ": " in line else None):
         digits = match[1].replace(" ", "")
     else:
         longest = max(_BYTES.findall(line), key=len, default="")
@@ -251,3 +255,32 @@ def _without_colours(text: str) -> Iterator[_Piece]:
 
 def _plain(text: str, start: int, end: int) -> Iterable[_Piece]:
     return [(text[start:end], start, end)] if start < end else ()
+
+
+def _wide(text: str) -> Iterator[list[_Piece]]:
+    return ([(run[0][::2], *run.span())] for run in _WIDE.finditer(text))
+
+
+def _uncoloured(text: str) -> Iterator[list[_Piece]]:
+    if _COLOUR.search(text) and (pieces := list(_without_colours(text))):
+        yield pieces
+
+
+def _named(encoding: str, decode: Callable[[str], Iterator[list[_Piece]]]) -> _Decoder:
+    return lambda text: ((encoding, pieces) for pieces in decode(text))
+
+
+# Each with a pattern that a text must hold for it to be worth running.
+_DECODERS: tuple[tuple[str, _Decoder], ...] = (
+    ("[A-Za-z0-9]{20}", _runs),
+    (
+        rf"(?:{_H}{{2}}[ :-]){{6}}{_H}{{2}}|(?:{_H}{{4}}[ :-]){{3}}{_H}{{4}}|\n(?:0000020 |(?:   [^ \n]){{6}})",
+        _named("a hex dump", _dumps),
+    ),
+    (r", 0x|[ ,]\d{3}[ ,]\d\d", _named("a list of bytes", _byte_lists)),
+    (_PERCENT.pattern, _named("URL encoding", partial(_unescaped, escape=_PERCENT))),
+    (_BACKSLASH.pattern, _named("escapes", partial(_unescaped, escape=_BACKSLASH))),
+    (r"\x1b\[", _named("escapes", _uncoloured)),
+    (r"\x00", _named("UTF-16", _wide)),
+)
+_PICKER = Picker([trigger for trigger, _ in _DECODERS], literal=False)

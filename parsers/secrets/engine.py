@@ -2,30 +2,26 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import re2
 
-# Hyperscan takes about as long to compile the triggers as RE2 takes to search this many bytes.
-HYPERSCAN_PAYS_AFTER = 2_000_000
+# By the time that RE2 has searched this many bytes, it has lost as much as Hyperscan takes to compile the triggers.
+HYPERSCAN_PAYS_AFTER = 16_000_000
+_BYTES_PER_CALL = 150  # what starting a search costs, in the same measure
 
 
-@dataclass(frozen=True, slots=True)
-class Subject:
+def narrowed(text: str) -> bytes:
+    """One byte for each character."""
+    return text.replace("│", "|").encode("latin-1", "replace")
+
+
+class Subject(NamedTuple):
     """A text beside a copy with one byte for each character, so that the engines' offsets hold for both."""
 
     text: str
     data: bytes
-
-    @classmethod
-    def of(cls, text: str) -> Self:
-        return cls(text, text.replace("│", "|").encode("latin-1", "replace"))
-
-    def group(self, match: Any, name: str) -> str:
-        start, end = span_of(match, name)
-        return self.text[start:end]
 
 
 def span_of(match: Any, name: str) -> tuple[int, int]:
@@ -53,20 +49,28 @@ def compiled(pattern: str) -> Any:
     return re2.compile(pattern.encode("latin-1"), _options())
 
 
+def _note(index: int, start: int, end: int, flags: int, hits: list[int]) -> None:
+    hits.append(index)
+
+
 class Picker:
     """Says which triggers occur in a text. It starts on RE2, and moves to Hyperscan once that is worth compiling."""
 
-    def __init__(self, triggers: Sequence[str]) -> None:
+    def __init__(self, triggers: Sequence[str], *, literal: bool = True) -> None:
+        """Hyperscan is the quicker only if the triggers are `literal`: each holds some fixed text."""
+        self._literal = literal
         self._triggers = [trigger.encode("latin-1") for trigger in triggers]
         self._bytes_seen = 0
 
     def pick(self, data: bytes) -> list[int]:
-        self._bytes_seen += len(data)
-        if self._bytes_seen < HYPERSCAN_PAYS_AFTER or self._hyperscan is None:
-            return sorted(self._re2.Match(data) or ())
+        self._bytes_seen += len(data) + _BYTES_PER_CALL
         hits: list[int] = []
-        self._hyperscan.scan(data, match_event_handler=lambda index, *_: hits.append(index))
-        return sorted(hits)
+        if self._bytes_seen < HYPERSCAN_PAYS_AFTER or not self._literal or self._hyperscan is None:
+            hits += self._re2.Match(data) or ()
+        else:
+            self._hyperscan.scan(data, _note, context=hits)
+        hits.sort()
+        return hits
 
     @cached_property
     def _re2(self) -> Any:

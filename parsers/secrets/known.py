@@ -14,14 +14,17 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, compress, count
+from operator import itemgetter
 from urllib.parse import quote_plus, unquote
 
 from parsers.secrets.encodings import Decoded, Span
+from parsers.secrets.engine import Picker, narrowed
 
 SHORTEST = 8  # a shorter value turns up by chance, so it is found only beside its name
 SHORTEST_FRAGMENT = 12
 
 _STRIDE = 4
+_MOST_TRIED_IN_TURN = 8  # of the values that are matched exactly; more are picked in one pass
 _IGNORED = b" \t\r\n\0\\|?"  # `?` also stands for all that Latin-1 lacks, such as the borders of a table
 _KEPT = re.compile(b"[^%s]+" % re.escape(_IGNORED))
 _ARMOUR = re.compile(r"-----[A-Z0-9 ]+-----|^[\w-]+: .*", re.MULTILINE)
@@ -47,6 +50,9 @@ class _Spelling:
     shortest: int  # how many bytes of the secret part make a match
 
 
+_Anchor = tuple[int, list[tuple[_Spelling, int]]]  # a place in a text, and where spellings have the same bytes
+
+
 class KnownValues:
     def __init__(self, values: Iterable[tuple[str, Iterable[str]]], by_name_only: Container[str] = ()) -> None:
         """Takes each value with the names that it goes by."""
@@ -60,9 +66,13 @@ class KnownValues:
                 self._exact.append((value, re.compile(f"({re.escape(value)})")))
             for spelling in _spellings(value):
                 self._add(spelling)
+        self._indexed = any(self._index.values())
+        self._picker = Picker([_opening(value) for value, _ in self._exact])
 
     def find(self, text: str, decoded: Iterable[Decoded] = ()) -> Iterator[Match]:
         """The matches in `text`, then those in the decodings of it that are given."""
+        if not (self._indexed or self._exact):
+            return
         yield from self._search(text)
         for layer in decoded:
             for match in self._search(layer.text):
@@ -80,12 +90,17 @@ class KnownValues:
             self._index[width][int.from_bytes(gram, sys.byteorder)].append((spelling, at))
 
     def _search(self, text: str) -> Iterator[Match]:
-        for value, pattern in self._exact:
+        exact = self._exact
+        if len(exact) > _MOST_TRIED_IN_TURN:
+            exact = [exact[index] for index in self._picker.pick(narrowed(text))]
+        for value, pattern in exact:
             if value in text:
                 yield from (Match(value=value, span=match.span(1)) for match in pattern.finditer(text))
-        squeezed = _squeeze(text)
-        if not (anchors := self._anchors(squeezed)):
-            return
+        if self._indexed and len(text) >= SHORTEST and (anchors := self._anchors(squeezed := _squeeze(text))):
+            yield from self._matches(text, squeezed, anchors)
+
+    @staticmethod
+    def _matches(text: str, squeezed: bytes, anchors: list[_Anchor]) -> Iterator[Match]:
         runs: list[Span] = []
         offsets: list[int] = []
 
@@ -105,7 +120,7 @@ class KnownValues:
                 encoding=spelling.encoding,
             )
 
-    def _anchors(self, squeezed: bytes) -> list[tuple[int, list[tuple[_Spelling, int]]]]:
+    def _anchors(self, squeezed: bytes) -> list[_Anchor]:
         """Each place at which the text has indexed bytes, with the spellings that have them."""
         anchors = []
         view = memoryview(squeezed)
@@ -116,7 +131,7 @@ class KnownValues:
                 if not index.keys().isdisjoint(words):
                     hits = compress(count(), map(index.__contains__, words))
                     anchors += [(phase + hit * width, index[words[hit]]) for hit in hits]
-        return sorted(anchors, key=lambda anchor: anchor[0])
+        return sorted(anchors, key=itemgetter(0)) if anchors else anchors
 
 
 def beside_name(value: str, names: Iterable[str]) -> re.Pattern[str]:
@@ -128,9 +143,11 @@ def beside_name(value: str, names: Iterable[str]) -> re.Pattern[str]:
     return re.compile(rf"(?:{after_name}|{_LOGIN}|\S:(?={literal}(?:@|\r?$)))({literal})(?!\w)", re.MULTILINE)
 
 
-def _extended(
-    text: bytes, anchors: list[tuple[int, list[tuple[_Spelling, int]]]]
-) -> Iterator[tuple[_Spelling, int, int, int]]:
+def _opening(value: str) -> str:
+    return "".join(rf"\x{byte:02x}" for byte in narrowed(value[:16])) or "."
+
+
+def _extended(text: bytes, anchors: list[_Anchor]) -> Iterator[tuple[_Spelling, int, int, int]]:
     """Grow each anchor both ways. Yields the spelling, where it would start in the text, and the part that matches."""
     matched_to: dict[_Spelling, int] = {}
     for position, candidates in anchors:

@@ -111,7 +111,8 @@ def name_at(text: str, start: int, end: int) -> str:
         start += 1
     elif text.startswith("-D", start) and text[start - 1 : start] in (" ", '"', "'"):
         start += 2  # a Java property, where at the start of a line it would be a diff
-    return _NOT_OF_THE_NAME.sub("", text[max(start, end - _LOOK_BACK) : end])
+    name = text[max(start, end - _LOOK_BACK) : end]
+    return name if name.isidentifier() else _NOT_OF_THE_NAME.sub("", name)
 
 
 def is_variable(name: str) -> bool:

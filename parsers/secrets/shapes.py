@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import accumulate
 
-from parsers.secrets import assignments, key_blocks, tokens
+from parsers.secrets import assignments, key_blocks, tokens, wrapping
 from parsers.secrets.catalogue import catalogue
 from parsers.secrets.contexts import CONTEXTS, placed
-from parsers.secrets.engine import Picker, Subject
+from parsers.secrets.engine import Picker, Subject, narrowed
 from parsers.secrets.found import PRIVATE_KEY, Found
 from parsers.secrets.placeholders import is_placeholder
 from parsers.secrets.values import Setting, by_name
 
-__all__ = ["Found", "find_secrets", "hint", "is_placeholder", "judge"]
+__all__ = ["Found", "find_secrets", "find_unwrapped", "hint", "is_placeholder", "judge"]
 
 _COLOUR = re.compile(r"(\x1b\[[0-9;]*+[mK])")
 _SHORTEST_HINTED = 20
@@ -38,12 +38,29 @@ def _rules() -> tuple[list[_Rule], Picker]:
         *(_Rule(3, context.trigger, context.find) for context in CONTEXTS),
         _Rule(4, assignments.TRIGGER, assignments.find_assignments),
     ]
-    return rules, Picker([rule.trigger for rule in rules])
+    return rules, Picker([*(rule.trigger for rule in rules), wrapping.TRIGGER])
 
 
 def find_secrets(text: str) -> list[Found]:
     """The credentials in `text`, in order and without overlap."""
-    return _find_under_colours(text) if "\x1b[" in text else _find(text)
+    return _find_under_colours(text) if _has_colours(text) else _find(text)[0]
+
+
+def find_unwrapped(text: str) -> list[Found]:
+    """The same for what a console may have wrapped: the first line of a value is no credential of its own."""
+    finds, may_be_wrapped = (_find_under_colours(text), True) if _has_colours(text) else _find(text)
+    if not may_be_wrapped or (joined := wrapping.unwrapped(text)) is None:
+        return finds
+    by_start = {found.span[0]: found for found in finds}
+    for found in find_secrets(joined.text):
+        span = joined.locate(found.span)
+        if found.strong or span[0] not in by_start or not by_start[span[0]].strong:
+            by_start[span[0]] = replace(found, span=span)
+    return sorted(by_start.values(), key=lambda found: found.span)
+
+
+def _has_colours(text: str) -> bool:
+    return "\x1b" in text and "\x1b[" in text  # one character is found many times faster than two
 
 
 def _find_under_colours(text: str) -> list[Found]:
@@ -56,20 +73,27 @@ def _find_under_colours(text: str) -> list[Found]:
         return offset + skipped[bisect_right(plain_starts, offset) - 1]
 
     finds = []
-    for found in _find("".join(pieces[::2])):
+    for found in _find("".join(pieces[::2]))[0]:
         start, end = in_text(found.span[0]), in_text(found.span[1] - 1) + 1
         finds.append(replace(found, value=text[start:end], span=(start, end)))
     return finds
 
 
-def _find(text: str) -> list[Found]:
-    subject = Subject.of(text)
+def _find(text: str) -> tuple[list[Found], bool]:
+    """The finds, and whether the text may be wrapped, which the same pass tells."""
     rules, picker = _rules()
-    ranked = [(rules[index].rank, found) for index in picker.pick(subject.data) for found in rules[index].find(subject)]
+    data = narrowed(text)
+    if not (picked := picker.pick(data)):
+        return [], False
+    return _apply([rules[index] for index in picked if index < len(rules)], Subject(text, data)), len(rules) in picked
+
+
+def _apply(rules: list[_Rule], subject: Subject) -> list[Found]:
+    ranked = [(rule.rank, found) for rule in rules for found in rule.find(subject)]
     if not ranked:
         return []
     ranked.sort(key=lambda each: (each[0], -len(each[1].value)))
-    taken = bytearray(len(text))
+    taken = bytearray(len(subject.text))
     finds = []
     for _, found in ranked:
         start, end = found.span

@@ -7,6 +7,8 @@ from itertools import accumulate, pairwise
 from parsers.secrets.encodings import Decoded, Span
 
 ELLIPSES = ("...", "…")  # of 5.1 and of 7
+# An entry of a list that goes on in the next line, the rule of a table, or an error.
+TRIGGER = r"(?:^|[\r\n])[^\s:][^:\r\n]* : [^\r\n]*[\r\n]+ |\n *--+(?: +-+)* *\r*\n|\+ FullyQualifiedErrorId"
 
 _NARROWEST_CONSOLE = 59
 _USUAL_MARGINS = (79, 80, 119, 120)

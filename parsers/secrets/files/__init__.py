@@ -15,8 +15,7 @@ from parsers.secrets.files.places import (
     is_template,
 )
 from parsers.secrets.names import telling
-from parsers.secrets.shapes import Found, find_secrets, judge
-from parsers.secrets.wrapping import unwrapped
+from parsers.secrets.shapes import Found, find_unwrapped, judge
 from parsers.text import decode
 
 __all__ = [
@@ -39,22 +38,11 @@ def as_text(data: bytes) -> str:
 def shapes_in(text: str, decoded: Iterable[Decoded]) -> Iterator[Found]:
     """The credentials known by shape in a text and its decodings, with spans in the text itself."""
     # A value with terminal colours in it is found again in the decoding that lacks them.
-    yield from (tidied(found) for found in _find_unwrapped(text) if "\x1b[" not in found.value)
+    for found in find_unwrapped(text):
+        if "\x1b[" not in found.value:
+            yield tidied(found)
     for layer in decoded:
-        yield from (replace(tidied(found), span=layer.locate(found.span)) for found in _find_unwrapped(layer.text))
-
-
-def _find_unwrapped(text: str) -> list[Found]:
-    """The first line of a wrapped value is no credential of its own."""
-    finds = find_secrets(text)
-    if (joined := unwrapped(text)) is None:
-        return finds
-    by_start = {found.span[0]: found for found in finds}
-    for found in find_secrets(joined.text):
-        span = joined.locate(found.span)
-        if found.strong or span[0] not in by_start or not by_start[span[0]].strong:
-            by_start[span[0]] = replace(found, span=span)
-    return sorted(by_start.values(), key=lambda found: found.span)
+        yield from (replace(tidied(found), span=layer.locate(found.span)) for found in find_unwrapped(layer.text))
 
 
 def credentials_in(path: str, text: str) -> list[Found]:
