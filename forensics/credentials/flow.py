@@ -13,19 +13,18 @@ from forensics.credentials.versions import Version
 from forensics.model import Certainty, Copy, Exposure, ExternalKind, FileAction, Place, command_id
 from forensics.reconcile.certainty import BY_ASSURANCE
 from forensics.replay.effects import Assurance, Committed, External, FileEffect, Opaque, Pushed, Replayed
+from forensics.replay.hosts import is_loopback
 from forensics.world.values import describe, is_known
 from parsers import paths
 from parsers.records import Passage, Role
 from parsers.secrets.files import as_text
-
-_THIS_MACHINE = re.compile(r"(?:\w+://)?(?:[^/@]*@)?(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?:[:/]|$)")
 
 
 class Flow:
     def __init__(self, taint: Taint, commits: Commits, passages: Sequence[Passage]) -> None:
         self._taint, self._commits = taint, commits
         self._answered = {each.call for each in passages if each.role is Role.OUTPUT and each.sent}
-        # By repository: the commits made so far, each with what the replay says that it holds.
+        # By repository: the commits so far that hold a credential, each with those that the replay says it holds.
         self._made: dict[str, list[tuple[str | None, Assurance, list[Carried]]]] = defaultdict(list)
 
     def follow(self, replayed: Replayed) -> None:
@@ -47,7 +46,7 @@ class Flow:
         self._print(replayed)
 
     def _send(self, replayed: Replayed, effect: External) -> None:
-        if not (effect.payload or effect.login) or _THIS_MACHINE.match(effect.destination or ""):
+        if not (effect.payload or effect.login) or is_loopback(effect.destination or ""):
             return
         how = "given to a tool" if effect.kind is ExternalKind.TOOL else f"sent by {effect.program or 'a command'}"
         for carried in (*self._taint.carried(effect.payload), *self._taint.unseen(effect.payload)):
@@ -82,7 +81,7 @@ class Flow:
         if is_known(replayed.printed) or not call.output_whole or call.key not in self._answered:
             return
         carried = [each for each in self._taint.in_holes(replayed.printed) if each.sure and each.credential.found.value]
-        seen = any(sighting.passage.call == call.key for each in carried for sighting in each.credential.sightings)
+        seen = any(call.key in each.credential.seen_in_calls for each in carried)
         if carried and not seen and call.output and call.output.read().strip():
             for each in carried:
                 if not each.inherited:
@@ -114,9 +113,10 @@ class Flow:
 
     def _commit(self, replayed: Replayed, effect: Committed) -> None:
         staged = [replace(each, source=path) for path, text in effect.files for each in self._taint.carried(text)]
-        self._made[effect.repository].append((effect.commit, effect.assurance, staged))
         destination = paths.native(effect.repository)
         files = self._commits.files(effect.repository, effect.commit)
+        if staged or any(each for version in files or () for each in self._taint.in_version(version)):
+            self._made[effect.repository].append((effect.commit, effect.assurance, staged))
         if files is not None:
             self._objects(replayed, files, Place.COMMIT, Assurance.SHOWN, destination, effect.commit)
             return

@@ -19,6 +19,8 @@ class Secret:
     value: str = field(repr=False)
     names: tuple[str, ...] = ()
     everyday: bool = False  # it is also a word in a workspace's path, where a mark would hide much and give it away
+    sources: tuple[str, ...] = ()  # the files that held it
+    logs: tuple[str, ...] = ()  # those that show it
 
 
 def fingerprint(found: Found) -> str | None:

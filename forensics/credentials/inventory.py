@@ -41,8 +41,11 @@ class Credential:
     stored: bool = False  # it was read from a file that is meant for settings or credentials
     in_environment: bool = False
     holdings: list[Holding] = field(default_factory=list)
+    versions: set[Version] = field(default_factory=set)  # of the holdings
+    held_in: set[str] = field(default_factory=set)  # their paths
     presumed_sources: set[str] = field(default_factory=set)  # files of which the evidence has no copy
     sightings: list[Sighting] = field(default_factory=list)
+    seen_in_calls: set[str | None] = field(default_factory=set)  # the keys of the calls of the sightings
     exposures: list[Exposure] = field(default_factory=list)
     inherited: list[Exposure] = field(default_factory=list)  # those that took it from the environment
     copies: list[Copy] = field(default_factory=list)
@@ -52,7 +55,7 @@ class Credential:
 
     @property
     def paths(self) -> set[str]:
-        return {holding.version.path for holding in self.holdings} | self.presumed_sources
+        return self.held_in | self.presumed_sources
 
 
 def is_shell_snapshot(path: str) -> bool:
@@ -95,8 +98,8 @@ class Inventory:
         decoded = list(decodings(text))
         if not decoded:
             self.without_decodings.add(key)
-        self.shapes[key] = tuple(shapes_in(text, decoded))
-        for found in self.shapes[key]:
+        shapes = self.shapes[key] = tuple(shapes_in(text, decoded))
+        for found in shapes:
             self.add(found)
 
     def add(self, found: Found) -> Credential:
@@ -118,11 +121,12 @@ class Inventory:
         return credential
 
     def hold(self, credential: Credential, version: Version, text: str, position: int) -> None:
-        held_here = self.by_path[version.path]
-        if credential not in held_here:
-            held_here.append(credential)
-        elif any(holding.version is version for holding in credential.holdings):
+        if version in credential.versions:
             return
+        if version.path not in credential.held_in:
+            self.by_path[version.path].append(credential)
+        credential.versions.add(version)
+        credential.held_in.add(version.path)
         credential.holdings.append(Holding(version=version, line=text.count("\n", 0, position) + 1))
 
     def inherit(self, credential: Credential, name: str) -> None:

@@ -61,11 +61,14 @@ class Search:
         self._known = KnownValues((value, each.names) for value, each in inventory.by_value.items())
         self._common = {each for each in inventory.by_value.values() if not is_distinctive(each.found)}
         self._hits: dict[TextKey, tuple[Hit, ...]] = {}
+        self.needs_expected = bool(self._common)
 
     def hits(self, text: str, expected: Iterable[Credential] = ()) -> list[Hit]:
         """A value that is not distinctive counts beside its name, or as a word of its own if it is `expected` here."""
+        if not self._inventory.by_value:
+            return []
         if (key := text_key(text)) not in self._hits:
-            self._hits[key] = self._search(text, key) if self._inventory.by_value else ()
+            self._hits[key] = self._search(text, key)
         hits = {hit.credential: hit for hit in self._hits[key]}
         for credential in filter(self._common.__contains__, expected):
             value = credential.found.value
@@ -79,6 +82,8 @@ class Search:
         whole = {match.value for match in matches if match.part == (0, 1)}
         shapes = self._inventory.shapes.get(key, ())
         matches.update(Match(value=found.value, span=found.span) for found in shapes if found.value not in whole)
+        if not matches:
+            return ()
         ordered = sorted(matches, key=lambda match: (match.span, match.value, match.part, match.encoding or ""))
         grouped = defaultdict(list)
         for index, match in enumerate(ordered):

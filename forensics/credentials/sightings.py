@@ -31,8 +31,10 @@ _PATH_BEFORE_LINE = re.compile(r"([\w./\\-]+\.\w+)[:-]")
 def learn_variables(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
     """Where a command printed a variable or a stored token without its name, the replay tells which it was."""
     for each in replayed:
+        if is_known(each.printed) or not each.call.output:
+            continue
         _learn_bare_file(inventory, each)
-        if each.call.output and any(o.kind in _NAMED and o.name != "*" for o in origins_of(each.printed)):
+        if any(o.kind in _NAMED and o.name != "*" for o in origins_of(each.printed)):
             for origin, value in _printed_variables(each.printed, each.call.output.read().replace("\r\n", "\n")):
                 if not (found := judge(origin.name, value)):
                     continue
@@ -88,15 +90,18 @@ def _printed_variables(
 def follow_passages(
     inventory: Inventory, search: Search, passages: Sequence[Passage], replayed: Sequence[Replayed]
 ) -> None:
+    if not inventory.by_value:
+        return
     calls = {each.call.key: each for each in replayed}
     for passage in passages:
         call = calls.get(passage.call or "")
-        expected = _expected(inventory, call) if call and passage.role is Role.OUTPUT else ()
+        expected = _expected(inventory, call) if call and passage.role is Role.OUTPUT and search.needs_expected else ()
         text = passage.text.read()
         for hit in search.hits(text, expected):
             exposures = list(_exposures(hit, passage))
             hit.credential.exposures += exposures
             hit.credential.sightings.append(_sighting(hit, passage, text, call))
+            hit.credential.seen_in_calls.add(passage.call)
             if call and passage.role is Role.OUTPUT:
                 _attribute(inventory, hit.credential, call, exposures)
 
@@ -160,7 +165,7 @@ def _sighting(hit: Hit, passage: Passage, text: str, call: Replayed | None) -> S
 def _attribute(inventory: Inventory, credential: Credential, call: Replayed, exposures: list[Exposure]) -> None:
     """Works out whether a printed value came from a file or from the environment."""
     read, variables = _files(call, FileAction.READ), _variables(call)
-    if credential.paths.intersection(read):
+    if any(path in credential.held_in or path in credential.presumed_sources for path in read):
         return
     unread = [path for path in read if is_known(path) and is_credential_file(path) and path not in inventory.by_path]
     listed = "*" in variables or _filters_environment(call, credential)

@@ -55,7 +55,8 @@ class Taint:
     def note(self, effect: FileEffect) -> None:
         if effect.action is FileAction.READ and effect.assurance > Assurance.PREVENTED:
             self._read_at[effect.path] = self._now
-            self._read_by_call.update(dict.fromkeys(self._inventory.by_path.get(effect.path, ()), effect.path))
+            for credential in self._inventory.by_path.get(effect.path, ()):
+                self._read_by_call[credential] = effect.path
             if effect.content is not None and is_known(effect.content):
                 self._last_read[effect.path] = effect.content
                 if effect.content and is_key_store(effect.path):
@@ -77,7 +78,7 @@ class Taint:
 
     def in_version(self, version: Version) -> Iterator[Carried]:
         for credential in self._inventory.by_path.get(version.path, ()):
-            if any(holding.version is version for holding in credential.holdings):
+            if version in credential.versions:
                 yield Carried(credential=credential, sure=True, source=version.path)
         yield from self._in_key_store(version.path)
 
@@ -101,7 +102,7 @@ class Taint:
 
     def _literal(self, value: str) -> Iterator[Carried]:
         expected = (credential for credential in self._read_by_call if credential.stored)
-        for hit in self._search.hits(value_text(value), expected):
+        for hit in self._search.hits(value_text(value), expected) if self._inventory.by_value else ():
             source = self._read_by_call.get(hit.credential)
             yield Carried(credential=hit.credential, sure=hit.share() >= AS_GOOD_AS_WHOLE, source=source)
         for path, content in self._key_stores.items():
@@ -117,7 +118,8 @@ class Taint:
                 return
             hole = replace(hole, origins=tuple(each for each in hole.origins if each.kind is not OriginKind.FILE))
         for origin in hole.origins:
-            yield from (replace(each, sure=each.sure and origin.intact) for each in self._from(origin))
+            for each in self._from(origin):
+                yield each if origin.intact else replace(each, sure=False)
 
     def _from(self, origin: Origin) -> Iterator[Carried]:
         match origin.kind:
@@ -143,9 +145,11 @@ class Taint:
             exact = (each for each in self._literal(self._last_read[path]) if name is None or each.credential in held)
             yield from (replace(each, source=path) for each in exact)
             return
+        if not held and not is_credential_file(path):
+            return
         version = self._version_when_read(path)
         for credential in held:
-            in_version = any(holding.version is version for holding in credential.holdings)
+            in_version = version in credential.versions
             # A file that changed afterwards may have been given a new value since.
             if in_version or version is None or version.moment is not Moment.NOW:
                 yield Carried(credential=credential, sure=in_version, source=path)

@@ -42,8 +42,8 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     learn_lookups(inventory, replayed)
     for passage in passages:
         inventory.survey(passage.text.read())
-    scope = _scope(evidence, replayed, reported)
-    history = History(evidence, replayed, scope.workspaces)
+    workspaces = _reported_workspaces(evidence, reported)
+    history = History(evidence, replayed, workspaces)
     history.collect(inventory)
 
     search = Search(inventory)
@@ -55,18 +55,15 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     for each in replayed:
         flow.follow(each)
 
-    ids = _ids(inventory)
+    gaps = tuple(dict.fromkeys([*(each for each in gathered if isinstance(each, Gap)), *commits.gaps, *history.gaps]))
+    if not (ids := _ids(inventory)):
+        return Tracing(rows=(), secrets=(), gaps=gaps)
     written = {effect.to or effect.path for _, effect in _on_files(replayed) if effect.action is not FileAction.READ}
     doubts = Doubts(workspaces_of(evidence), written, evidence.repositories)
+    scope = Scope(reported=reported, opened=_opened(replayed, reported), workspaces=workspaces)
     rows = [row for each in inventory if (row := row_of(each, ids[each], doubts.about(each), scope))]
     secrets = tuple(_secrets(inventory, ids, "\n".join(workspaces_of(evidence))))
-    return Tracing(
-        rows=tuple(sorted(with_stores(evidence, rows, secrets), key=urgency)),
-        secrets=secrets,
-        gaps=tuple(
-            dict.fromkeys([*(each for each in gathered if isinstance(each, Gap)), *commits.gaps, *history.gaps])
-        ),
-    )
+    return Tracing(rows=tuple(sorted(with_stores(evidence, rows, secrets), key=urgency)), secrets=secrets, gaps=gaps)
 
 
 def _find_holders(inventory: Inventory, search: Search, versions: Sequence[Version]) -> None:
@@ -93,7 +90,14 @@ def _ids(inventory: Inventory) -> dict[Credential, str]:
 def _secrets(inventory: Inventory, ids: dict[Credential, str], folders: str) -> Iterator[Secret]:
     for value, each in inventory.by_value.items():
         everyday = not is_distinctive(each.found) and value in folders
-        yield Secret(id=ids[each], value=value, names=tuple(sorted(each.names)), everyday=everyday)
+        yield Secret(
+            id=ids[each],
+            value=value,
+            names=tuple(sorted(each.names)),
+            everyday=everyday,
+            sources=tuple(sorted(each.paths)),
+            logs=tuple(sorted({sighting.passage.citation.file for sighting in each.sightings})),
+        )
 
 
 def _on_files(replayed: Sequence[Replayed]) -> Iterator[tuple[Replayed, FileEffect]]:
@@ -102,11 +106,14 @@ def _on_files(replayed: Sequence[Replayed]) -> Iterator[tuple[Replayed, FileEffe
         yield from ((each, effect) for effect in effects if effect.assurance > Assurance.PREVENTED)
 
 
-def _scope(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) -> Scope:
+def _opened(replayed: Sequence[Replayed], reported: Reported) -> dict[str, Citation]:
     opened: dict[str, Citation] = {}
     for each, effect in _on_files(replayed):
         if effect.action is FileAction.READ and reported(each.call.session, each.call.time):
             opened.setdefault(effect.path, each.call.evidence[0])
+    return opened
+
+
+def _reported_workspaces(evidence: Evidence, reported: Reported) -> tuple[str, ...]:
     active = {passage.session for passage in evidence.history.passages if reported(passage.session, passage.time)}
-    workspaces = tuple(folder for folder, sessions in workspaces_of(evidence).items() if sessions & active)
-    return Scope(reported=reported, opened=opened, workspaces=workspaces)
+    return tuple(folder for folder, sessions in workspaces_of(evidence).items() if sessions & active)

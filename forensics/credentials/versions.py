@@ -70,7 +70,7 @@ def gather(evidence: Evidence, replayed: Sequence[Replayed]) -> Iterator[Version
     homes = {each.home for each in replayed if each.home}
     homes |= {paths.parent(home) for home in evidence.codex_homes if paths.basename(home) == ".codex"}
     workspaces = sorted(workspaces_of(evidence))
-    touched = set(_touched(replayed))
+    touched = set(_touched(replayed)) if evidence.after is not None or evidence.before is not None else set()
     for snapshot, moment in ((evidence.after, Moment.NOW), (evidence.before, Moment.EARLIER)):
         if snapshot is None:
             continue
