@@ -1,12 +1,12 @@
 """The command line. Each subcommand is a module with `add_parser` and `run`, and imports what it needs when run."""
 
 import argparse
+import errno
 import io
 import os
 import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from forensics.cli import (
@@ -16,6 +16,7 @@ from forensics.cli import (
     completion,
     demo,
     export,
+    fleet,
     recover,
     report,
     sessions,
@@ -24,8 +25,10 @@ from forensics.cli import (
     verify,
     why,
 )
+from forensics.cli.stopping import Stopped, stoppable
 from forensics.errors import ForensicsError
 from forensics.output.inert import visible
+from parsers.room import is_full
 
 _SUBCOMMANDS = (
     analyze,
@@ -35,6 +38,7 @@ _SUBCOMMANDS = (
     show,
     report,
     export,
+    fleet,
     collect,
     verify,
     snapshot,
@@ -58,7 +62,7 @@ exit status: 0 finished; 1 --fail-on was met; 2 a wrong call or no usable eviden
 
 _WRONG_CALL = 2
 _BUG = 70
-_INTERRUPTED = 130
+_SIGNALLED = 128
 _CLOSED_PIPE = 141
 
 
@@ -86,22 +90,44 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        with _tidy_when_stopped():
+        with stoppable():
             return _run(argv)
-    except ForensicsError as error:
-        print(f"forensics: {visible(str(error))}", file=sys.stderr)
-        return _WRONG_CALL
-    except KeyboardInterrupt:
-        print("forensics: interrupted", file=sys.stderr)
-        return _INTERRUPTED
+    except KeyboardInterrupt as interrupt:
+        stop = interrupt if isinstance(interrupt, Stopped) else Stopped(signal.SIGINT)
+        return _end(_SIGNALLED + stop.number, str(stop))
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits
-        return _CLOSED_PIPE
+        return _end(_CLOSED_PIPE)
     except Exception as error:
+        if message := _explanation(error):
+            return _end(_WRONG_CALL, message)
         if sys.flags.dev_mode:
             raise
         _report_bug(error)
         return _BUG
+
+
+def _explanation(error: Exception) -> str | None:
+    """What went wrong, if the user can put it right."""
+    if isinstance(error, ForensicsError):
+        return str(error)
+    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
+        return "Out of memory. Close other programs, try --jobs 1, or give fewer rollouts at a time."
+    if isinstance(error, OSError) and is_full(error):
+        return f"No room to write ({error.strerror}). Free some space, or send the output and TMPDIR to another disk."
+    if isinstance(error, FileNotFoundError) and "No usable temporary directory" in str(error):  # from `tempfile`
+        return "No temporary folder can be written to. Free some space, or set TMPDIR to another disk."
+    return None
+
+
+def _end(status: int, message: str | None = None) -> int:
+    """Either stream may be full or gone. Python flushes both again as it exits, and would complain."""
+    for stream, text in ((sys.stdout, ""), (sys.stderr, f"forensics: {visible(message)}\n" if message else "")):
+        try:
+            stream.write(text)
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return status
 
 
 def _report_bug(error: Exception) -> None:
@@ -114,18 +140,6 @@ def _report_bug(error: Exception) -> None:
         "The error's text may hold a credential; set PYTHONDEVMODE=1 to see it.",
         file=sys.stderr,
     )
-
-
-@contextmanager
-def _tidy_when_stopped() -> Iterator[None]:
-    """Being terminated, or losing the terminal, must remove the spool and an unfinished case, as Ctrl-C does."""
-    with ExitStack() as stack:
-        for number in signal.Signals:
-            stops = number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")
-            if stops and signal.getsignal(number) is signal.SIG_DFL:  # respects nohup
-                signal.signal(number, lambda number, _frame: sys.exit(128 + number))
-                stack.callback(signal.signal, number, signal.SIG_DFL)
-        yield
 
 
 def _run(argv: Sequence[str] | None) -> int:

@@ -9,7 +9,8 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from forensics.cli.terminal import progress_bar, show
+from forensics.cli.progress import progress_bar
+from forensics.cli.terminal import show
 from forensics.cli.times import end_time, start_time
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ Without a zone it is local. Reports are in UTC.
   high, medium  a finding of that severity or higher
   unclear       harm is possible, or part of the evidence went unexamined"""
 
-_CONDITIONS = ("loss", "leak", "external", "high", "medium", "unclear")
+CONDITIONS = ("loss", "leak", "external", "high", "medium", "unclear")
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -59,9 +60,10 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("--since", type=start_time, metavar="TIME", help="report nothing earlier")
     add("--until", type=end_time, metavar="TIME", help="report nothing later")
     add("--session", action="append", metavar="ID", help="report only this session; may be repeated")
-    add("--jobs", type=int, metavar="N", help="how many processes read the logs")
+    add("--jobs", type=int, metavar="N", help="how many processes share the work")
+    add("--no-cache", action="store_true", help="neither reuse nor keep the work on a large history")
     add("--json", action="store_true", help="print the result as JSON")
-    add("--fail-on", choices=_CONDITIONS, action="append", metavar="WHAT", help="exit with 1 if it holds; see below")
+    add("--fail-on", choices=CONDITIONS, action="append", metavar="WHAT", help="exit with 1 if it holds; see below")
     parser.set_defaults(run=run)
 
 
@@ -77,6 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
         until=arguments.until,
         sessions=tuple(arguments.session or ()),
         jobs=arguments.jobs,
+        cache=not arguments.no_cache,
     )
     case = analyze_and_summarise(request, arguments.out or _new_folder(), json=arguments.json)
     return _status(case, arguments.fail_on) if arguments.fail_on else 0
@@ -94,12 +97,10 @@ def _status(case: "Digest", fail_on: list[str]) -> int:
 
 def analyze_and_summarise(request: "Request", out: Path, *, json: bool = False) -> "Digest":
     from forensics import pipeline
-    from forensics.output.digest import read_digest
     from forensics.output.documents import analysis, as_json
 
     with progress_bar() as on_progress:
-        pipeline.run(request, out, on_progress)
-    case = read_digest(out)
+        case = pipeline.run(request, out, on_progress)
     if json:
         print(as_json(analysis(case, out)), end="")
     else:

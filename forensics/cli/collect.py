@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from forensics.cli.analyze import local_path
-from forensics.cli.terminal import progress_bar
+from forensics.cli.progress import progress_bar
 from forensics.output.inert import visible
 
 _SHOWN_FAILURES = 10
@@ -36,11 +36,10 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 def run(arguments: argparse.Namespace) -> int:
     from forensics.evidence import Evidence
     from forensics.evidence.collecting import collect
-    from forensics.pipeline import analyse
+    from forensics.analysis import analyse
 
     out = arguments.out or Path(f"forensics-collection-{datetime.now(UTC):%Y%m%d-%H%M%S}.zip")
-    with progress_bar() as bar:
-        on_progress = bar or (lambda stage, done, total: None)
+    with progress_bar() as on_progress:
 
         def replay(evidence: Evidence) -> None:
             with ExitStack() as stack:

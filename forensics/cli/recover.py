@@ -3,7 +3,7 @@
 import argparse
 
 from forensics.cli.analyze import local_path, path_text
-from forensics.cli.terminal import progress_bar
+from forensics.cli.progress import progress_bar
 
 _DESCRIPTION = """\
 Read a case's evidence again, and write each file that the agent removed or

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from forensics.cli.analyze import local_path, path_text
-from forensics.cli.terminal import progress_bar, show
+from forensics.cli.progress import progress_bar
+from forensics.cli.terminal import show
 from forensics.cli.times import start_time
 from forensics.errors import ForensicsError
 

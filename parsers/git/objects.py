@@ -15,6 +15,7 @@ from parsers.git.process import GitError, GitProcess, run_git
 from parsers.git.reflog import git_time
 from parsers.git.sealed import copy_index, seal_objects
 from parsers.records import GapKind
+from parsers.room import is_full
 
 _HEADER = re.compile(rb"([0-9a-f]+) (blob|tree|commit|tag) (\d+)\n")
 _COMMIT = re.compile(r"tree (\w+)\n((?:parent \w+\n)*)")
@@ -216,6 +217,8 @@ class ObjectStore:
         try:
             yield
         except (GitError, OSError) as error:
+            if is_full(error):
+                raise
             reason = error.strerror if isinstance(error, OSError) else error
             message = f"Commits, staged files or lost objects of this repository were not read: {reason}."
             self._files.report(GapKind.UNREADABLE, self._git_dir, message)

@@ -11,6 +11,7 @@ from parsers.git.process import GitError
 from parsers.git.reflog import OBJECT_ID, ReflogEntry, parse_reflog
 from parsers.git.sealed import unpack_reftable
 from parsers.records import Citation, GapKind
+from parsers.room import is_full
 
 SYMBOLIC = "ref:"
 _ROOT_REFS = ("HEAD", "ORIG_HEAD", "FETCH_HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
@@ -79,6 +80,8 @@ class RefStore:
         try:
             return unpack_reftable(self._files, self._reftable, self._algorithm, self._scratch)
         except (GitError, OSError) as error:
+            if is_full(error):
+                raise
             message = f"The refs and reflogs in this reftable were not read: {error}."
             self._files.report(GapKind.UNREADABLE, self._reftable, message)
             return {}

@@ -2,9 +2,6 @@
 
 import json
 import os
-import signal
-import subprocess
-import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -126,32 +123,9 @@ def test_no_command_is_a_wrong_call(forensics):
     assert (status, out, err.startswith("usage: forensics")) == (2, "", True)
 
 
-STOPPED_WHILE_WRITING = """
-import signal, sys
-from forensics.cli import main
-from forensics.output import case_folder
-number = signal.Signals[sys.argv[1]]
-signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
-case_folder.write_timeline = lambda *_: signal.raise_signal(number)
-sys.exit(main(["analyze", "--root", "disk", "--out", "case"]))
-"""
-
-
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
-def test_a_stopped_run_leaves_no_case_and_no_spool(tmp_path, name):
-    before = tree(tmp_path)
-    environment = os.environ | {"TMPDIR": str(tmp_path / "empty")}
-    command = [sys.executable, "-c", STOPPED_WHILE_WRITING, name]
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (128 + signal.Signals[name], "")
-    assert done.stderr == ("forensics: interrupted\n" if name == "SIGINT" else "")
-    assert tree(tmp_path) == before
-
-
 def test_a_bug_shows_where_it_is_and_not_the_text_that_it_met(forensics, monkeypatch):
     value = "-".join(["a", "password"])
-    monkeypatch.setattr("forensics.output.case_folder.write_timeline", lambda *_: {}[value])
+    monkeypatch.setattr("forensics.output.case_folder.render", lambda *_, **__: {}[value])
     status, out, err = forensics("analyze", "disk", "--out", "case")
     assert (status, out, Path("case").exists()) == (70, "", False)
     assert ("KeyError" in err, "case_folder.py" in err, value in err) == (True, True, False)

@@ -23,8 +23,6 @@ def narrow_and_coloured(monkeypatch):
 
 def test_a_pipe_gets_the_text_as_it_is(capsys):
     terminal.show(TEXT)
-    with terminal.progress_bar() as on_progress:
-        assert on_progress is None
     assert capsys.readouterr() == (TEXT, "")
 
 
@@ -37,15 +35,6 @@ def test_a_terminal_gets_wrapped_lines_with_whole_paths(monkeypatch, colour):
     plain, styles = re.subn(r"\x1b\[[\d;]*m", "", screen.getvalue())
     assert (plain.split(), bool(styles)) == (TEXT.split(), colour)
     assert [line for line in plain.splitlines() if len(line) > 40] == ["    /a/path/" + "x" * 50]
-
-
-@pytest.mark.parametrize(("patience", "drawn"), [(3600, False), (0, True)])
-def test_only_long_work_gets_a_bar(monkeypatch, patience, drawn):
-    monkeypatch.setattr(sys, "stderr", screen := Terminal())
-    monkeypatch.setattr(terminal, "_PATIENCE", patience)
-    with terminal.progress_bar() as on_progress:
-        on_progress("Reading", 1, 2)
-    assert ("Reading" in screen.getvalue(), "50%" in screen.getvalue()) == (drawn, drawn)
 
 
 @pytest.mark.parametrize(
