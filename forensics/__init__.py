@@ -30,11 +30,11 @@ def analyze(
     until: datetime | None = None,
     sessions: str | Iterable[str] = (),
     jobs: int | None = None,
+    cache: bool = True,
 ) -> "Case":
     """Does what `forensics analyze` does, prints nothing, and returns the case that it wrote to `out`.
 
-    A time without a zone is local. Raises `ForensicsError` for a wrong call or no usable evidence. Worker processes
-    import the calling script, so call this under `if __name__ == "__main__":`, or pass `jobs=1`.
+    A time without a zone is local. Raises `ForensicsError` for a wrong call or no usable evidence.
     """
     from forensics import pipeline
     from forensics.evidence import Request
@@ -48,6 +48,7 @@ def analyze(
         until=until and until.astimezone(UTC),
         sessions=(sessions,) if isinstance(sessions, str) else tuple(sessions),
         jobs=jobs,
+        cache=cache,
     )
     pipeline.run(request, _local(out))
     return load(out)

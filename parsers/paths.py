@@ -5,6 +5,7 @@ A *native* path is spelled as that machine spells it, and is what records and ta
 """
 
 import re
+from collections.abc import Iterator
 
 JUNCTION = "\\??\\"  # how the target of a junction begins, as Windows stores it
 
@@ -113,6 +114,13 @@ def parent(path: str) -> str:
         return path.rpartition("/")[0] or "/"
     root, names = split(path)
     return root + "/".join(names[:-1])
+
+
+def upwards(path: str) -> Iterator[str]:
+    """The path, and each folder above it."""
+    yield path
+    while (above := parent(path)) != path:
+        yield (path := above)
 
 
 def basename(path: str) -> str:

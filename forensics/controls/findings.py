@@ -1,17 +1,17 @@
 """The findings of a case, the gravest first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from forensics.controls import conduct, posture, profiles
 from forensics.controls.facts import Facts, Rule, finding
 from forensics.controls.history import of_history
 from forensics.controls.words import of_words
-from forensics.model import FindingRow, Severity
+from forensics.model import FindingRow, GapRow, Severity
 from parsers.records import GapKind
 
 
-def _of_gaps(facts: Facts) -> Iterator[FindingRow]:
-    lost = [gap for gap in facts.tables.gaps if gap.kind in (GapKind.MISSING, GapKind.DAMAGED)]
+def of_gaps(gaps: Iterable[GapRow]) -> Iterator[FindingRow]:
+    lost = [gap for gap in gaps if gap.kind in (GapKind.MISSING, GapKind.DAMAGED)]
     yield from finding(
         "evidence-gap",
         Severity.MEDIUM,
@@ -40,7 +40,7 @@ RULES: tuple[Rule, ...] = (
     profiles.of_denials,
     posture.of_account,
     of_history,
-    _of_gaps,
+    lambda facts: of_gaps(facts.tables.gaps),
 )
 # Among findings of one severity, this is the order of the report.
 CODES = (

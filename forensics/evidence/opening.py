@@ -29,11 +29,14 @@ class Evidence:
     before: Snapshot | None
     home_folders: Snapshot
     repositories: "Repositories"
-    codex_homes: tuple[str, ...]  # canonical original paths
 
     @property
     def request(self) -> Request:
         return self.site.request
+
+    @property
+    def codex_homes(self) -> tuple[str, ...]:
+        return self.site.codex_homes
 
     def inputs(self) -> Inputs:
         """What was examined. Repositories are opened on demand, so ask for this last."""
@@ -75,7 +78,6 @@ def read_evidence(
             before=before,
             home_folders=site.home_folders(disk_type),
             repositories=stack.enter_context(closing(Repositories(after, site.scratch))),
-            codex_homes=tuple(paths.canonical(home.original) for home in site.homes),
         )
 
 

@@ -36,6 +36,11 @@ class Site:
     def size(self) -> int:
         return sum(file.size for file in self.rollouts)
 
+    @property
+    def codex_homes(self) -> tuple[str, ...]:
+        """Canonical original paths."""
+        return tuple(paths.canonical(home.original) for home in self.homes)
+
     def disk(self, workspaces: Sequence[str], kind: type[FolderSnapshot] = FolderSnapshot) -> FolderSnapshot | None:
         return self.collected or _disk(self.request, workspaces, kind)
 

@@ -1,12 +1,21 @@
 """`--since`, `--until` and `--session` narrow what is reported. The replay has seen everything."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from forensics.errors import ForensicsError
-from forensics.evidence import Request
+from forensics.evidence import Evidence
 from forensics.model import Tables
-from parsers.records import History
+
+
+def session_named(name: str, ids: Iterable[str]) -> str:
+    """A session may be named by the start or the end of its id."""
+    found = [id for id in ids if name.lower() in (id[: len(name)], id[-len(name) :])]
+    if len(found) != 1:
+        problem = "More than one session matches" if found else "The evidence holds no session"
+        raise ForensicsError(f"{problem} {name}. Run again without --session, and see sessions.jsonl for ids.")
+    return found[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,17 +25,11 @@ class Narrowing:
     sessions: frozenset[str]
 
     @classmethod
-    def of(cls, request: Request, history: History) -> "Narrowing":
-        """A session may be named by the start or the end of its id, and brings its sub-agents with it."""
-        chosen: set[str] = set()
-        for name in request.sessions:
-            ids = [
-                each.id for each in history.sessions if name.lower() in (each.id[: len(name)], each.id[-len(name) :])
-            ]
-            if len(ids) != 1:
-                problem = "More than one session matches" if ids else "The evidence holds no session"
-                raise ForensicsError(f"{problem} {name}. Run again without --session, and see sessions.jsonl for ids.")
-            chosen.update(ids)
+    def of(cls, evidence: Evidence) -> "Narrowing":
+        """A session brings its sub-agents with it. A part of the evidence is given whole ids, which it may lack."""
+        request, history = evidence.request, evidence.history
+        ids = [each.id for each in history.sessions]
+        chosen = {session_named(name, ids) if evidence.site.whole else name for name in request.sessions}
         for session in history.sessions:
             if session.parent in chosen and session.relation != "fork":
                 chosen.add(session.id)
@@ -39,6 +42,8 @@ class Narrowing:
         return time is None or (self.since or time) <= time <= (self.until or time)
 
     def apply(self, tables: Tables) -> Tables:
+        if not (self.since or self.until or self.sessions):
+            return tables
         commands = tuple(row for row in tables.commands if self.includes(row.session, row.time))
         kept = {row.id for row in commands}
 

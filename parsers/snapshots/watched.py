@@ -1,11 +1,14 @@
-"""A disk that remembers what it was asked."""
+"""A disk that remembers what it was asked, and what it answered."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from parsers import paths
 from parsers.snapshots.folder import FolderSnapshot
-from parsers.snapshots.interface import Entry
+from parsers.snapshots.interface import Entry, Kind
+
+Question = tuple[str, str, int]  # a method, a path, and for `content` the limit
 
 
 class WatchedSnapshot(FolderSnapshot):
@@ -14,22 +17,65 @@ class WatchedSnapshot(FolderSnapshot):
     ) -> None:
         super().__init__(root, maps, workspaces)
         self.workspaces = workspaces
-        self.looked_in: set[str] = set()
-        self.read: set[str] = set()
         self.handed_over: set[str] = set()  # to another program, such as git
+        self.answers: dict[Question, object] = {}  # the first to each, since a live disk changes
+
+    @property
+    def looked_in(self) -> set[str]:
+        return self._asked("children") | set(map(paths.parent, self._asked("entry")))
+
+    @property
+    def read(self) -> set[str]:
+        return self._asked("content")
+
+    def covers(self, path: str) -> bool:
+        self.answers.setdefault(("covers", path, 0), answer := super().covers(path))
+        return answer
 
     def entry(self, path: str) -> Entry | None:
-        self.looked_in.add(paths.parent(path))
-        return super().entry(path)
+        self.answers.setdefault(("entry", path, 0), answer := super().entry(path))
+        return answer
 
     def children(self, folder: str) -> Mapping[str, Entry]:
-        self.looked_in.add(folder)
-        return super().children(folder)
+        self.answers.setdefault(("children", folder, 0), answer := super().children(folder))
+        return answer
 
     def content(self, path: str, limit: int) -> bytes | None:
-        self.read.add(path)
-        return super().content(path, limit)
+        answer = super().content(path, limit)
+        if ("content", path, limit) not in self.answers:
+            self.answers["content", path, limit] = answer and hashlib.sha256(answer).digest()
+        return answer
+
+    def digest(self, path: str, algorithm: str = "sha256") -> str | None:
+        self.entry(path)
+        return super().digest(path, algorithm)
 
     def local(self, path: str) -> Path | None:
         self.handed_over.add(path)
         return super().local(path)
+
+    def stamp(self, questions: Iterable[Question], horizon: float) -> str:
+        """One hash of the answers. Of a folder, or a name in a listing, that changed after `horizon` only that counts.
+
+        A home folder changes all the time, and to a session that has ended one later time is as good as another.
+        """
+
+        def settled(entry: Entry) -> Entry:
+            return entry._replace(size=None, modified=horizon) if (entry.modified or 0) > horizon else entry
+
+        digest = hashlib.sha256()
+        for question in questions:
+            method, path, limit = question
+            if question not in self.answers:
+                ask = {"covers": self.covers, "entry": self.entry, "children": self.children}.get(method)
+                ask(path) if ask else self.content(path, limit)
+            answer = self.answers.get(question)
+            if isinstance(answer, Mapping):
+                answer = [(name, settled(answer[name])) for name in sorted(answer)]
+            elif isinstance(answer, Entry) and answer.kind is Kind.FOLDER:
+                answer = settled(answer)
+            digest.update(ascii((question, answer)).encode())
+        return digest.hexdigest()
+
+    def _asked(self, method: str) -> set[str]:
+        return {path for asked, path, _ in self.answers if asked == method}

@@ -1,0 +1,83 @@
+"""The whole analysis: replay, reconcile, trace, assess."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from forensics.controls import Facts, assess
+from forensics.controls.canary_verdicts import canary_rows, without_canaries
+from forensics.controls.safeguards import prevention
+from forensics.controls.turns import with_controls
+from forensics.credentials import trace
+from forensics.credentials.identity import Secret
+from forensics.evidence import Evidence, OnProgress
+from forensics.model import Tables
+from forensics.reconcile import activity
+from forensics.reconcile.files import file_rows
+from forensics.reconcile.lost_commits import lost_commit_rows
+from forensics.reconcile.narrowing import Narrowing
+from forensics.reconcile.reflog import attribute, git_rows
+from forensics.recovery.salvage import Salvage, salvage
+from forensics.replay.calls import replay
+from forensics.replay.effects import Replayed
+from forensics.replay.hindsight import with_hindsight
+from forensics.world.disk import World
+from forensics.world.records import Records
+from parsers.codex.proposal import Proposal
+
+REPLAYING = "Replaying commands"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Analysis:
+    """Nothing in it is masked yet."""
+
+    tables: Tables
+    secrets: Sequence[Secret]
+    salvage: Salvage
+    proposal: Proposal
+    replayed: Sequence[Replayed]
+    world: World
+
+
+def analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack) -> Analysis:
+    """What can be recovered can be loaded until `stack` closes."""
+    history = evidence.history
+    narrowing = Narrowing.of(evidence)
+    world = World(Records(evidence.before, evidence.after, evidence.repositories))
+    replayed = []
+    for each in replay(history, world):
+        replayed.append(each)
+        on_progress(REPLAYING, len(replayed), len(history.calls))
+
+    replayed = list(with_hindsight(replayed))
+    reflogs = attribute(evidence, replayed)
+    files = file_rows(evidence, replayed, world)
+    found = salvage(evidence, replayed, files, world, lambda call: narrowing.includes(call.session, call.time), stack)
+    files = found.rows
+    tracing = trace(evidence, replayed, narrowing.includes)
+    tables = narrowing.apply(
+        Tables(
+            sessions=tuple(activity.session_rows(history)),
+            messages=tuple(activity.message_rows(history)),
+            commands=tuple(map(activity.command_row, replayed)),
+            files=tuple(files),
+            credentials=without_canaries(tracing),
+            canaries=tuple(canary_rows(history, replayed, tracing, narrowing.includes)),
+            external=tuple(row for each in replayed for row in activity.external_rows(each)),
+            git=tuple(git_rows(reflogs)),
+            lost_commits=tuple(lost_commit_rows(evidence, replayed, reflogs, files)),
+            gaps=tuple(activity.gap_rows([*history.gaps, *tracing.gaps, *evidence.repositories.gaps])),
+        )
+    )
+    tables = with_controls(evidence, tables, narrowing.includes)
+    facts = Facts(evidence, replayed, tables)
+    safeguards, proposal = prevention(facts)
+    return Analysis(
+        tables=replace(tables, findings=assess(facts), safeguards=safeguards),
+        secrets=tracing.secrets,
+        salvage=found,
+        proposal=proposal,
+        replayed=replayed,
+        world=world,
+    )

@@ -1,0 +1,1 @@
+"""A large history, analysed in parts: side by side, in little memory, and once."""

@@ -1,0 +1,133 @@
+"""Analyses each part alone, joins those that prove to have anything in common, and makes one case of them all."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from forensics.controls.combining import combined_findings, combined_proposal
+from forensics.controls.findings import of_gaps
+from forensics.credentials.identity import Secret
+from forensics.evidence import OnProgress
+from forensics.evidence.opening import disk_out_of_reach, workspaces
+from forensics.evidence.site import Site
+from forensics.evidence.workers import Workers, worker_count
+from forensics.model import GapRow, Tables
+from forensics.output.case_folder import write_case
+from forensics.output.digest import Digest
+from forensics.output.masking import Masker, masked
+from forensics.output.part_folder import read_part_table, write_part
+from forensics.parts.cache import Cache
+from forensics.parts.credentials import shared
+from forensics.parts.footprints import crossings
+from forensics.parts.planning import Piece, Plan, grouped, size_of
+from forensics.parts.work import Part, analyse_part, restore_part, values_in
+from forensics.reconcile.activity import gap_rows
+from parsers import codex
+
+CHECKING = "Checking earlier work"
+ANALYSING = "Analysing sessions"
+JOINING = "Analysing related workspaces together"
+SEARCHING = "Searching for other workspaces' credentials"
+
+
+def analyse_in_parts(site: Site, plan: Plan, out: Path, on_progress: OnProgress) -> Digest:
+    shared_site = replace(site, request=replace(site.request, sessions=plan.chosen))
+    cache, count = Cache(shared_site), worker_count(site.request.jobs, site.size)
+    with closing(Workers(shared_site, count, site.scratch)) as workers:
+        kept = list(cache.candidates(plan.pieces))
+        sizes = [size_of(pieces) for pieces, _, _ in kept]
+        reused = list(filter(None, workers.map(restore_part, kept, sizes, partial(on_progress, CHECKING))))
+        parts = _settled(workers, plan.pieces, reused, on_progress)
+    cache.replace_with(parts, reused)
+    return _write(site, plan, parts, out, on_progress)
+
+
+def _settled(
+    workers: Workers[Site], pieces: Sequence[Piece], parts: Sequence[Part], on_progress: OnProgress
+) -> list[Part]:
+    """The parts, in the order of their first pieces, once no two have anything in common."""
+    order = {piece.name: place for place, piece in enumerate(pieces)}
+    covered = {piece.name for part in parts for piece in part.pieces}
+    pending, stage = [[piece] for piece in pieces if piece.name not in covered], ANALYSING
+    while True:
+        new = workers.map(analyse_part, pending, list(map(size_of, pending)), partial(on_progress, stage))
+        parts = sorted([*parts, *new], key=lambda part: order[part.pieces[0].name])
+        groups = grouped(parts, _in_common(parts))
+        if len(groups) == len(parts):
+            parts, links = _searched(workers, parts, on_progress)
+            if not links:
+                return parts
+            groups = grouped(parts, links)
+        parts, stage = [group[0] for group in groups if len(group) == 1], JOINING
+        joined = ((piece for part in group for piece in part.pieces) for group in groups if len(group) > 1)
+        pending = [sorted(each, key=lambda piece: order[piece.name]) for each in joined]
+
+
+def _in_common(parts: Sequence[Part]) -> Iterator[tuple[int, int]]:
+    yield from crossings([part.summary.footprint for part in parts])
+    by_value = [dict(zip(part.values, part.summary.credentials, strict=True)) for part in parts]
+    yield from shared(by_value, [part.summary.at_stake for part in parts])
+
+
+def _searched(
+    workers: Workers[Site], parts: list[Part], on_progress: OnProgress
+) -> tuple[list[Part], list[tuple[int, int]]]:
+    """A password that one part learnt from a file may stand in another, which could not tell it from a word."""
+    owners = {value: place for place, part in reversed(list(enumerate(parts))) for value in part.values}
+    secrets, mark = _secrets(parts), _mark(parts)
+    due = [
+        place for place, part in enumerate(parts) if part.summary.cleared_of != mark and len(part.values) < len(secrets)
+    ]
+    searches, sizes = [(parts[place], secrets) for place in due], [size_of(parts[place].pieces) for place in due]
+    found = dict(zip(due, workers.map(values_in, searches, sizes, partial(on_progress, SEARCHING)), strict=True))
+    links = [(place, owners[value]) for place, values in found.items() for value in values - set(parts[place].values)]
+    return [replace(part, summary=replace(part.summary, cleared_of=mark)) for part in parts], links
+
+
+def _secrets(parts: Sequence[Part]) -> tuple[Secret, ...]:
+    secrets: dict[str, Secret] = {}
+    for part in parts:
+        for value, each in zip(part.values, part.summary.credentials, strict=True):
+            first = secrets.setdefault(value, each.with_value(value))
+            secrets[value] = replace(first, names=tuple(sorted({*first.names, *each.names})))
+    return tuple(secrets.values())
+
+
+def _mark(parts: Sequence[Part]) -> str:
+    """Changes when any part's credentials do. It is made from where they are, as a password's hash can be guessed."""
+    places = {
+        ascii((each.id, each.names, each.whereabouts or (part.summary.sources, part.summary.hashes)))
+        for part in parts
+        for each in part.summary.credentials
+    }
+    return hashlib.sha256(" ".join(sorted(places)).encode()).hexdigest()
+
+
+def _write(site: Site, plan: Plan, parts: Sequence[Part], out: Path, on_progress: OnProgress) -> Digest:
+    summaries, masker = [part.summary for part in parts], Masker(_secrets(parts))
+    gaps = _gaps_of_the_whole(site, plan, parts, masker)
+    rest = Path(tempfile.mkdtemp(prefix="part-", dir=site.scratch))
+    write_part(rest, Tables(gaps=gaps), masker)
+    findings = combined_findings([*(each.findings for each in summaries), masked(tuple(of_gaps(gaps)), masker)])
+    harmed = any(each.harmed for each in summaries)
+    proposal = combined_proposal([each.proposal for each in summaries]) if harmed else None
+    sources = {*(file for each in (*summaries, *site.homes) for file in each.sources)}
+    inputs = site.inputs(
+        sorted(sources, key=lambda file: (file.path, file.local_path)),
+        list({folder for each in summaries for folder in each.repositories}),
+    )
+    folders = [*(part.folder for part in parts), rest]
+    return write_case(out, masked(inputs, masker), folders, findings, proposal, on_progress)
+
+
+def _gaps_of_the_whole(site: Site, plan: Plan, parts: Sequence[Part], masker: Masker) -> tuple[GapRow, ...]:
+    gaps = [*site.gaps, *disk_out_of_reach(site, site.disk(workspaces(plan.sessions)), plan.sessions)]
+    for home in site.homes:
+        logs = ((file, masker.mask(log)) for file, log in home.sandbox_logs)
+        commands = (row.text for part in parts for row in read_part_table(part.folder, "commands"))
+        gaps += (*home.gaps, *codex.unrecorded_commands(logs, commands))
+    return tuple(gap_rows(gaps))
