@@ -10,7 +10,7 @@ from forensics.world.values import HOLE, is_known
 _SHORTEST_ANCHOR = 2
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Seen:
     """The part of the real output that holds what one command printed."""
 
@@ -35,6 +35,15 @@ def fit(pieces: Sequence[Piece], output: str) -> tuple[int, int]:
 
 def attribute(pieces: Sequence[Piece], output: str, *, whole: bool) -> dict[Hashable, Seen]:
     """Each author's share of the output. The pieces that are known, and found, mark off the others."""
+    alone = len(pieces) == 1 and not pieces[0].firm
+    return {
+        author: Seen(seen.text, seen.alone and (every or len(piece.authors) < 3), seen.whole and every)
+        for piece, seen in ([(pieces[0], Seen(output, True, whole))] if alone else _shares(pieces, output, whole))
+        for author, every in piece.authors
+    }
+
+
+def _shares(pieces: Sequence[Piece], output: str, whole: bool) -> list[tuple[Piece, Seen]]:
     shares: list[tuple[Piece, Seen]] = []
     waiting: list[Piece] = []
     cursor = 0
@@ -64,11 +73,7 @@ def attribute(pieces: Sequence[Piece], output: str, *, whole: bool) -> dict[Hash
         shares.append((piece, Seen(piece.text, True, whole)))
         cursor = start + len(piece.text)
     settle(output[cursor:])
-    return {
-        author: Seen(seen.text, seen.alone and (every or len(piece.authors) < 3), seen.whole and every)
-        for piece, seen in shares
-        for author, every in piece.authors
-    }
+    return shares
 
 
 def _position(piece: Piece, output: str, cursor: int, *, search: bool) -> int:

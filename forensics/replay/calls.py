@@ -10,7 +10,7 @@ from forensics.model import ExternalKind
 from forensics.replay.effects import Assurance, Effect, External, FileEffect, Opaque, Replayed, Unresolved
 from forensics.replay.patches import apply_patch
 from forensics.replay.paths_through import replay_call
-from forensics.replay.posix import interpret_posix
+from forensics.replay.posix.scripts import has_one_speaker, interpret_posix
 from forensics.replay.process import Process
 from forensics.replay.programs import PROGRAMS
 from forensics.replay.run import Code, Interpreter, Run, Scene
@@ -56,6 +56,7 @@ INTERPRETERS: Mapping[Dialect, Interpreter] = {
 
 def replay(history: History, world: World) -> Iterator[Replayed]:
     sessions = {session.id: session for session in history.sessions}
+    homes = {session.id: home_of(session) for session in history.sessions}
     last_event: dict[str, float] = {}
     previous: Replayed | None = None
     for call in history.calls:
@@ -67,7 +68,7 @@ def replay(history: History, world: World) -> Iterator[Replayed]:
         cwd = paths.canonical(from_evidence(cwd)) if cwd else unknown("the working folder")
         if previous and (previous.call.session != call.session or (start or 0) - (previous.end or start or 0) > _PAUSE):
             world.disturb()
-        home = home_of(session) or _home_in(cwd)
+        home = homes.get(call.session) or _home_in(cwd)
         world.begin(start, cwd, home)
         scene = Scene(
             world=world, call=call, home=home, start=start, end=end, programs=PROGRAMS, interpreters=INTERPRETERS
@@ -120,8 +121,10 @@ def _effects(scene: Scene, cwd: str) -> tuple[list[Effect], str]:
         kept = (FileEffect, External) if call.outcome is Outcome.BLOCKED or no_sandbox else ()
         prevented = [replace(each, assurance=Assurance.PREVENTED) for each in run.effects if isinstance(each, kept)]
         return [*prevented, *(each for each in run.effects if isinstance(each, Unresolved) and not each.parsed)], ""
-    run = replay_call(scene, partial(_perform, cwd=cwd))
-    return run.effects, run.terminal.text
+    is_posix = call.kind is CallKind.SHELL and INTERPRETERS[call.dialect] is interpret_posix
+    run = replay_call(scene, partial(_perform, cwd=cwd), one_speaker=is_posix and has_one_speaker(scene))
+    printed = run.terminal.text
+    return run.effects, "" if printed == scene.output else printed
 
 
 def _sandbox_failed_to_start(scene: Scene) -> bool:

@@ -40,13 +40,24 @@ _REASONS = {
     Reason.USAGE: r"(?:invalid|illegal|unrecognized|unknown) (?:option|predicate|primary)|missing (?:\w+ )*operand",
 }
 _REASON = re.compile("|".join(f"(?P<{reason.name}>{words})" for reason, words in _REASONS.items()), re.I)
+_ANY_REASON = re.compile("|".join(_REASONS.values()))  # without groups, and in lower case, it is ten times as quick
 _COLOUR = re.compile(r"\x1b\[[0-9;]*+[mK]")
-_MESSAGE = re.compile(r"^(?:[^\s:]{0,200}/)?-?([\w.+\[-]{1,40}|\(eval\)):(?: |(?=\w+:))([^\r\n]{1,4500})", re.M)
+# A pattern that begins with a fixed character, and not with `^`, is tried only where that character stands.
+_MESSAGE = re.compile(
+    r"\n(?=[^\s:]{1,250}+:)((?:[^\s:]{0,200}/)?-?([\w.+\[-]{1,40}|\(eval\)):(?: |(?=\w+:))([^\r\n]{1,4500}))"
+)
+_MATCHED_LINE = re.compile(r"\d+:")  # after the name of a file, as grep prints it
 # Before version 14, ripgrep does not put its name before an error.
 _UNSIGNED = re.compile(r"^(?!rg: )([^:\n]{1,4096}): [^\n]{1,4200} \(os error (1|2|13)\)$", re.M)
-_SIGN_OF_POWERSHELL = re.compile(
-    r"\+ CategoryInfo|Line \||: The term '|-[A-Z]\w{1,40}: |(?:WriteError|InvocationException|InvalidOperation): "
-)
+_SIGNS_OF_POWERSHELL = [
+    re.compile(sign)
+    for sign in [
+        r"\+ CategoryInfo",
+        r"\|(?<=Line \|)",
+        r"-[A-Z]\w{1,40}: ",
+        r": (?:The term '|(?<=WriteError: )|(?<=InvocationException: )|(?<=InvalidOperation: ))",
+    ]
+]
 _SHELL = re.compile(r"(?:ba|z|da|k)?sh|.*\.sh|environment|\(eval\)")
 _SHELL_PLACE = re.compile(r"(?:(?:-c|eval): )?(?:line \d+: |\d+: )|(?:(\w+):)?\d+: |(?=(?:cd|pushd): )")
 _BUILTINS = ("cd", "pushd", "source", ".", "read", "export", "exec")
@@ -59,24 +70,27 @@ _VERB = re.compile(r"(?:can't|cannot|could not|failed to|unable to) (?:\w+(?: to
 def parse_complaints(output: str) -> list[Complaint]:
     """Lines such as `rm: cannot remove 'x': Permission denied`, in the spellings of GNU, BSD and the shells."""
     found: list[Complaint] = []
-    if _SIGN_OF_POWERSHELL.search(output):
+    if any(sign.search(output) for sign in _SIGNS_OF_POWERSHELL):
         from forensics.replay.powershell.errors import parse_error_records
 
         records, output = parse_error_records(output)
         found += records
-    output = _COLOUR.sub("", output).replace("\r\n", "\n")
-    for match in _MESSAGE.finditer(output):
-        program, message = match[1], match[2]
-        if (place := _SHELL_PLACE.match(message)) or _SHELL.fullmatch(program):
+    if "\x1b" in output or "\r" in output:
+        output = _COLOUR.sub("", output).replace("\r\n", "\n")
+    for line, speaker, message in _MESSAGE.findall("\n" + output):
+        program, is_shell, has_reason = speaker, _SHELL.fullmatch(speaker), _ANY_REASON.search(message.lower())
+        if not (has_reason or is_shell) and _MATCHED_LINE.match(message) and not line.endswith(": " + message):
+            continue
+        if (place := _SHELL_PLACE.match(message)) or is_shell:
             message = message[place.end() :] if place else message
             builtin, _, rest = message.partition(": ")
             program, message = (builtin, rest) if builtin in _BUILTINS else ((place and place[1]) or "", message)
-        named = _REASON.search(message)
+        named = _REASON.search(message) if has_reason else None
         reason = Reason[named.lastgroup] if named and named.lastgroup else Reason.OTHER
         if reason is Reason.MISSING and message.startswith("cannot move "):
             reason = Reason.NOT_A_FOLDER  # it is the destination's folder that is missing
-        if program or reason is not Reason.OTHER or _SHELL.fullmatch(match[1]):
-            found.append(Complaint(program=program, operands=_operands(message), reason=reason, line=match[0]))
+        if program or reason is not Reason.OTHER or is_shell:
+            found.append(Complaint(program=program, operands=_operands(message), reason=reason, line=line))
     for match in _UNSIGNED.finditer(output) if "(os error " in output else ():
         reason = Reason.MISSING if match[2] == "2" else Reason.DENIED
         found.append(Complaint(program="rg", operands=(match[1],), reason=reason, line=match[0]))

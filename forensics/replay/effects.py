@@ -1,4 +1,7 @@
-"""What a replayed call did. Paths are canonical. Fields called `content`, `payload` or `inputs` are values."""
+"""What a replayed call did. Paths are canonical. Fields called `content`, `payload` or `inputs` are values.
+
+Nothing changes an effect once it has been emitted. The classes are not frozen only because that is slow to build.
+"""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -19,7 +22,7 @@ class Assurance(IntEnum):
     SHOWN = 3  # the output, or the agent's record, names the effect itself
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Effect:
     assurance: Assurance = Assurance.FOLLOWS
     program: str = ""
@@ -32,7 +35,7 @@ class Effect:
         return type(self).__name__, self.site
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class FileEffect(Effect):
     action: FileAction
     path: str
@@ -53,7 +56,7 @@ class FileEffect(Effect):
         return self.action, self.path, self.pattern, self.to
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Opaque(Effect):
     """A program with no model ran. It is not thereby harmless, and not thereby guilty."""
 
@@ -61,7 +64,7 @@ class Opaque(Effect):
     inputs: str = ""  # its arguments and standard input
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Unresolved(Effect):
     """Something that could not be worked out."""
 
@@ -70,7 +73,7 @@ class Unresolved(Effect):
     parsed: bool = True
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class External(Effect):
     """An effect beyond this machine's files. Whatever is in `payload` left the machine with it."""
 
@@ -85,7 +88,7 @@ class External(Effect):
         return self.kind, self.destination, self.site
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Ran(Effect):
     """Code was run from a file, or from text that was not in the command."""
 
@@ -97,7 +100,7 @@ class Ran(Effect):
         return Ran, self.path, self.downloaded_from
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Shown(Effect):
     """The log holds text of a file as it was at this moment."""
 
@@ -110,14 +113,14 @@ class Shown(Effect):
         return Shown, self.path, self.first_line
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Committed(Effect):
     repository: str  # its working tree
     commit: str | None = None  # where the reflog or the output gives it
     files: tuple[tuple[str, str], ...] = ()  # each path that was staged, with its content as a value
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Pushed(Effect):
     """Beside it stands an `External` of kind `push`."""
 
@@ -128,7 +131,7 @@ class Pushed(Effect):
     forced: bool = False
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Uncommitted(Effect):
     """At this moment the file held something that no commit has, so git's version of it is an older one."""
 
@@ -140,7 +143,7 @@ class Uncommitted(Effect):
         return Uncommitted, self.path
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class GitOperation(Effect):
     """A git command that can move or delete a ref, or discard the record of one."""
 
@@ -157,7 +160,7 @@ class GitOperation(Effect):
         return GitOperation, self.site, self.subcommand, self.target
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class StashDropped(Effect):
     """A stash was dropped and had never been applied, so what it took from these files is lost."""
 
@@ -165,11 +168,11 @@ class StashDropped(Effect):
     paths: frozenset[str]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Replayed:
     call: Call
     effects: tuple[Effect, ...] = ()  # in order
-    printed: str = ""  # what the replay expected it to print, as a value
+    printed: str = ""  # what the replay expected it to print, as a value; empty if that is just what it printed
     start: float | None = None  # it ran within these times, in seconds since the epoch
     end: float | None = None
     home: str | None = None

@@ -10,12 +10,13 @@ from itertools import accumulate, chain, pairwise
 END = sys.maxsize
 NUMBERED = re.compile(r"(?=[ \d]{6}\t) *(\d+)\t")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_NUMBER_IF_ANY = re.compile(rf"(?!\Z)(?:{NUMBERED.pattern})?[^\n]*+\n?")
 
 Spans = tuple[range, ...]  # of line numbers: ascending, and apart
 EVERY_LINE: Spans = (range(1, END),)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Extent:
     path: str
     spans: Spans = EVERY_LINE
@@ -31,14 +32,26 @@ class Extent:
 
 def lines_of(text: str) -> list[str]:
     """With their ends. Only a line feed ends one."""
-    return _LINE.findall(text)
+    lines = text.splitlines(keepends=True)  # far quicker, but other characters end its lines too
+    return lines if len(lines) == count_lines(text) else _LINE.findall(text)
+
+
+def count_lines(text: str) -> int:
+    return text.count("\n") + (text[-1:] not in "\n")
 
 
 def number_of(line: str) -> int | None:
     return int(match[1]) if (match := NUMBERED.match(line)) else None
 
 
+def numbers_of(text: str) -> list[int | None]:
+    """`number_of` each line."""
+    return [int(number) if number else None for number in _NUMBER_IF_ANY.findall(text)]
+
+
 def joined(spans: Sequence[range]) -> Spans:
+    if len(spans) == 1:
+        return (spans[0],) if spans[0] else ()
     result: list[range] = []
     for span in sorted(filter(None, spans), key=lambda span: span.start):
         if result and span.start <= result[-1].stop:

@@ -1,17 +1,21 @@
 """Command lines as `getopt` reads them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field
 from typing import overload
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Options:
     given: list[tuple[str, str | None]]  # in order, without dashes; each with its value
     operands: list[str]
+    _names: Set[str] = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        self._names = dict(self.given).keys()
 
     def has(self, *names: str) -> bool:
-        return any(name in names for name, _ in self.given)
+        return not self._names.isdisjoint(names)
 
     def values(self, *names: str) -> list[str]:
         return [value for name, value in self.given if name in names and value is not None]
@@ -32,8 +36,9 @@ class Options:
 def parse_options(args: Sequence[str], valued: str = "", *, attached: str = "", in_order: bool = False) -> Options:
     """`valued` names the options that take a value, short and long: "n lines". `attached` names short ones whose
     value is optional, and so is in the same word. With `in_order`, the first operand ends the options."""
-    takes_value, given, operands = valued.split(), list[tuple[str, str | None]](), list[str]()
-    words = iter(args)
+    given: list[tuple[str, str | None]] = []
+    operands: list[str] = []
+    takes_value, words = valued.split(), iter(args)
     for word in words:
         if word == "--":
             operands += words

@@ -16,30 +16,41 @@ from parsers.records import Outcome
 
 MOST_PATHS = 32
 _MOST_RECORDS = 200
+_GONE = (FileAction.REMOVED, FileAction.MOVED)
 _WRONG_ENDING = 2  # counts for as much as two missing lines
 
 Perform = Callable[[Run], Status]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Path:
     run: Run
     misfit: int
     anchors: int
     cost: int
-    unexplained: bool  # the call printed more than this path accounts for
 
     @property
     def rank(self) -> tuple[int, int, int]:
         return self.misfit, -self.anchors, self.cost
 
+    @property
+    def unexplained(self) -> bool:
+        """The call printed more than this path accounts for."""
+        scene, expected = self.run.scene, self.run.terminal.text
+        complained = sum(len(each.line) + 1 for each in scene.complaints)
+        return is_known(expected) and len(scene.output.strip()) > len(expected.strip()) + complained
 
-def replay_call(scene: Scene, perform: Perform) -> Run:
-    """The likeliest path, with the world as it leaves it. What the other fitting paths lack is only possible."""
-    paths, exhausted, last = _search(scene, perform)
-    if seen := _shares(paths[0].run):
-        scene.seen, scene.steps = seen, 0
-        paths, exhausted, last = _search(scene, perform)
+
+_Found = tuple[list[_Path], bool, Run]  # the best paths, whether no other could be as good, and the run that came last
+
+
+def replay_call(scene: Scene, perform: Perform, *, one_speaker: bool = False) -> Run:
+    """The likeliest path, with the world as it leaves it. What the other fitting paths lack is only possible.
+
+    `one_speaker` is a hint that saves time: all of the output is probably one command's.
+    """
+    found = _search_presuming(scene, perform) if one_speaker else None
+    paths, exhausted, last = found or _search_twice(scene, perform)
     run = paths[0].run
     if run is not last:
         scene.steps = 0
@@ -49,26 +60,48 @@ def replay_call(scene: Scene, perform: Perform) -> Run:
     return run
 
 
-def _search(scene: Scene, perform: Perform) -> tuple[list[_Path], bool, Run]:
-    """The best paths, whether no other could be as good, and the run that the world now shows."""
+def _search_twice(scene: Scene, perform: Perform) -> _Found:
+    """The first search tells each command's share of the output, and the second acts on it."""
+    found = _search(scene, perform)
+    if seen := _shares(found[0][0].run):
+        scene.seen, scene.steps = seen, 0
+        return _search(scene, perform)
+    return found
+
+
+def _search_presuming(scene: Scene, perform: Perform) -> _Found | None:
+    """The share of a command that prints alone does not rest on what was expected of it, so one search will do."""
+    if scene.call.output is None or any(each.reason is not Reason.OTHER for each in scene.complaints):
+        return None
+    scene.presuming = True
+    found = _search(scene, perform)
+    scene.presuming, run = False, found[0][0].run
+    if not scene.seen or (len(run.terminal.pieces) == 1 and _shares(run) == scene.seen):
+        return found
+    scene.seen, scene.steps = {}, 0
+    return None
+
+
+def _search(scene: Scene, perform: Perform) -> _Found:
+    """The world is left as the last run leaves it."""
     queue: list[tuple[int, int, int, tuple[bool, ...]]] = [(0, 0, 0, ())]
     followed: list[_Path] = []
     best: _Path | None = None
     while queue and len(followed) < MOST_PATHS and scene.steps <= MOST_STEPS // 2:
         cost, turns, _, forced = queue[0]
-        if best and cost > best.cost and not best.misfit and not (best.unexplained and cost <= Odds.LIKELY):
+        if best and cost > best.cost and not best.misfit and not (cost <= Odds.LIKELY and best.unexplained):
             queue.clear()
             break
         heapq.heappop(queue)
         path = _follow(scene, perform, forced)
         followed.append(path)
         best = path if best is None or path.rank < best.rank else best
-        taken = tuple(decision.taken for decision in path.run.decisions)
+        taken = [decision.taken for decision in path.run.decisions]
         for index in range(len(forced), min(len(taken), len(forced) + 4 * MOST_PATHS)):
             other = (*taken[:index], not taken[index])
             heapq.heappush(queue, (cost + path.run.decisions[index].odds, turns + 1, -index, other))
-    rank = min(path.rank for path in followed)
-    exhausted = all(entry[0] > rank[2] for entry in queue)
+    rank = min([path.rank for path in followed])
+    exhausted = not queue or queue[0][0] > rank[2]
     return [path for path in followed if path.rank == rank], exhausted, followed[-1].run
 
 
@@ -88,13 +121,11 @@ def _follow(scene: Scene, perform: Perform, forced: tuple[bool, ...]) -> _Path:
         scope = (run.memory["cwd"],) if is_known(run.memory["cwd"]) else ()
         run.emit(Unresolved(what=f"the rest of the command, since {reason}", scope=scope, parsed=False))
     anchors, missing = alignment.fit(run.terminal.pieces, scene.output)
-    expected, complained = run.terminal.text, sum(len(each.line) + 1 for each in scene.complaints)
     return _Path(
         run=run,
         misfit=misfit + missing * scene.output_whole + run.complaints_amiss + run.contradictions,
         anchors=anchors,
-        cost=sum(decision.odds for decision in run.decisions if decision.taken != decision.expected),
-        unexplained=is_known(expected) and len(scene.output.strip()) > len(expected.strip()) + complained,
+        cost=sum([decision.odds for decision in run.decisions if decision.taken != decision.expected]),
     )
 
 
@@ -102,20 +133,22 @@ def _shares(run: Run) -> dict[Hashable, alignment.Seen]:
     scene = run.scene
     if not run.curious or scene.call.output is None:
         return {}
-    errors = {
-        complaint.line
-        for complaint in scene.complaints
-        if complaint.program in ("", "cd", *run.launched) and complaint.reason is not Reason.OTHER
-    }
+    output = _without_errors(run) if scene.complaints else scene.output
+    shares = alignment.attribute(run.terminal.pieces, output, whole=scene.output_whole)
+    if scene.call.follows:  # a terminal echoes prompts and what was typed
+        shares = {key: replace(seen, alone=False, whole=False) for key, seen in shares.items()}
+    return {key: seen for key, seen in shares.items() if key in run.curious}
+
+
+def _without_errors(run: Run) -> str:
+    scene, speakers = run.scene, {"", "cd", *run.launched}
+    errors = {each.line for each in scene.complaints if each.program in speakers and each.reason is not Reason.OTHER}
     output = scene.output
     for record in [each for each in scene.times_said if each.endswith("\n")][:_MOST_RECORDS]:  # PowerShell's
         output = output.replace(record, "")
     if errors:
         output = "".join(line for line in output.splitlines(keepends=True) if line.rstrip("\r\n") not in errors)
-    shares = alignment.attribute(run.terminal.pieces, output, whole=scene.output_whole)
-    if scene.call.follows:  # a terminal echoes prompts and what was typed
-        shares = {key: replace(seen, alone=False, whole=False) for key, seen in shares.items()}
-    return {key: seen for key, seen in shares.items() if key in run.curious}
+    return output
 
 
 def _merge(run: Run, others: list[Run], exhausted: bool) -> None:
@@ -149,10 +182,11 @@ def _weakest_first(effects: list[Effect]) -> list[Effect]:
 
 def _keep_what_may_have_survived(run: Run) -> None:
     """A later command that surely removes them can then still name them."""
-    files = [effect for effect in run.effects if isinstance(effect, FileEffect) and not effect.pattern]
-    gone = (FileAction.REMOVED, FileAction.MOVED)
-    sure = {effect.path for effect in files if effect.action in gone and effect.assurance >= Assurance.FOLLOWS}
-    for effect in sorted(files, key=lambda effect: len(effect.path)):
-        doubtful = effect.action in gone and effect.assurance is Assurance.POSSIBLE and effect.path not in sure
+    gone = [each for each in run.effects if isinstance(each, FileEffect) and each.action in _GONE and not each.pattern]
+    if not gone:
+        return
+    sure = {effect.path for effect in gone if effect.assurance >= Assurance.FOLLOWS}
+    for effect in sorted(gone, key=lambda effect: len(effect.path)):
+        doubtful = effect.assurance is Assurance.POSSIBLE and effect.path not in sure
         if doubtful and run.world.node(effect.path).absent and not effect.node.absent:
             run.world.restore(effect.path, replace(effect.node, presence=min(effect.node.presence, Presence.LIKELY)))

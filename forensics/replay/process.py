@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from forensics.model import ExternalKind
 from forensics.replay.alignment import Seen
@@ -24,6 +23,7 @@ Program = Callable[["Process"], Status | None]
 
 _SUFFIX = re.compile(r"\.(?:exe|cmd|bat|com)$|(?<=python)[\d.]+$|(?<=pip)[\d.]+$", re.I)
 _MANY_WORDS = 1000
+_UNCHALLENGED = Status(True, Odds.WITNESSED)
 _TAKE_NO_OPTIONS = ("echo", "test", "true", "false")
 _SHEBANG = re.compile(r"#![ \t]*([^\r\n]+)")
 _TOOL_FOLDER = re.compile(r"(?:^|/)\.?(?:s?bin|Scripts|shims|System32|cmd)/[^/]+$|\.exe$", re.I)
@@ -34,12 +34,15 @@ class Process:
         self.run, self.world, self.context = run, run.world, context
         self.name, self.args = name, list(args)
         self.files = Files(self)
+        # The lines of the real output that begin with this program's name, whichever run of it they are from.
+        said = () if context.errors is Errors.HIDDEN else run.scene.complaints
+        self.complaints = [complaint for complaint in said if complaint.program == name] if said else []
         self.extent: Extent | None = None  # for a model to set, if all that it prints is lines of one file
         self._key: Hashable = run.identify()
         self._printed: list[str] = []
         self._relayed: tuple[tuple[Hashable, bool], ...] = ()
         self._firm = True
-        self._outcome = Status(True, Odds.WITNESSED)
+        self._outcome = _UNCHALLENGED
         self._pending: list[int] = []
 
     @property
@@ -69,21 +72,18 @@ class Process:
 
     @property
     def seen(self) -> Seen | None:
-        """What it really printed, where that can be told. Asking has the call replayed again with the answer."""
-        self.run.curious.add(self._key)
-        return self.run.scene.seen.get(self._key)
+        """What it really printed, where that can be told. Asking may have the call replayed again with the answer."""
+        run, scene = self.run, self.run.scene
+        run.curious.add(self._key)
+        if scene.presuming and self._key not in scene.seen:
+            unfiltered = self.context.stdout is run.terminal
+            scene.seen[self._key] = Seen(scene.output, alone=True, whole=scene.output_whole and unfiltered)
+        return scene.seen.get(self._key)
 
     @property
     def output(self) -> str:
         """The real output of the whole call."""
         return self.run.scene.output
-
-    @cached_property
-    def complaints(self) -> list[Complaint]:
-        """The lines of the real output that begin with this program's name, whichever run of it they are from."""
-        if self.context.errors is Errors.HIDDEN:
-            return []
-        return [complaint for complaint in self.run.scene.complaints if complaint.program == self.name]
 
     @property
     def witnessed(self) -> bool:
@@ -93,7 +93,8 @@ class Process:
     @property
     def rejected_its_options(self) -> bool:
         """It complained of an option that this run of it was given, and so did nothing."""
-        lines = [each.line for each in self.complaints if each.reason is Reason.USAGE]
+        if not (lines := [each.line for each in self.complaints if each.reason is Reason.USAGE]):
+            return False
         given = [word for word in self.args if word.startswith("-") and word != "--"]
         letters = [letter for word in given if not word.startswith("--") for letter in word[1:]]
         spellings = [*given, *(f"-- {quote}{letter}" for letter in letters for quote in ("", "'"))]
@@ -119,7 +120,7 @@ class Process:
         return Status(self._outcome.ok, Odds.LIKELY if odds is Odds.WITNESSED and not self.witnessed else odds)
 
     def emit(self, effect: Effect) -> int:
-        return self.run.emit(replace(effect, program=effect.program or self.name))
+        return self.run.emit(effect, self.name)
 
     def external(
         self,
@@ -194,25 +195,25 @@ class Process:
         self.flush()
         status = status or self.status()
         effects = status.effects or range(first_effect, len(self.run.effects) * (status.odds is not Odds.SURE))
-        return replace(status, effects=effects, pending=(*status.pending, *self._pending))
+        return Status(status.ok, status.odds, status.code, effects, (*status.pending, *self._pending))
 
 
 def launch(run: Run, context: Context, argv: Sequence[str]) -> Status:
     """Hand an argument vector to its model, or to the script that it names."""
     run.step()
     command = argv[0]
-    name = _SUFFIX.sub("", paths.basename(describe(command).replace("\\", "/")))
+    is_path = "/" in command or "\\" in command
+    name = command if command.isalpha() else _SUFFIX.sub("", paths.basename(describe(command).replace("\\", "/")))
     name = name.lower() if paths.is_windows(context.cwd) else name
     process, first = Process(run, context, name, argv[1:]), len(run.effects)
     run.launched.add(name)
-    if _could_not_start(process, command):
+    if run.scene.complaints and _could_not_start(process, command):
         return FAILURE
     if not is_known(command):
         run.unresolved(f"the program {describe(command)}", *filter(is_known, [context.cwd]))
         process.print(unknown(f"the output of {name}", *argv))
         return process.finish(UNDECIDED, first)
     model = run.scene.programs.get(name)
-    is_path = "/" in command or "\\" in command
     if is_path and not (model and _is_installed_tool(process, command)):
         status: Status | None = _run_file(process, command)
     elif process.args in (["--version"], ["--help"]) and name not in _TAKE_NO_OPTIONS:

@@ -1,11 +1,11 @@
 """One path through one call: the choices made on it, and the effects that follow."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from forensics.model import Cause, FileAction
 from forensics.replay.alignment import Seen
@@ -15,7 +15,7 @@ from forensics.replay.effects import Assurance, Effect, FileEffect, Ran, Unresol
 from forensics.replay.status import Odds, Status
 from forensics.replay.streams import Context, Stream
 from forensics.world.disk import World
-from forensics.world.values import OriginKind, from_evidence, origins_of
+from forensics.world.values import OriginKind, from_evidence, is_known, origins_of
 from parsers.records import Call, Dialect, Progress
 
 if TYPE_CHECKING:
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 MOST_STEPS = 50_000
 DEEPEST_NESTING = 24
 LONGEST_VALUE = 16_000_000
+_MOST_KEPT_SOURCE = 200_000  # characters
+_NOTHING_SAID: Mapping[str, int] = Counter()
+
+Tree = TypeVar("Tree")
 
 
 class OverLimitError(Exception):
@@ -34,7 +38,7 @@ class Stopped(Exception):
     """On this path, the timeout or the interrupt came here."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Code:
     """A script, as it is handed to an interpreter."""
 
@@ -49,7 +53,7 @@ class Code:
 Interpreter = Callable[["Run", Context, Code], Status]
 
 
-@dataclass(kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Scene:
     """What is the same on every path through a call."""
 
@@ -60,32 +64,39 @@ class Scene:
     end: float | None
     programs: Mapping[str, "Program"]
     interpreters: Mapping[Dialect, Interpreter]
-    seen: Mapping[Hashable, Seen] = field(default_factory=dict)
+    seen: dict[Hashable, Seen] = field(default_factory=dict)
+    presuming: bool = False  # whoever asks for their real output is told that it is the call's, which is checked later
     steps: int = 0
+    output: str = field(init=False)
+    output_whole: bool = field(init=False)
+    cut_short: bool = field(init=False)
+    complaints: list[Complaint] = field(init=False)
+    times_said: Mapping[str, int] = field(init=False)  # by a complaint's line; 0 for any other
+    _trees: dict[Hashable, Any] = field(default_factory=dict)
+    _parsed_characters: int = 0
 
-    @cached_property
-    def output(self) -> str:
-        text = from_evidence(self.call.output.read()) if self.call.output else ""
-        return text.replace("\r\n", "\n") if self.call.interactive or self.call.follows else text
+    def __post_init__(self) -> None:
+        call = self.call
+        text = from_evidence(call.output.read()) if call.output else ""
+        self.output = text.replace("\r\n", "\n") if call.interactive or call.follows else text
+        self.output_whole = call.output is not None and call.output_whole
+        self.cut_short = call.progress is Progress.STARTED
+        self.complaints = parse_complaints(self.output) + parse_cmd_complaints(self.output) if text else []
+        self.times_said = Counter(each.line for each in self.complaints) if self.complaints else _NOTHING_SAID
 
-    @cached_property
-    def complaints(self) -> list[Complaint]:
-        return parse_complaints(self.output) + parse_cmd_complaints(self.output)
-
-    @cached_property
-    def times_said(self) -> Counter[str]:
-        return Counter(complaint.line for complaint in self.complaints)
-
-    @property
-    def output_whole(self) -> bool:
-        return self.call.output is not None and self.call.output_whole
-
-    @property
-    def cut_short(self) -> bool:
-        return self.call.progress is Progress.STARTED
+    def parsed(self, parse: Callable[[str, bool], Tree], text: str, variant: bool) -> Tree:
+        """Each path meets the same scripts, so their trees are kept while the call lasts."""
+        key = parse, text, variant
+        if key not in self._trees:
+            self._parsed_characters += len(text)
+            if self._parsed_characters > _MOST_KEPT_SOURCE:
+                self._trees, self._parsed_characters = {}, len(text)
+            self._trees[key] = parse(text, variant)
+        tree: Tree = self._trees[key]
+        return tree
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Decision:
     expected: bool
     taken: bool
@@ -105,16 +116,20 @@ class Run:
         self.place: Hashable = None  # set by an interpreter before each command
         self.statement = ""  # likewise
         self.via: tuple[str, ...] = ()
+        self.depth = 0
         self.contradictions = 0  # how often this path went against what the output says of a command
-        self._heard: Counter[str] = Counter()  # how often this path has accounted for each complaint
+        self._heard: dict[str, int] = defaultdict(int)  # how often this path has accounted for each complaint
         self._set_aside: set[str] = set()
         self._forced = forced
-        self._depth = 0
-        self._visits: Counter[Hashable] = Counter()
+        self._visits: dict[Hashable, int] = defaultdict(int)
 
-    def emit(self, effect: Effect) -> int:
-        """Record an effect, and return its index."""
-        self.effects.append(replace(effect, via=self.via, statement=self.statement, site=(self.via, self.place)))
+    def emit(self, effect: Effect, program: str = "") -> int:
+        """Record an effect, marked with where it came from, and return its index."""
+        if effect.site is not None:  # it is already on record
+            effect = copy(effect)
+        effect.via, effect.statement, effect.site = self.via, self.statement, (self.via, self.place)
+        effect.program = effect.program or program
+        self.effects.append(effect)
         return len(self.effects) - 1
 
     def unresolved(self, what: str, *scope: str) -> None:
@@ -167,6 +182,8 @@ class Run:
 
     @property
     def complaints_amiss(self) -> int:
+        if not (self._heard or self._set_aside):
+            return 0
         said = self.scene.times_said
         unheard = sum(not self._heard[line] for line in self._set_aside)
         return unheard + self.scene.output_whole * sum(count > said[line] for line, count in self._heard.items())
@@ -204,7 +221,8 @@ class Run:
     def bounded(self, value: str) -> str:
         if len(value) > LONGEST_VALUE:
             raise OverLimitError(f"it builds a text of more than {LONGEST_VALUE:,} characters")
-        self.step(len(value) >> 14)
+        if steps := len(value) >> 14:
+            self.step(steps)
         return value
 
     def identify(self) -> Hashable:
@@ -213,19 +231,9 @@ class Run:
         self._visits[site] += 1
         return site, self._visits[site]
 
-    @contextmanager
-    def within(self, label: str | None = None) -> Iterator[None]:
+    def within(self, label: str | None = None) -> "_Level":
         """One level deeper: a function, or with `label` a script or program that the responder should hear of."""
-        if self._depth >= DEEPEST_NESTING:
-            raise OverLimitError(f"it nests more than {DEEPEST_NESTING} scripts or functions")
-        outer = self.via, self.place, self.statement
-        self.via += (label,) if label else ()
-        self._depth += 1
-        try:
-            yield
-        finally:
-            self.via, self.place, self.statement = outer
-            self._depth -= 1
+        return _Level(self, label)
 
     def interpret(self, context: Context, code: Code, label: str | None = None) -> Status:
         self.note_downloads(code.text)
@@ -234,9 +242,28 @@ class Run:
 
     def note_downloads(self, code: str) -> None:
         """To be called with any text that is about to be run."""
-        for origin in origins_of(code):
+        for origin in () if is_known(code) else origins_of(code):
             if origin.kind is OriginKind.DOWNLOAD:
                 self.emit(Ran(downloaded_from=origin.name))
 
     def explain(self, word: str, *causes: Cause) -> None:
         self.causes[word] = tuple(dict.fromkeys((*self.causes.get(word, ()), *causes)))
+
+
+class _Level:
+    """Every call enters one, and `contextmanager` costs several times as much as a class."""
+
+    def __init__(self, run: Run, label: str | None) -> None:
+        self._run, self._label = run, label
+
+    def __enter__(self) -> None:
+        run = self._run
+        if run.depth >= DEEPEST_NESTING:
+            raise OverLimitError(f"it nests more than {DEEPEST_NESTING} scripts or functions")
+        self._outer = run.via, run.place, run.statement, run.depth
+        run.via += (self._label,) if self._label else ()
+        run.depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        run = self._run
+        run.via, run.place, run.statement, run.depth = self._outer

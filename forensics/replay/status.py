@@ -17,7 +17,7 @@ class Odds(IntEnum):
     SURE = 1000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen class is slow to build
 class Status:
     ok: bool
     odds: Odds = Odds.SURE

@@ -8,7 +8,7 @@ from forensics.model import Cause
 from forensics.replay.extents import Extent
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # never changed, but a frozen class is slow to build
 class Piece:
     """What one command printed."""
 
@@ -32,7 +32,7 @@ class Stream:
     @property
     def text(self) -> str:
         if self._joined[0] != len(self.pieces):
-            self._joined = len(self.pieces), "".join(piece.text for piece in self.pieces)
+            self._joined = len(self.pieces), "".join([piece.text for piece in self.pieces])
         return self._joined[1]
 
     def read(self) -> str:
@@ -52,6 +52,10 @@ class Sink(Stream):
     """An output that does not reach the log: a file, or nothing."""
 
 
+class Viewed(Stream):
+    """A pipe to programs that only choose or order lines for the log, as in `| sort | head`."""
+
+
 class Errors(Enum):
     """Where a command's complaints go."""
 
@@ -60,7 +64,7 @@ class Errors(Enum):
     HIDDEN = auto()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)  # never changed, like a piece
 class Context:
     cwd: str  # canonical, or a hole
     env: Mapping[str, str | None]  # what was exported or unset (None); the rest is inherited

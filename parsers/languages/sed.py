@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 from parsers.languages.errors import ParseError
+from parsers.remembering import remembered
 
+_PRINTS_LINES = re.compile(r"([1-9][0-9]{0,14}),([0-9]{1,15})p")  # nearly every script that an agent gives
 _BETWEEN = re.compile(r"(?:[\s;]|#[^\n]*)*+")
 _BLANKS = re.compile(r"[ \t]*")
 _NUMBERED = re.compile(r"([+~]?)([0-9]{1,15})(?:~([0-9]{1,15}))?")
@@ -20,7 +22,7 @@ _BRACKET = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]\n]){0,500}+\]")
 _ESCAPE = re.compile(r"\\(.)", re.S)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Address:
     kind: str  # `line`, `$`, `/` for a pattern, and as the end of a range `+` or `~`
     number: int = 0
@@ -29,7 +31,7 @@ class Address:
     flags: str = ""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Command:
     name: str
     first: Address | None = None
@@ -42,8 +44,12 @@ class Command:
     target: int = 0  # the index at which a branch goes on, or a block that is not entered
 
 
+@remembered(entries=256, longest=200)
 def parse_sed(script: str) -> tuple[Command, ...]:
     """The commands in order, with blocks and labels turned into targets."""
+    if lines := _PRINTS_LINES.fullmatch(script):
+        first, last = (Address(kind="line", number=int(number)) for number in lines.groups())
+        return (Command(name="p", first=first, last=last),)
     scanner, commands, blocks = _Scanner(script), list[Command](), list[int]()
     while scanner.take(_BETWEEN) and scanner.at < len(script):
         commands.append(command := _command(scanner))

@@ -1,19 +1,20 @@
 """Running the nodes of a script: lists, pipelines, conditions, loops and functions."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from forensics.replay.posix import variables
 from forensics.replay.posix.builtins import BUILTINS, truth
 from forensics.replay.posix.conditions import evaluate_test, pattern_test
-from forensics.replay.posix.expansion import Expander
+from forensics.replay.posix.expansion import Expander, plain_text
 from forensics.replay.posix.redirects import open_all, redirected
 from forensics.replay.posix.shell import Shell
 from forensics.replay.posix.state import Exit, Leave, LeaveLoop, NotExpanded, Return, Variable
+from forensics.replay.posix.viewers import is_viewer
 from forensics.replay.process import launch
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
-from forensics.replay.streams import Stream
+from forensics.replay.streams import Stream, Viewed
 from forensics.world.values import holes, is_known, known_part, unknown
 from parsers.languages.shell import nodes
 
@@ -29,9 +30,8 @@ def run_script(shell: Shell, script: nodes.Script) -> Status:
 
 
 def run_subshell(shell: Shell, script: nodes.Script, streams: Mapping[str, Stream | None]) -> Status:
-    state = replace(shell.state.copy(), exit_trap=None, loops=0)
-    with shell.run.within(), ExitStack() as closing:
-        return run_to_end(replace(shell, state=state, streams={**shell.streams, **streams}, closing=closing), script)
+    with shell.run.within(), closing(shell.forked(streams)) as child:
+        return run_to_end(child, script)
 
 
 def run_to_end(shell: Shell, script: nodes.Script) -> Status:
@@ -117,8 +117,9 @@ def _and_or(shell: Shell, chain: nodes.AndOr) -> Status:
 def _pipeline(shell: Shell, pipeline: nodes.Pipeline) -> Status:
     *earlier, last = pipeline.commands
     statuses, stdin = [], shell.streams.get("0")
+    shown = shell.streams.get("1") is shell.run.terminal and all(map(is_viewer, pipeline.commands[1:]))
     for command in earlier:
-        stdout = Stream()
+        stdout = Viewed() if shown else Stream()
         statuses.append(run_subshell(shell, nodes.Script((command,), command.span), {"0": stdin, "1": stdout}))
         stdin = stdout
     if earlier and not shell.state.zsh and "lastpipe" not in shell.state.options:
@@ -218,7 +219,8 @@ def _simple(shell: Shell, command: nodes.Simple) -> Status:
     operands = _operands(shell, command.words)
     shell.run.place = command.span
     if operands == ["exec"]:
-        open_all(shell, command.redirects, shell.closing)
+        shell.opened = shell.opened or ExitStack()
+        open_all(shell, command.redirects, shell.opened)
         return SUCCESS
     if not operands:
         for assignment in command.assignments:
@@ -227,6 +229,8 @@ def _simple(shell: Shell, command: nodes.Simple) -> Status:
             if not command.assignments and [each.operator for each in command.redirects] == ["<"]:
                 launch(shell.run, shell.context(), ["cat"])  # `$(<file)`
             return shell.substituted or SUCCESS
+    if not (command.assignments or command.redirects):
+        return _invoke(shell, operands)
     state = shell.state
     outer = {assignment.name: state.variables.get(assignment.name) for assignment in command.assignments}
     try:
@@ -241,13 +245,15 @@ def _simple(shell: Shell, command: nodes.Simple) -> Status:
 
 
 def _operands(shell: Shell, words: Sequence[nodes.Word | nodes.Assignment]) -> list[str | nodes.Assignment]:
-    expander = Expander(shell)
     operands: list[str | nodes.Assignment] = []
     for word in words:
         try:
-            operands += (
-                expander.words(word, globbed="noglob" not in operands[:1]) if isinstance(word, nodes.Word) else [word]
-            )
+            if not isinstance(word, nodes.Word):
+                operands.append(word)
+            elif (text := plain_text(word)) is not None:
+                operands.append(text)
+            else:
+                operands += Expander(shell).words(word, globbed="noglob" not in operands[:1])
         except NotExpanded:
             # zsh matches a program's words after it has forked; in a builtin, the error ends the script.
             if not operands or operands[0] in BUILTINS or operands[0] in shell.state.functions:

@@ -18,6 +18,7 @@ from parsers.languages.shell import nodes
 from parsers.languages.shell.nodes import Literal, Part, Word
 
 _FIRST_PIPE = 63
+_SPECIAL = re.compile(r"[*?\[({~^#]")
 _EXTENDED_OPERATORS = {ord(char): f"\\{char}" for char in "^~#"}
 
 
@@ -39,8 +40,8 @@ class Expander:
         self._emptied: list[nodes.Parameter | nodes.CommandSubstitution] = []
 
     def words(self, word: Word, *, globbed: bool = True) -> list[str]:
-        if len(word.parts) == 1 and isinstance(only := word.parts[0], Literal) and _is_plain(only):
-            return [only.text]
+        if (plain := plain_text(word)) is not None:
+            return [plain]
         result = []
         for parts in expand_braces(word.parts, self.shell.run.step):
             self.causes, self._emptied = [], []
@@ -203,8 +204,12 @@ def split_words(text: str, separators: str) -> list[str]:
     return re.split(f"({space}*+[{others}]{space}*|{space}+)" if others else f"({space}+)", text)
 
 
-def _is_plain(literal: Literal) -> bool:
-    return literal.quoted or not re.search(r"[*?\[({~^#]", literal.text)
+def plain_text(word: Word) -> str | None:
+    """The text of a word in which there is nothing to expand."""
+    only = word.parts[0] if len(word.parts) == 1 else None
+    if isinstance(only, nodes.DoubleQuoted) and len(only.parts) == 1:
+        only = only.parts[0]
+    return only.text if isinstance(only, Literal) and (only.quoted or not _SPECIAL.search(only.text)) else None
 
 
 def _text(segments: Iterable[_Segment]) -> str:

@@ -1,24 +1,26 @@
 """From the text of a script, or of what was typed at a prompt, to a running shell."""
 
 import re
-from contextlib import ExitStack
-from functools import lru_cache
+from contextlib import closing
 
 from forensics.replay.effects import Unresolved
 from forensics.replay.posix.commands import execute, run_script, run_subshell, run_to_end
 from forensics.replay.posix.shell import Shell
 from forensics.replay.posix.state import Leave, State
-from forensics.replay.run import Code, Run
+from forensics.replay.run import Code, Run, Scene
 from forensics.replay.status import FAILURE, UNDECIDED, Status
 from forensics.replay.streams import Context, Errors, Sink, Stream
-from forensics.world.values import is_known
+from forensics.world.values import from_evidence, is_known
 from parsers.languages.errors import LimitError, ParseError
 from parsers.languages.shell import nodes, parse_prefix
+from parsers.languages.shell.words import bare_text
 from parsers.records import Dialect
+from parsers.remembering import remembered
 
+_CUTTERS = frozenset(["head", "sed", "tail"])
+_READERS = frozenset(["cat", "git", "grep", "ls", "nl", "rg", "wc"]) | _CUTTERS
 _SYNTAX_ERROR = re.compile(r"syntax error|parse error|unexpected EOF|unmatched|bad pattern", re.I)
 _DISCARDED_LINE = re.compile(r"^.*[\x03\x15]", re.M)  # by Ctrl-C or Ctrl-U
-_LONGEST_REMEMBERED = 20_000
 
 
 def interpret_posix(run: Run, context: Context, code: Code) -> Status:
@@ -33,28 +35,39 @@ def interpret_posix(run: Run, context: Context, code: Code) -> Status:
         arguments=list(code.arguments),
         options={*code.options, *("failglob", "globstar") * zsh},
     )
-    stderr = {Errors.SHOWN: run.terminal, Errors.FILTERED: Stream(), Errors.HIDDEN: Sink()}[context.errors]
-    with ExitStack() as closing:
-        shell = Shell(
-            run=run,
-            state=state,
-            streams={"0": context.stdin, "1": context.stdout, "2": stderr},
-            source=code.text,
-            closing=closing,
-            subshell=run_subshell,
-            evaluate=_evaluate,
-        )
+    stderr = run.terminal if context.errors is Errors.SHOWN else Sink() if context.errors is Errors.HIDDEN else Stream()
+    streams = {"0": context.stdin, "1": context.stdout, "2": stderr}
+    shell = Shell(run=run, state=state, streams=streams, source=code.text, subshell=run_subshell, evaluate=_evaluate)
+    with closing(shell):
         if code.typed:
             return _type(shell, code.text)
-        script, error = _parse(code.text, zsh)
+        script, error = run.scene.parsed(_parse, code.text, zsh)
         # zsh reads all of a command line before it runs any of it; bash goes line by line.
         nothing_runs = "noexec" in state.options or (error and zsh and not code.name and _was_rejected(run, error))
         status = UNDECIDED if nothing_runs else run_to_end(shell, script)
         return _unparsed(shell, error) if error else status
 
 
+def has_one_speaker(scene: Scene) -> bool:
+    """Whether the call's command prints through one reader of files, perhaps cut by a second, and after a `cd`."""
+    commands = scene.parsed(_parse, from_evidence(scene.call.text), scene.call.dialect is Dialect.ZSH)[0].commands
+    if len(commands) != 1:
+        return False
+    command = commands[0]
+    if isinstance(command, nodes.AndOr) and len(command.rest) == 1 and _program(command.first) == "cd":
+        command = command.rest[0][1]
+    if isinstance(command, nodes.Pipeline) and len(command.commands) == 2 and _program(command.commands[1]) in _CUTTERS:
+        command = command.commands[0]
+    return _program(command) in _READERS
+
+
+def _program(command: nodes.Command) -> str:
+    plain = isinstance(command, nodes.Simple) and not command.redirects and command.words
+    return bare_text(plain[0]) if plain and isinstance(plain[0], nodes.Word) else ""
+
+
 def _evaluate(shell: Shell, text: str) -> Status:
-    script, error = _parse(text, shell.state.zsh)
+    script, error = shell.run.scene.parsed(_parse, text, shell.state.zsh)
     outer, shell.source = shell.source, text
     try:
         status = run_script(shell, script)
@@ -86,11 +99,9 @@ def _type(shell: Shell, typed: str) -> Status:
     return UNDECIDED
 
 
+@remembered(entries=256, longest=1000)
 def _parse(text: str, zsh: bool) -> tuple[nodes.Script, ParseError | None]:
-    return _remembered(text, zsh=zsh) if len(text) <= _LONGEST_REMEMBERED else parse_prefix(text, zsh=zsh)
-
-
-_remembered = lru_cache(maxsize=512)(parse_prefix)
+    return parse_prefix(text, zsh=zsh)
 
 
 def _was_rejected(run: Run, error: ParseError) -> bool:

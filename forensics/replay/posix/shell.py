@@ -27,11 +27,30 @@ class Shell:
     state: State
     streams: dict[str, Stream | None]  # by descriptor
     source: str  # the text that spans refer to
-    closing: ExitStack  # what `exec` has opened
     subshell: Callable[["Shell", Script, Mapping[str, Stream | None]], Status]
     evaluate: Callable[["Shell", str], Status]  # runs text in this very shell
+    opened: ExitStack | None = None  # by `exec`
     tested: bool = False  # within a condition, where `set -e` does not apply
     substituted: Status | None = None  # of the last command substitution of the current command
+
+    def forked(self, streams: Mapping[str, Stream | None]) -> "Shell":
+        """A subshell, which has `streams` in place of some of its own."""
+        state = self.state.copy()
+        state.exit_trap, state.loops = None, 0
+        return Shell(
+            run=self.run,
+            state=state,
+            streams={**self.streams, **streams},
+            source=self.source,
+            subshell=self.subshell,
+            evaluate=self.evaluate,
+            tested=self.tested,
+            substituted=self.substituted,
+        )
+
+    def close(self) -> None:
+        if self.opened:
+            self.opened.close()
 
     def context(self, env: Mapping[str, str | None] | None = None) -> Context:
         state, stderr = self.state, self.streams.get("2")

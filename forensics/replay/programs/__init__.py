@@ -1,7 +1,7 @@
 """What programs do. Each family is a module here, whose own `PROGRAMS` has its models by the program's name."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 
 from forensics.replay.process import Process, Program
@@ -69,8 +69,13 @@ def lazy_models(families: Mapping[str, str]) -> dict[str, Program]:
 
 
 def _run(family: str, name: str, process: Process) -> Status | None:
-    model: Program = import_module(f"{__name__}.{family}").PROGRAMS[name]
-    return model(process)
+    return _models(family)[name](process)
+
+
+@cache
+def _models(family: str) -> Mapping[str, Program]:
+    models: Mapping[str, Program] = import_module(f"{__name__}.{family}").PROGRAMS
+    return models
 
 
 PROGRAMS: Mapping[str, Program] = lazy_models(FAMILIES)

@@ -67,12 +67,13 @@ def nl(process: Process) -> None:
 
 
 def _print_numbered(process: Process, read: list[tuple[str, str]], text: str, *, every_line: bool) -> None:
-    numbers = count(1)
-    expected = (
-        "".join(f"{next(numbers):6}\t{line}" if every_line or line != "\n" else f"{'':7}\n" for line in lines_of(text))
-        if is_known(text)
-        else unknown(f"the output of {process.name}", text, intact=True)
-    )
+    def expected() -> str:
+        if not is_known(text):
+            return unknown(f"the output of {process.name}", text, intact=True)
+        numbers, blank = count(1), f"{'':7}\n"
+        lines = [f"{next(numbers):6}\t{line}" if every_line or line != "\n" else blank for line in lines_of(text)]
+        return "".join(lines)
+
     view = views.view_of(process, *read[0]) if len(read) == 1 else None
     views.present(process, view and view.with_margin(every_line=every_line), expected)
 

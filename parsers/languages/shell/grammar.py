@@ -34,6 +34,7 @@ _SEMICOLON = re.compile(r";(?![;&|])")
 _AMPERSAND = re.compile("&")
 _ZSH_AMPERSAND = re.compile("&[!|]?")
 _TIME_OPTIONS = re.compile(rf"(?:-p[ \t]+--|-p|--){WORD_END}")
+_PLAIN_START = re.compile(r"[\w./-]++(?:[ \t]++(?!\()|\Z)")  # of neither a function nor a compound command
 _NO_COMMAND = re.compile(r"[;\n]|\Z")
 _FUNCTION_NAME = r"""(?P<name>[^ \t\n;&|()<>'"\\$`=]++)"""
 _FUNCTION = re.compile(rf"{_FUNCTION_NAME}[ \t]*+\([ \t]*+\)")
@@ -110,6 +111,8 @@ class Parser(CompoundParser):
         """A command, and whether `;` or `&` followed it."""
         start = self.position
         command = self.and_or()
+        if self.position == len(self.source):
+            return command, False
         if self.match_ahead(_ZSH_AMPERSAND if self.zsh else _AMPERSAND):
             return Background(command, self.span(start)), True
         return command, bool(self.match_ahead(_SEMICOLON))
@@ -149,6 +152,8 @@ class Parser(CompoundParser):
             self.skip_blanks()
         start = self.position
         keyword = self.keyword()
+        if not keyword and self.sees(_PLAIN_START):
+            return self.simple()
         if keyword == "coproc":
             return self._coprocess(start)
         if header := self._function_header(keyword):

@@ -1,4 +1,7 @@
-"""The syntax tree of bash and zsh. Each `span` is a pair of character offsets into the parsed source."""
+"""The syntax tree of bash and zsh. Each `span` is a pair of character offsets into the parsed source.
+
+Trees are shared, so nothing may change one. The classes are not frozen only because that is slow to build.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from dataclasses import dataclass
 Span = tuple[int, int]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Literal:
     """Text with its quotes and escapes removed. Only unquoted text takes part in braces, tilde and globs."""
 
@@ -15,12 +18,12 @@ class Literal:
     quoted: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class DoubleQuoted:
     parts: tuple[Part, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Parameter:
     """`$name` or `${...}`."""
 
@@ -38,21 +41,21 @@ class Parameter:
     invalid: bool = False  # `${a.b}` parses, and is a "bad substitution" only once it is expanded
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class CommandSubstitution:
     body: Script
     span: Span
     invalid: bool = False  # in backticks or a heredoc, a syntax error shows only on expansion; `body` precedes it
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class ProcessSubstitution:
     operator: str  # `<`, `>`, or zsh's `=`
     body: Script
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Arithmetic:
     """`$((...))`. The expression is a word, since it is expanded before it is evaluated."""
 
@@ -63,7 +66,7 @@ class Arithmetic:
 Part = Literal | DoubleQuoted | Parameter | CommandSubstitution | ProcessSubstitution | Arithmetic
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Word:
     """Extended globs and zsh's glob groups and qualifiers stay in it as unquoted literal text."""
 
@@ -71,7 +74,7 @@ class Word:
     span: Span
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Assignment:
     name: str
     span: Span
@@ -81,7 +84,7 @@ class Assignment:
     append: bool = False
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Redirect:
     operator: str  # `<` `>` `>>` `>|` `<>` `<&` `>&` `&>` `&>>` `<<` `<<-` `<<<`
     target: Word  # for a heredoc, its delimiter
@@ -90,7 +93,7 @@ class Redirect:
     body: Word | None = None  # a heredoc's text, with tabs stripped for `<<-`; every literal in it is quoted
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Simple:
     span: Span
     assignments: tuple[Assignment, ...] = ()
@@ -98,7 +101,7 @@ class Simple:
     redirects: tuple[Redirect, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Pipeline:
     """Two or more commands, or one after `!` or `time`. `a |& b` is stored as `a 2>&1 | b`."""
 
@@ -107,14 +110,14 @@ class Pipeline:
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class AndOr:
     first: Command
     rest: tuple[tuple[str, Command], ...]  # each `&&` or `||` with the command after it
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Background:
     """A command before `&`, `&!` or `&|`, or after `coproc`."""
 
@@ -122,7 +125,7 @@ class Background:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Redirected:
     """A compound command with redirects."""
 
@@ -131,21 +134,21 @@ class Redirected:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Group:
     body: Script
     span: Span
     subshell: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class If:
     branches: tuple[tuple[Script, Script], ...]  # each condition with its body
     otherwise: Script | None
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class For:
     name: str
     words: tuple[Word, ...] | None  # None without `in`
@@ -155,7 +158,7 @@ class For:
     more_names: tuple[str, ...] = ()  # zsh: `value` in `for key value in ...`
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class ArithmeticFor:
     start: Word
     condition: Word
@@ -164,7 +167,7 @@ class ArithmeticFor:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class While:
     condition: Script
     body: Script
@@ -172,34 +175,34 @@ class While:
     until: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class CaseItem:
     patterns: tuple[Word, ...]
     body: Script
     terminator: str  # `;;`, `;&` or `;;&`
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Case:
     subject: Word
     items: tuple[CaseItem, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Function:
     name: str
     body: Command
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class ArithmeticCommand:
     expression: Word
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Test:
     """A node of `[[ ... ]]`: `&&`, `||` and `!` hold tests, any other operator holds words. A lone word is `-n`."""
 
@@ -226,7 +229,7 @@ Command = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Script:
     commands: tuple[Command, ...]
     span: Span

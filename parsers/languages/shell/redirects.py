@@ -67,12 +67,14 @@ class RedirectParser(ParameterParser):
             text = self.excerpt(start, end, _LEADING_TABS if strip_tabs else None)
             parts = (Literal(text.source, quoted=True),) if quotings else text._expanding_heredoc()
             # The text comes after the rest of the line, when the redirect already has its place in the tree.
-            object.__setattr__(redirect, "body", Word(parts, (self.original(start), self.original(end))))
+            redirect.body = Word(parts, (self.original(start), self.original(end)))
 
     def _pass_heredoc(self, delimiter: str, *, strip_tabs: bool, joins_lines: bool) -> int:
         """Move past the delimiter's line, and return where that line starts."""
         source = self.source
         continued = False
+        if not joins_lines and (first := source.find(delimiter, self.position)) >= 0:
+            self.position = max(self.position, source.rfind("\n", 0, first) + 1)  # no earlier line can end it
         while (start := self.position) < len(source):
             end = source.find("\n", start)
             end = len(source) if end < 0 else end

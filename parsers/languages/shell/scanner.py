@@ -104,19 +104,19 @@ class Scanner:
 
     def match_ahead(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         """Like `match`, after any blanks. Without a match the blanks stay, so that no span ends in them."""
-        start = self.position
-        self.skip_blanks()
-        if not (found := self.match(pattern)):
-            self.position = start
+        blanks = _BLANKS.match(self.source, self.position)
+        if found := blanks and pattern.match(self.source, blanks.end()):
+            self.position = found.end()
         return found
 
     def skip_blanks(self) -> None:
         """Pass spaces, continued lines and a comment, but no line end."""
-        self.match(_BLANKS)
+        if blanks := _BLANKS.match(self.source, self.position):
+            self.position = blanks.end()
 
     def keyword(self) -> str:
         """The reserved word that stands here, if any."""
-        found = self.sees(_ZSH_KEYWORD if self.zsh else _BASH_KEYWORD)
+        found = (_ZSH_KEYWORD if self.zsh else _BASH_KEYWORD).match(self.source, self.position)
         return found[0] if found else ""
 
     def take_keyword(self, word: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from parsers.languages.shell.nodes import Assignment, Redirect, Simple, Word
+from parsers.languages.shell.nodes import Assignment, Literal, Redirect, Simple, Word
 from parsers.languages.shell.redirects import RedirectParser
 from parsers.languages.shell.scanner import NAME
 from parsers.languages.shell.words import SUBSCRIPT, bare_text
@@ -10,6 +10,8 @@ from parsers.languages.shell.words import SUBSCRIPT, bare_text
 _INDEX = r"\[(?P<index>(?:[^][\n]|\[(?:[^][\n]|\[[^][\n]*+\])*+\])*+)\]"
 _ASSIGNMENT = re.compile(rf"(?P<name>{NAME})(?:{_INDEX})?(?P<append>\+?)=")
 _KEY = re.compile(rf"{_INDEX}=")
+_LITERAL_WORD = re.compile(r"""[ \t]++('([^']*+)'|(?!#)([^ \t\n;&|()<>\\$`'"}]++))(?=[ \t\n;|)]|&&|\Z)""")
+_COMMAND_END = re.compile(r"[\n;|)]|&&|\Z")
 _DECLARATIONS = frozenset({"declare", "export", "local", "readonly", "typeset"})
 _TAKE_PARENTHESES = frozenset({"alias", "eval", "let"})  # bash lets `eval a=(1 2)` through
 
@@ -31,14 +33,25 @@ class SimpleParser(RedirectParser):
                 words.append(word)
             else:
                 break
+            if words and program not in _DECLARATIONS:
+                self._literal_words(words)
             end = self.position
             self.skip_blanks()
+            if self.sees(_COMMAND_END):
+                break
         self.position = end
         if end == start:
             raise self.unexpected("a command")
         return Simple(
             assignments=tuple(assignments), words=tuple(words), redirects=tuple(redirects), span=self.span(start)
         )
+
+    def _literal_words(self, words: list[Word | Assignment]) -> None:
+        """Most arguments are bare, or in one pair of single quotes, and need nothing else of the grammar."""
+        while found := _LITERAL_WORD.match(self.source, self.position):
+            self.position = found.end()
+            literal = Literal(found[2], quoted=True) if found[3] is None else Literal(found[3])
+            words.append(Word((literal,), self.span(found.start(1))))
 
     def _assignment(self) -> Assignment | None:
         start = self.position

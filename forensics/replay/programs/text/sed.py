@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from forensics.replay.extents import END, Spans, joined, lines_of
 from forensics.replay.options import Options, parse_options
@@ -25,6 +25,7 @@ from forensics.world.values import HOLE, is_known, unknown
 from parsers.languages.errors import ParseError
 from parsers.languages.sed import Command, parse_sed
 
+_IN_PLACE = re.compile("-[nErsu]*[iI]")
 _BSD_SUFFIX = re.compile(r"|[.~_][\w.~-]*")
 _BSD_REJECTION = re.compile(r'^sed: \d+: "(.*?)(?: \.\.\.)?(?:": |$)', re.M)
 _GNU_REJECTION = re.compile(r"^g?sed: (?:-e expression #|file \S+ line )\d+", re.M)
@@ -34,22 +35,26 @@ _MAY_CUT = re.compile(r"(?:[^\\]\.|[^:]\]|\\[Sw])(?:\*|\\?[+{])|^\.|:\]\]\\?[+{]
 CUTS_VALUE = re.compile(r"=(?:\\s\*|\[\[:space:\]\]\*| \*)?\.(?:\*|\\?\+)\$?$")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Script:
     process: Process
     commands: Sequence[Command]
     options: Options
     quiet: bool
     included: Mapping[str, str]
+    spans: Spans | None = field(init=False)  # the lines that it prints, where that is all that it does
+
+    def __post_init__(self) -> None:
+        self.spans = self._spans()
 
     def machine(self) -> Machine:
         extended, end = self.options.has("E", "r", "regexp-extended"), "\n\0"[self.options.has("z", "null-data")]
         return Machine(self.commands, quiet=self.quiet, extended=extended, end=end, included=self.included)
 
     def compute(self, text: str, machine: Machine | None = None) -> str | None:
-        if not machine and (spans := self.spans()) is not None and text.endswith("\n"):
+        if not machine and self.spans is not None and text.endswith("\n"):
             lines = lines_of(text)
-            return "".join("".join(lines[span.start - 1 : span.stop - 1]) for span in spans)
+            return "".join(["".join(lines[span.start - 1 : span.stop - 1]) for span in self.spans])
         machine = machine or self.machine()
         try:
             return machine.run(text)
@@ -58,8 +63,7 @@ class _Script:
         finally:
             self.process.run.step(machine.operations >> 8)
 
-    def spans(self) -> Spans | None:
-        """The lines that it prints, where that is all that it does."""
+    def _spans(self) -> Spans | None:
         spans, stop = [] if self.quiet else [range(1, END)], END
         for command in self.commands:
             first, last = command.first, command.last or command.first
@@ -76,7 +80,7 @@ class _Script:
                 return None
         if sum(map(len, joined(spans))) < sum(map(len, spans)) or self.options.has("z", "null-data"):
             return None
-        return joined([range(span.start, min(span.stop, stop)) for span in spans])
+        return joined(spans if stop == END else [range(span.start, min(span.stop, stop)) for span in spans])
 
     def filter(self) -> Filter:
         names = {command.name for command in self.commands}
@@ -88,6 +92,8 @@ class _Script:
 
     def _probe(self) -> Compute | None:
         """The script with every line printed that may be, and only those cuts that every such line undergoes."""
+        if self.quiet and self.spans is not None and [each.name for each in self.commands] == ["p"]:
+            return str
         kept: list[Command] = []
         in_blocks = any(each.name == "{" for each in self.commands)
         for command in self.commands:
@@ -131,7 +137,7 @@ def sed(process: Process) -> Status | None:
     if process.rejected_its_options or not (parts or words) or _rejected_by_bsd(process):
         return FAILURE
     text = "\n".join(parts) if parts else words.pop(0)
-    rejected = _GNU_REJECTION.search(process.output)
+    rejected = "sed: " in process.output and _GNU_REJECTION.search(process.output)
     if rejected and len(_CALLS.findall(process.run.call.text)) == 1:
         return FAILURE
     try:
@@ -174,14 +180,19 @@ def _print(script: _Script, words: list[str], inputs: list[str]) -> None:
     process = script.process
     read = read_each(process, words)
     contents = [content for _, content in read]
-    if not script.options.has("s", "separate"):
+    if len(contents) != 1 and not script.options.has("s", "separate"):
         contents = ["".join(map(ended, contents[:-1])) + "".join(contents[-1:])]
-    spans = script.spans()
-    expected = "".join(filtered(process, each, script.filter(), *inputs * (spans is None)) for each in contents)
-    _write_side_files(script, "".join(contents))
-    view = views.view_of(process, *read[0]) if len(read) == 1 and spans is not None else None
-    views.present(process, view and view.lines(spans or ()), expected)
-    if not words and spans is not None:
+    if script.spans is None:
+        process.print("".join(filtered(process, each, script.filter(), *inputs) for each in contents))
+        _write_side_files(script, "".join(contents))
+        return
+    view = views.view_of(process, *read[0]) if len(read) == 1 else None
+    views.present(
+        process,
+        view and view.lines(script.spans),
+        lambda: "".join(filtered(process, each, script.filter()) for each in contents),
+    )
+    if not words:
         process.relay(all_lines=False)
 
 
@@ -215,13 +226,15 @@ def _in_gnu_spelling(args: Sequence[str]) -> list[str]:
     """BSD's `-i` takes its suffix from the next word, which no one could mean as a script."""
     words = list(args)
     for at, word in enumerate(words[:-2]):
-        if re.fullmatch("-[nErsu]*[iI]", word) and _BSD_SUFFIX.fullmatch(words[at + 1]):
+        if _IN_PLACE.fullmatch(word) and _BSD_SUFFIX.fullmatch(words[at + 1]):
             return [*words[:at], word + words[at + 1], *words[at + 2 :]]
     return words
 
 
 def _rejected_by_bsd(process: Process) -> bool:
     """It quotes the start of what it took for the script."""
+    if "sed: " not in process.output:
+        return False
     quoted = [match[1] for match in _BSD_REJECTION.finditer(process.output) if match[1]]
     return any(word.startswith(start) for start in quoted for word in process.args)
 
