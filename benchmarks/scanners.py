@@ -1,12 +1,11 @@
 """Compares forensics with three secret scanners on recorded cases. docs/accuracy.md gives the method.
 
 A case is a folder with `disk/`, `before/` and `truth.json`. The scanners get a temporary copy of the disk as their
-home, because some of them keep an index there. None is allowed to validate a credential or to look for updates.
+home, because some of them keep an index there.
 """
 
 import argparse
 import json
-import os
 import re
 import shlex
 import shutil
@@ -21,6 +20,8 @@ from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+import peers
 
 import forensics
 
@@ -64,16 +65,11 @@ class Scene:
     secrets: list[Secret]
     text: str  # every text in which a masked value may lie
 
-    def run(self, command: str, *arguments: str | Path, statuses: tuple[int, ...] = (0,)) -> str:
-        environment = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(self.home),
-            "CODEX_HOME": str(self.home / ".codex"),
-            "KF_RULE_CACHE_DIR": str(self.work.parent / "rule-cache"),
-        }
-        words = [*shlex.split(command), *map(str, arguments)]
+    def run(self, peer: str, command: str, *arguments: str | Path) -> str:
+        environment = peers.environment(self.home, self.work.parent / "rule-cache")
+        words = [*shlex.split(command), *peers.ARGUMENTS[peer], *map(str, arguments)]
         done = subprocess.run(words, env=environment, input="", capture_output=True, encoding="utf-8", timeout=600)
-        if done.returncode not in statuses:
+        if done.returncode not in peers.STATUSES[peer]:
             sys.exit(f"{shlex.join(words)} ended with status {done.returncode}: {done.stderr[-500:]}")
         return done.stdout
 
@@ -174,7 +170,7 @@ def our_alerts(scene: Scene, whole_disk: bool) -> Iterator[Alert]:
 
 
 def ranwhat_alerts(scene: Scene, command: str) -> Iterator[Alert]:
-    report = scene.run(command, "check", "--json", "--days", "36500", statuses=(0, 2))  # 2: it found no log
+    report = scene.run("ranwhat", command)
     for found in json.loads(report)["secrets"]:
         spans = scene.unmasked(found["hint"], found["length"])
         exact = {span for span in spans if fingerprint(span) == found["fingerprint"]}
@@ -182,7 +178,7 @@ def ranwhat_alerts(scene: Scene, command: str) -> Iterator[Alert]:
 
 
 def residoo_alerts(scene: Scene, command: str, *options: str) -> Iterator[Alert]:
-    report = scene.run(command, "scan", "--json", "--no-integrity", *options)
+    report = scene.run("residoo", command, *options)
     for preview in sorted({found["preview"] for found in json.loads(report)["findings"]}):
         mask = re.fullmatch(r"(.*)  \((\d+) chars\)", preview)
         yield masked_alert(scene, preview, scene.unmasked(mask[1], int(mask[2])) if mask else set())
@@ -195,9 +191,8 @@ def masked_alert(scene: Scene, label: str, spans: set[str]) -> Alert:
 
 def kingfisher_findings(scene: Scene, command: str) -> list[dict[str, Any]]:
     """One scan serves all of its rows, since loading the rules costs far more than scanning."""
-    options = ["--no-validate", "--no-update-check", "--no-dedup", "--quiet", "--jobs", "1", "--format", "json"]
     targets = scene.work / "disk", scene.work / "decoded.txt"
-    report = scene.run(command, "scan", *targets, *options, "--confidence", "low", statuses=(0, 200))  # 200: findings
+    report = scene.run("kingfisher", command, *targets, "--no-dedup", "--jobs", "1", "--confidence", "low")
     return [found["finding"] for line in report.splitlines() for found in json.loads(line)["findings"]]
 
 
@@ -215,7 +210,7 @@ def all_alerts(scene: Scene, options: argparse.Namespace) -> dict[str, list[Aler
     findings, codex_home = kingfisher_findings(scene, options.kingfisher), scene.home / ".codex"
     decoded = scene.work / "decoded.txt"
     by_default = [found for found in findings if found["confidence"] != "low"]
-    peers = {
+    theirs = {
         "ranwhat": ranwhat_alerts(scene, options.ranwhat),
         "residoo": residoo_alerts(scene, options.residoo),
         "residoo --include-noisy": residoo_alerts(scene, options.residoo, "--include-noisy"),
@@ -224,7 +219,7 @@ def all_alerts(scene: Scene, options: argparse.Namespace) -> dict[str, list[Aler
         "kingfisher, decoded, low confidence": kingfisher_alerts(scene, findings, codex_home, decoded),
         "kingfisher, decoded, whole disk": kingfisher_alerts(scene, by_default),
     }
-    return alerts | {name: list(found) for name, found in peers.items()}
+    return alerts | {name: list(found) for name, found in theirs.items()}
 
 
 def judge(alerts: list[Alert], left: set[Secret]) -> tuple[Counter[str], list[str]]:
@@ -246,8 +241,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cases", type=Path, help="the folder of unpacked cases")
     parser.add_argument("--only", nargs="+", default=["*"], metavar="GLOB", help="the names of the cases to use")
-    for peer in ("ranwhat", "kingfisher", "residoo"):
-        parser.add_argument(f"--{peer}", default=peer, metavar="COMMAND", help="default: %(default)s")
+    peers.add_options(parser)
     parser.add_argument("-v", "--verbose", action="store_true", help="list each miss and each wrong alert")
     options = parser.parse_args()
     cases = [truth.parent for truth in sorted(options.cases.glob("*/truth.json"))]
@@ -255,7 +249,7 @@ def main() -> None:
     if not cases:
         parser.error(f"no matching case in {options.cases}")
     for command in (options.ranwhat, options.kingfisher, options.residoo):
-        if not command.strip() or not shutil.which(shlex.split(command)[0]):
+        if not peers.is_installed(command):
             parser.error(f"no such command: {command}")
 
     totals: Counter[str] = Counter()
