@@ -1,0 +1,114 @@
+"""The output folder. Attempts write in folders of their own, and only the command moves a result into place.
+
+So an attempt that died halfway, or that lives on where the scheduler cannot see it, spoils nothing.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+import locket
+import orjson
+
+from forensics.errors import ForensicsError
+from forensics.fleet.job import AttemptFolder, Status
+from forensics.fleet.machines import CLUTTER, Machine
+from forensics.output.destination import check_destination, file_hash, staged
+
+MANIFEST = "fleet.json"
+_LOCK = ".fleet-lock"
+
+
+class Store:
+    def __init__(self, out: Path) -> None:
+        self.out, self.work = out, out / ".work"
+
+    def case(self, machine: Machine) -> Path:
+        return self.out / "cases" / machine.folder
+
+    def receipt(self, machine: Machine) -> Path:
+        return self.out / ".receipts" / f"{machine.folder}.json"
+
+    def failure(self, machine: Machine) -> Path:
+        return self.out / "failures" / f"{machine.folder}.txt"
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.work))
+
+    def begin(self) -> AttemptFolder:
+        attempt = AttemptFolder(self.new_folder())
+        attempt.lease.touch()
+        return attempt
+
+    def finish(self, machine: Machine, attempt: AttemptFolder, status: Status) -> None:
+        attempt.lease.unlink(missing_ok=True)
+        self.failure(machine).unlink(missing_ok=True)
+        if status is Status.ANALYSED:
+            self._put_case(attempt.case, self.case(machine))
+            _move(attempt.receipt, self.receipt(machine))
+        elif attempt.failure.exists():
+            _move(attempt.failure, self.failure(machine))
+        shutil.rmtree(attempt.path, ignore_errors=True)
+
+    def put_roll_up(self, folder: Path) -> None:
+        """The manifest leaves first and arrives last, so that a mixture never passes for a roll-up."""
+        written = {}
+        with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+            written = dict(orjson.loads((self.out / MANIFEST).read_bytes())["outputs"])
+        (self.out / MANIFEST).unlink(missing_ok=True)
+        for new in sorted(folder.iterdir(), key=lambda file: file.name == MANIFEST):
+            old = self.out / new.name
+            if old.exists() and file_hash(old) not in (written.get(old.name), file_hash(new)):  # a ticked checklist
+                old.rename(_first_free(old.with_stem(f"{old.stem}.edited-{number}") for number in count(1)))
+            new.chmod(0o600)
+            new.replace(old)
+
+    def _put_case(self, new: Path, place: Path) -> None:
+        try:
+            check_destination(place)
+        except ForensicsError:  # it may hold a person's notes
+            _move(place, _first_free(self.out / "damaged" / f"{place.name}-{number}" for number in count(1)))
+        if not place.exists():
+            _move(new, place)
+            return
+        with staged(place) as folder:
+            for file in list(new.iterdir()):
+                file.rename(folder / file.name)
+
+
+@contextmanager
+def open_store(out: Path) -> Iterator[Store]:
+    """Takes a new or empty folder, or that of an earlier run, for this run alone."""
+    store = Store(out)
+    try:
+        if out.exists() and not (out / _LOCK).exists() and any(each.name not in CLUTTER for each in out.iterdir()):
+            raise ForensicsError(
+                f"{out} holds something other than a fleet's results, and was left alone. "
+                "Give --out a new or empty folder."
+            )
+        out.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            stack.enter_context(locket.lock_file(str(out / _LOCK), timeout=0))
+            stack.callback(shutil.rmtree, store.work, ignore_errors=True)
+            shutil.rmtree(store.work, ignore_errors=True)  # which also stops the attempts of a run that was killed
+            store.work.mkdir(mode=0o700, exist_ok=True)
+            yield store
+    except locket.LockError:
+        raise ForensicsError(f"Another run is writing to {out}. Wait for it, or give --out another folder.") from None
+    except OSError as error:
+        raise ForensicsError(
+            f"Cannot write {out}: {error.strerror}. Put that right and run again: finished cases are kept."
+        ) from None
+
+
+def _move(source: Path, target: Path) -> None:
+    target.parent.mkdir(mode=0o700, exist_ok=True)
+    source.replace(target)
+
+
+def _first_free(paths: Iterable[Path]) -> Path:
+    return next(path for path in paths if not os.path.lexists(path))
