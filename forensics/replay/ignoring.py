@@ -1,6 +1,6 @@
 """Which paths git's ignore rules cover, by the ignore files as they were at this moment of the replay."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from forensics.world.disk import World
 from forensics.world.values import is_known, known_part
@@ -9,6 +9,8 @@ from parsers.git.config import parse_config
 from parsers.git.ignore import IgnoreRules
 
 _GITIGNORE = ".gitignore"
+
+_Link = tuple[str, str]  # a folder, and an ignore file that speaks of it
 
 
 class Ignoring:
@@ -25,7 +27,8 @@ class Ignoring:
         self._world, self._names, self._home = world, tuple(names), home
         self._rules: dict[str, IgnoreRules | None] = {}
         self._tops: dict[str, str | None] = {top: top} if top else {}
-        self._chains: dict[str, list[tuple[str, IgnoreRules]]] = {}
+        self._chains: dict[str, list[_Link]] = {}
+        self._inherited: dict[str, dict[str, list[_Link]]] = {name: {} for name in names}
         self._users_files: dict[str, str | None] = {}
         self._folders: dict[str, bool] = {}
         self.unread: set[str] = set()  # ignore files that were consulted, and whose text is not all known
@@ -46,10 +49,15 @@ class Ignoring:
 
     def verdict(self, path: str, is_folder: bool) -> bool | None:
         """True if a rule ignores this very path, False if one includes it again, None if none names it."""
-        for base, rules in self._chain(paths.parent(path)):
-            if (verdict := rules.verdict(paths.relative(path, base), is_folder)) is not None:
+        for base, file in self._chain(paths.parent(path)):
+            rules = self._rules[file]
+            if rules and (verdict := rules.verdict(paths.relative(path, base), is_folder)) is not None:
                 return verdict
         return None
+
+    def lacks_rules(self, path: str) -> bool:
+        """Whether an ignore file that speaks of the path is not all known."""
+        return bool(self.unread) and any(file in self.unread for _, file in self._chain(paths.parent(path)))
 
     def top(self, folder: str) -> str | None:
         """The working tree that holds the folder."""
@@ -57,7 +65,7 @@ class Ignoring:
         while folder not in self._tops:
             below.append(folder)
             parent = paths.parent(folder)
-            if self._world.node(paths.join(folder, ".git")).exists or self._is_recorded_top(folder):
+            if self._is_top(folder):
                 self._tops[folder] = folder
             elif parent == folder:
                 self._tops[folder] = None
@@ -66,36 +74,43 @@ class Ignoring:
         self._tops.update(dict.fromkeys(below, self._tops[folder]))
         return self._tops[folder]
 
-    def _is_recorded_top(self, folder: str) -> bool:
+    def _is_top(self, folder: str) -> bool:
         """Git keeps touching `.git`, so the disk's times seldom show that it was there already."""
-        return not self._world.node(marker := paths.join(folder, ".git")).absent and bool(
-            (after := self._world.records.after) and after.entry(marker)
-        )
+        node, after = self._world.node(marker := paths.join(folder, ".git")), self._world.records.after
+        return node.exists or bool(after and not node.absent and after.entry(marker))
 
     def _is_covered(self, path: str, is_folder: bool) -> bool:
         return self._folders.get(paths.parent(path), False) or self.names_itself(path, is_folder)
 
-    def _chain(self, folder: str) -> list[tuple[str, IgnoreRules]]:
+    def _chain(self, folder: str) -> list[_Link]:
+        """The ignore files for a folder's entries, strongest first."""
         if folder not in self._chains:
-            files = self._files(folder)
-            self._chains[folder] = [(base, rules) for base, file in files if (rules := self._read(file))]
+            self._chains[folder] = [link for name in reversed(self._names) for link in self._named(name, folder)]
         return self._chains[folder]
 
-    def _files(self, folder: str) -> Iterator[tuple[str, str]]:
-        """The ignore files for a folder's entries, strongest first, each with the folder that it speaks of."""
-        top, folders = self.top(folder), [folder]
-        while (parent := paths.parent(folders[-1])) != folders[-1]:
-            folders.append(parent)
-        for name in reversed(self._names):
-            for each in folders:
-                if name != _GITIGNORE or (top and paths.is_within(each, top)):
-                    yield each, paths.join(each, name)
-        if top and _GITIGNORE in self._names:
-            repository = self._world.records.repositories.containing(top)
-            common = repository.common_dir if repository and repository.work_tree == top else paths.join(top, ".git")
-            yield top, paths.join(common, "info/exclude")
-            if file := self._users_file(top, common):
-                yield top, file
+    def _named(self, name: str, folder: str) -> list[_Link]:
+        """The files of one name. A folder has its own, and those of its parent."""
+        known, below = self._inherited[name], []
+        top = self.top(folder) if name == _GITIGNORE else None
+        if name == _GITIGNORE and top is None:
+            return []
+        while folder not in known:
+            below.append(folder)
+            if folder in (top, parent := paths.parent(folder)):
+                break
+            folder = parent
+        links = known[folder] if folder in known else self._of_repository(top) if top else []
+        for each in reversed(below):
+            file = paths.join(each, name)
+            links = known[each] = [(each, file), *links] if self._counts(file) else links
+        return links
+
+    def _of_repository(self, top: str) -> list[_Link]:
+        """These come after every `.gitignore`, which is the weakest name."""
+        repository = self._world.records.repositories.containing(top)
+        common = repository.common_dir if repository and repository.work_tree == top else paths.join(top, ".git")
+        files = paths.join(common, "info/exclude"), self._users_file(top, common)
+        return [(top, file) for file in files if file and self._counts(file)]
 
     def _users_file(self, top: str, git_dir: str) -> str | None:
         """`core.excludesFile`, from the last of git's settings that has it."""
@@ -111,10 +126,11 @@ class Ignoring:
             self._users_files[top] = self._world.resolve(paths.canonical(name, top)) if name else None
         return self._users_files[top]
 
-    def _read(self, file: str) -> IgnoreRules | None:
+    def _counts(self, file: str) -> bool:
+        """Whether it has rules, known or not."""
         if file not in self._rules:
             text = self._world.text(file, guess=True)
-            if self._world.node(file).exists and (text is None or not is_known(text)):
+            if (text is None or not is_known(text)) and self._world.node(file).exists:
                 self.unread.add(file)
             self._rules[file] = IgnoreRules.parse(known_part(text, "\n")) if text else None
-        return self._rules[file]
+        return self._rules[file] is not None or file in self.unread

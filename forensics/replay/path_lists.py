@@ -3,6 +3,7 @@
 import re
 
 from forensics.replay.process import Process
+from forensics.replay.streams import Viewed
 from forensics.world import globs
 from forensics.world.values import Hole, further_paths, holes, unknown
 from parsers import paths
@@ -34,11 +35,18 @@ def stands_for_paths(item: str) -> bool:
     return any(hole.folder for hole in holes(item))
 
 
+def is_only_shown(process: Process) -> bool:
+    """What it prints goes to the log, and nothing acts on it."""
+    stdout = process.context.stdout
+    return stdout is process.run.terminal or isinstance(stdout, Viewed)
+
+
 def real_lines(process: Process, separator: str = "\n") -> list[str]:
     """Its share of the real output, without colours or its own complaints."""
     text = _COLOUR.sub("", process.seen.text) if process.seen else ""
     lines = [line.removesuffix("\r") for line in text.removesuffix(separator).split(separator)] if text else []
-    return [line for line in lines if not line.startswith(f"{process.name}: ")]
+    complaint = f"{process.name}: "
+    return [line for line in lines if not line.startswith(complaint)]
 
 
 def shows_everything(process: Process) -> bool:

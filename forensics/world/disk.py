@@ -6,6 +6,7 @@ Apart from `resolve`, every method takes a canonical path whose folders are not 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any
 
+from forensics.world.leads import Leads, is_lead
 from forensics.world.lookups import Lookups
 from forensics.world.nodes import ABSENT, UNKNOWN, Listed, Listing, Node, Presence, Source
 from forensics.world.records import Records
@@ -33,15 +34,17 @@ class World:
         self._epoch = 1  # as noted
         self._looked_up = Lookups()
         self._spellings = Spellings(records)
+        self._leads = Leads()  # in the overlay, at any moment
 
     def begin(self, now: float | None, cwd: str, home: str | None = None) -> None:
         """Move to the moment of the next call. What is done so far can no longer be undone."""
-        self.records.now = now
+        self.records.now, was_macos = now, self.macos
         self.macos = cwd.startswith(_MACOS_ROOTS) or bool(home and home.startswith(_MACOS_ROOTS))
         self.windows = paths.is_windows(cwd)
         self._journal.clear()
         self._spellings.begin()
-        self._looked_up.clear()
+        if not self.records.empty or self.macos != was_macos:  # only the records' answers depend on the time
+            self._looked_up.clear()
 
     def mark(self) -> int:
         return len(self._journal)
@@ -115,6 +118,16 @@ class World:
     def children(self, folder: str) -> Listing:
         return self._listing(folder, self.node(folder))
 
+    def leads(self, folder: str) -> Listing:
+        """Those of `children` that may hold credentials, or have such files beneath them. There may be a few more."""
+        node = self.node(folder)
+        if node.recorded_at and node.recorded_at != folder:
+            return self._listing(folder, node)  # a move changes what the paths beneath it suggest
+        names = {*self._leads.names(folder), *self.records.leads(folder)}
+        if paths.ignores_case(folder):
+            names = {self._spelling(folder, name) for name in names}
+        return Listing(self._nodes(folder, node, names), Listed.NO)
+
     def walk(self, folder: str, enter: Callable[[str], bool] | None = None) -> Iterator[tuple[str, Listing]]:
         """The folder and each one beneath it that `enter` accepts, in order. Links are not followed."""
         pending = [(folder, self.node(folder))]
@@ -165,8 +178,8 @@ class World:
         self.remove(destination)
         for folder, nodes in moved.items():
             self._assign(self._overlay, there := destination + folder[len(source) :], nodes)
-            for name in nodes:
-                self._spellings.add(there, name)
+            for name, each in nodes.items():
+                self._index(there, name, each)
         recorded_at = source if node.recorded_at is None else node.recorded_at
         node = self._current(node).but(presence=Presence.PRESENT, source=Source.AGENT, recorded_at=recorded_at)
         self.put(destination, node)
@@ -286,9 +299,12 @@ class World:
             names |= self.records.names(recorded_at)
         if paths.ignores_case(folder) and len(set(map(folded, names))) < len(names):
             names = {self._spelling(folder, name) for name in names}
-        nodes = {name: self._child(folder, node, name) for name in sorted(names)}
         listed = max(self._current(node).listed, self.records.listed(folder, recorded_at=recorded_at))
-        return Listing({name: each for name, each in nodes.items() if each.presence >= Presence.MAYBE}, listed)
+        return Listing(self._nodes(folder, node, names), listed)
+
+    def _nodes(self, folder: str, parent: Node, names: set[str]) -> dict[str, Node]:
+        nodes = {name: self._child(folder, parent, name) for name in sorted(names)}
+        return {name: each for name, each in nodes.items() if each.presence >= Presence.MAYBE}
 
     def _link_target(self, path: str) -> str | None:
         if self.macos and path in _MACOS_LINKS:
@@ -314,10 +330,15 @@ class World:
             return  # a root is always there, and must not become its own child
         if folder not in self._overlay:
             self._assign(self._overlay, folder, {})
-        if (name := paths.basename(path)) not in self._overlay[folder]:
-            self._spellings.add(folder, name)
+        if (name := paths.basename(path)) not in self._overlay[folder] or node.recorded_at or node.kind is Kind.LINK:
+            self._index(folder, name, node)
         self._assign(self._overlay[folder], name, node.but(epoch=self._epoch))
         self._looked_up.forget(path)
+
+    def _index(self, folder: str, name: str, node: Node) -> None:
+        self._spellings.add(folder, name)
+        if is_lead(path := paths.join(folder, name), node.kind) or (node.recorded_at and node.kind is not Kind.FILE):
+            self._leads.add(path)
 
     def _assign(self, table: dict[Any, Any], key: Hashable, value: Any) -> None:
         self._journal.append((table, key, table.get(key, _UNSET)))

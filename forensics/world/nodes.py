@@ -34,6 +34,9 @@ class Listed(IntEnum):
     ALL = 2
 
 
+_LIKELY, _ABSENT, _FOLDER = Presence.LIKELY, Presence.ABSENT, Kind.FOLDER  # quicker to reach than an enum's members
+
+
 @dataclass(slots=True, unsafe_hash=True)
 class Node:
     """Never changed once made. It is not frozen only because that makes each one five times as dear."""
@@ -62,15 +65,15 @@ class Node:
 
     @property
     def exists(self) -> bool:
-        return self.presence >= Presence.LIKELY
+        return self.presence >= _LIKELY
 
     @property
     def absent(self) -> bool:
-        return self.presence is Presence.ABSENT
+        return self.presence is _ABSENT
 
     @property
     def is_folder(self) -> bool:
-        return self.kind is Kind.FOLDER
+        return self.kind is _FOLDER
 
     @property
     def witnessed(self) -> bool:

@@ -1,10 +1,12 @@
 """What the backup, the disk afterwards and git say of a path at an earlier moment."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Set
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 
+from forensics.world.leads import Leads, SnapshotLeads, is_lead
 from forensics.world.nodes import ABSENT, UNKNOWN, Listed, Node, Presence, Source
 from parsers import paths
 from parsers.git import Repositories, Repository
@@ -16,15 +18,39 @@ _AGE_PROBES = 200
 _LINK_MODE, _SUBMODULE_MODE = 0o120000, 0o160000
 
 
+class _Tree:
+    """What a commit tracks."""
+
+    def __init__(self, folders: Mapping[str, Mapping[str, Node]]) -> None:
+        self.folders = folders
+
+    @cached_property
+    def leads(self) -> Leads:
+        leads = Leads()
+        for folder, nodes in self.folders.items():
+            for name, node in nodes.items():
+                if is_lead(path := paths.join(folder, name), node.kind):
+                    leads.add(path)
+        return leads
+
+
+_NO_TREE = _Tree({})
+
+
 class Records:
     def __init__(self, before: Snapshot | None, after: Snapshot | None, repositories: Repositories) -> None:
         self.before, self.after, self.repositories = before, after, repositories
+        self.empty = not (before or after)  # git is read from the disk afterwards
         self.now: float | None = None
         self._redated: dict[str, float | None] = {}  # by folder, the oldest time that the backup disagrees with
-        self._trees: dict[tuple[str, str], dict[str, dict[str, Node]]] = {}
+        self._trees: dict[tuple[str, str], _Tree] = {}
+        self._last_tree: tuple[Repository | None, float | None, _Tree] = None, None, _NO_TREE
+        self._oldest: dict[str, float] = {}  # by folder, among the first entries beneath it
+        self._leads_before = SnapshotLeads(before) if before else None
+        self._leads_after = SnapshotLeads(after) if after else None
 
     def node(self, path: str) -> Node:
-        if not (self.before or self.after):
+        if self.empty:
             return UNKNOWN
         later = self.from_after(path)
         if later.presence is Presence.PRESENT and later.exact:
@@ -71,6 +97,19 @@ class Records:
 
     def names_after(self, folder: str) -> set[str]:
         return set(self.after.children(folder)) if self.after else set()
+
+    def has_name(self, folder: str, name: str) -> bool:
+        """Spelled just so."""
+        return any(each and name in each.children(folder) for each in (self.after, self.before))
+
+    def leads(self, folder: str) -> Set[str]:
+        """Those of `names` and `names_after` that may lead to credentials."""
+        found = set(self._tree(folder).leads.names(folder))
+        return found.union(*(each.names(folder) for each in (self._leads_before, self._leads_after) if each))
+
+    @property
+    def entries_read_for_leads(self) -> int:
+        return sum(each.entries_read for each in (self._leads_before, self._leads_after) if each)
 
     def listed(self, folder: str, *, recorded_at: str) -> Listed:
         # Asking about a name that cannot exist tells whether the snapshot has the whole folder.
@@ -119,28 +158,35 @@ class Records:
         return bool(since and self.now and since < self.now - CLOCK_SLACK)
 
     def _holds_something_old(self, folder: str) -> bool:
-        pending, probes = [folder], _AGE_PROBES
-        while self.after and pending and probes > 0:
-            current = pending.pop()
-            for name, entry in islice(self.after.children(current).items(), probes):
-                if self._is_old(entry):
-                    return True
-                probes -= 1
-                if entry.kind is Kind.FOLDER:
-                    pending.append(paths.join(current, name))
-        return False
+        if folder not in self._oldest:
+            pending, probes, oldest = [folder], _AGE_PROBES, math.inf
+            while self.after and pending and probes > 0:
+                current = pending.pop()
+                for name, entry in islice(self.after.children(current).items(), probes):
+                    oldest, probes = oldest if entry.modified is None else min(oldest, entry.modified), probes - 1
+                    if entry.kind is Kind.FOLDER:
+                        pending.append(paths.join(current, name))
+            self._oldest[folder] = oldest
+        return bool(self.now and self._oldest[folder] < self.now - CLOCK_SLACK)
 
     def _tracked(self, folder: str) -> Mapping[str, Node]:
-        repository = self.repositories.containing(folder)
-        commit = repository and repository.head_at(datetime.fromtimestamp(self.now, UTC) if self.now else None)
-        if not repository or not commit:
-            return {}
+        return self._tree(folder).folders.get(folder, {})
+
+    def _tree(self, folder: str) -> _Tree:
+        if not (repository := self.repositories.containing(folder)):
+            return _NO_TREE
+        if self._last_tree[:2] != (repository, self.now):
+            commit = repository.head_at(datetime.fromtimestamp(self.now, UTC) if self.now else None)
+            self._last_tree = repository, self.now, self._tree_of(repository, commit) if commit else _NO_TREE
+        return self._last_tree[2]
+
+    def _tree_of(self, repository: Repository, commit: str) -> _Tree:
         key = repository.work_tree, commit
         if key not in self._trees:
             if len(self._trees) > 8:
                 self._trees.clear()
-            self._trees[key] = _folders_of(repository, commit)
-        return self._trees[key].get(folder, {})
+            self._trees[key] = _Tree(_folders_of(repository, commit))
+        return self._trees[key]
 
 
 def _from_snapshot(snapshot: Snapshot, path: str, entry: Entry, presence: Presence, source: Source) -> Node:

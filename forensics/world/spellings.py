@@ -22,15 +22,21 @@ class Spellings:
 
     def of(self, folder: str, name: str, overlaid: Container[str], *, may_differ: bool) -> str:
         """`overlaid` are the names that the replay holds. With `may_differ`, two recorded spellings are two files."""
-        if folder not in self._recorded:
-            self._recorded[folder] = defaultdict(list)
-            for each in self._records.names_after(folder) | self._records.names(folder):
-                self._recorded[folder][folded(each)].append(each)
-        alike = self._recorded[folder].get(key := folded(name), [])
+        if may_differ and self._records.has_name(folder, name):
+            return name
+        key = folded(name)
+        alike = [] if self._records.empty else self._recorded_in(folder).get(key, [])
         if name in alike and (may_differ or len(alike) == 1):
             return name
         stored = [each for each in (key, *self._stored.get((folder, key), ())) if each in overlaid]
         return min(stored or alike, default=name)
+
+    def _recorded_in(self, folder: str) -> dict[str, list[str]]:
+        if folder not in self._recorded:
+            self._recorded[folder] = defaultdict(list)
+            for each in self._records.names_after(folder) | self._records.names(folder):
+                self._recorded[folder][folded(each)].append(each)
+        return self._recorded[folder]
 
 
 def folded(name: str) -> str:

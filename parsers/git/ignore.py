@@ -8,7 +8,8 @@ import string
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
+
+from parsers.remembering import remembered
 
 _STAR = "*"
 _FOLDERS = "**/"
@@ -50,10 +51,11 @@ class IgnoreRules:
 
     _rules: tuple[_Rule, ...]
 
-    @classmethod
-    def parse(cls, text: str) -> Self:
+    @staticmethod
+    @remembered(entries=128, longest=20_000)
+    def parse(text: str) -> "IgnoreRules":
         lines = (_trim(line.removesuffix("\r")) for line in text.removeprefix("\ufeff").split("\n"))
-        return cls(tuple(_rule(line) for line in lines if line and not line.startswith("#")))
+        return IgnoreRules(tuple(_rule(line) for line in lines if line and not line.startswith("#")))
 
     def verdict(self, relative_path: str, is_folder: bool) -> bool | None:
         """True if ignored, False if included again, None if no rule names this very path.

@@ -1,7 +1,7 @@
 """Which files a search of a folder passes over."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 from forensics.replay.ignoring import Ignoring
@@ -52,6 +52,10 @@ class Habits:
     types: Sequence[str] = ()
     not_types: Sequence[str] = ()
 
+    @property
+    def breadth(self) -> Hashable:
+        return self.hidden, len(self.ignore_files), bool(self.overrides or self.types)
+
 
 def by_habits(process: Process, habits: Habits) -> Filter:
     """The first of these that speaks decides: overrides, ignore files, types, and a leading dot."""
@@ -67,21 +71,21 @@ def by_habits(process: Process, habits: Habits) -> Filter:
 
     def takes(entry: Entry) -> bool | None:
         is_folder = entry.node.is_folder
-        relative = entry.word.removeprefix(paths.join(process.cwd, "")).removeprefix("./").lstrip("/")
-        verdict = overrides.verdict(relative.lower() if habits.caseless else relative, is_folder) if patterns else None
-        if verdict is not None:
-            return verdict
+        if patterns:
+            relative = entry.word.removeprefix(paths.join(process.cwd, "")).removeprefix("./").lstrip("/")
+            if (verdict := overrides.verdict(relative.lower() if habits.caseless else relative, is_folder)) is not None:
+                return verdict
         if only_overrides and not is_folder:
             return None if unsure else False
         ignored = ignoring.verdict(entry.path, is_folder) if habits.ignore_files else None
-        if ignored or (not is_folder and any(globs.matches(glob, entry.name) for glob in unwanted)):
+        if ignored or (unwanted and not is_folder and any(globs.matches(glob, entry.name) for glob in unwanted)):
             return False
-        if not is_folder and any(globs.matches(glob, entry.name) for glob in wanted):
+        if wanted and not is_folder and any(globs.matches(glob, entry.name) for glob in wanted):
             return True
         if entry.name.startswith(".") and not habits.hidden and ignored is None:
             return False
         if not is_folder and (unsure or habits.types):
             return None if unsure else False
-        return None if ignoring.unread and not is_folder else True
+        return None if not is_folder and ignoring.lacks_rules(entry.path) else True
 
     return takes

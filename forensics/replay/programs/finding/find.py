@@ -8,7 +8,7 @@ from functools import partial
 
 from forensics.model import Cause, FileAction
 from forensics.replay.effects import Assurance
-from forensics.replay.path_lists import DOUBT, doubtful_path, other_paths, real_lines
+from forensics.replay.path_lists import DOUBT, doubtful_path, is_only_shown, other_paths, real_lines
 from forensics.replay.process import Process
 from forensics.replay.programs.finding import find_expression
 from forensics.replay.programs.finding.find_expression import ACTIONS, PRINTERS, RUNNERS, WRITERS, Command, Term
@@ -17,6 +17,7 @@ from forensics.replay.programs.finding.find_tests import Course, Stranger, Tests
 from forensics.replay.programs.finding.walking import (
     MOST_NAMES_TO_ACT_ON,
     MOST_NAMES_TO_LOOK_AT,
+    MOST_NAMES_TO_SHOW,
     Entry,
     Tree,
     is_placed,
@@ -87,6 +88,8 @@ class Search:
         self.least, self.most = self._depth("mindepth", 0), self._depth("maxdepth", 1 << 30)
         self.printed = PrintedPaths(process, command, self.tests, range(self.least, self.most + 1))
         self.only_looks = all(term.name in (*PRINTERS, "prune", "quit") for term in self.actions)
+        self.only_shown = self.only_looks and is_only_shown(process) and bool(command.named(*PRINTERS))
+        self.is_in_log = bool(self.only_looks and self.printed.whole and process.seen and process.seen.alone)
         self.causes = tuple(_causes(command))
         self._doubted: set[str] = set()  # folders that may have been pruned
         self._batches: dict[tuple[Term, bool, str | None], list[str]] = {}
@@ -109,7 +112,7 @@ class Search:
                 process.fail(Odds.LIKELY)
         for term, lines in self._files.items():
             process.files.write(term.values[0], "".join(lines))
-        if self.only_looks and self.printed.whole and process.seen and process.seen.alone:
+        if self.is_in_log:
             self._lines = [line + self.printed.separator for line in real_lines(process, self.printed.separator)]
         self._flush()
         return None if known or not process.status().ok else UNDECIDED
@@ -120,13 +123,16 @@ class Search:
 
     def _search(self, top: Entry) -> bool:
         """False once it has quit."""
-        to_log = self.only_looks and self.process.context.stdout is self.process.run.terminal
-        limit = MOST_NAMES_TO_LOOK_AT if to_log else MOST_NAMES_TO_ACT_ON
-        tree = walk(self.process, top, self._enters, follow=self.follow, limit=limit)
+        tree = self._walk(top)
+        if tree is None:
+            self._print(self.command.named(*PRINTERS)[0], other_paths(top.path, "**/*", sure=False))
+            return True
+        self.printed.learn_the_rest(tree)
+        if self.only_shown and self.is_in_log and not self.command.named("quit"):
+            return True
         entries = [entry for entry in tree.entries if entry.depth >= self.least]
         if self.depth_first:
             entries.sort(key=lambda entry: [*entry.word.rstrip("/").split("/"), "\U0010ffff"])
-        self.printed.learn_the_rest(tree)
         if not self.printed.whole or not all(map(self.printed.vouches_for, self.actions)):
             strangers = list(self._strangers(tree))
         else:
@@ -144,6 +150,18 @@ class Search:
             if not (self.printed.whole and self.printed.vouches_for(action)):
                 self._act_on_strangers(action, folder.path, pattern, sure=sure and not quits)
         return True
+
+    def _walk(self, top: Entry) -> Tree | None:
+        """None where the tree is large, and there is nothing to act on and nothing to learn from."""
+        if not self.only_shown or self.printed.whole:
+            limit = MOST_NAMES_TO_LOOK_AT if self.only_shown else MOST_NAMES_TO_ACT_ON
+            return walk(self.process, top, self._enters, follow=self.follow, limit=limit)
+        if not self.world.noted(note := ("large", top.path, self.most, bool(self.command.named("prune")))):
+            tree = walk(self.process, top, self._enters, follow=self.follow, limit=MOST_NAMES_TO_SHOW)
+            if len(tree.entries) <= MOST_NAMES_TO_SHOW:
+                return tree
+            self.world.note(note, True)
+        return None
 
     def _enters(self, folder: Entry) -> bool:
         prunes = self.command.named("prune")

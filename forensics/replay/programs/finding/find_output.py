@@ -1,12 +1,11 @@
 """What the paths that `find` really printed say of the disk, and of the tests that could not be answered."""
 
-from dataclasses import replace
 from functools import partial
 
 from forensics.replay.path_lists import CUT, real_lines, shows_everything
 from forensics.replay.process import Process
 from forensics.replay.programs.finding.find_expression import PRINTERS, RUNNERS, Command, Term
-from forensics.replay.programs.finding.find_tests import Course, Stranger, Tests, courses, reaches
+from forensics.replay.programs.finding.find_tests import BY_NAME, Course, Stranger, Tests, courses, reaches
 from forensics.replay.programs.finding.walking import Entry, Tree
 from forensics.world.nodes import Listed, Source
 from forensics.world.values import is_known
@@ -27,6 +26,8 @@ class PrintedPaths:
         self.separator = "\0" if self.printer and self.printer.name == "print0" else "\n"
         self.whole = bool(self.printer) and shows_everything(process) and all(map(is_known, command.starts))
         self.words: set[str] = set()
+        self._by_name = command.named(*BY_NAME)
+        self._printing: dict[tuple[bool | None, ...], set[bool]] = {}
 
     def learn(self) -> None:
         if not self.printer or not (seen := self.process.seen):
@@ -53,15 +54,14 @@ class PrintedPaths:
             return
         for entry in tree.entries[1:]:
             if entry.depth in self._depths and entry.word not in self.words and entry.word.isascii():
-                found = courses(self.command.expression, partial(self.tests.by_name, entry))
                 # A hidden error may be that of a folder which it could not enter.
                 believed = process.witnessed or entry.node.source is not Source.AFTER
-                if believed and all(reaches(course, printer) for course in found):
+                if believed and False not in self._prints(entry):
                     self.world.learn_absence(entry.path)
         names = [None, *self.command.named("name", "iname")]
         for folder in tree.unlisted if process.witnessed else ():
-            strangers = [Stranger(folder, Kind.FILE, name, direct=True) for name in names]
-            found = [course for each in strangers for course in courses(self.command.expression, each.answer)]
+            strangers = (Stranger(folder, Kind.FILE, name, direct=True) for name in names)
+            found = (course for each in strangers for course in courses(self.command.expression, each.answer))
             reached = folder.depth + 1 in self._depths and all(reaches(course, printer) for course in found)
             if reached and self.world.node(folder.path).is_folder and self._names_folders(folder):
                 nodes = self.world.children(folder.path).nodes
@@ -91,6 +91,12 @@ class PrintedPaths:
         return all(self.printer and reaches(course, self.printer) for course in found if reaches(course, action))
 
     def _may_print(self, entry: Entry, kind: Kind) -> bool:
-        supposed = replace(entry, node=replace(entry.node, kind=kind))
-        found = courses(self.command.expression, partial(self.tests.by_name, supposed))
-        return any(self.printer and reaches(course, self.printer) for course in found)
+        return True in self._prints(Entry(entry.word, entry.path, entry.node.but(kind=kind), entry.depth))
+
+    def _prints(self, entry: Entry) -> set[bool]:
+        """Whether it is printed, on each way that its name and kind leave open. Many paths give the same answers."""
+        answers = tuple([self.tests.answer(entry, term) for term in self._by_name])
+        if answers not in self._printing:
+            found = courses(self.command.expression, partial(self.tests.by_name, entry))
+            self._printing[answers] = {bool(self.printer and reaches(course, self.printer)) for course in found}
+        return self._printing[answers]

@@ -20,6 +20,7 @@ Course = tuple[tuple[Term, bool], ...]  # the actions that are reached, each wit
 Answer = Callable[[Term], bool | None]
 
 _NAMES, _PATHS = ("name", "iname"), ("path", "ipath", "wholename", "iwholename")
+BY_NAME = (*_NAMES, *_PATHS, "regex", "iregex", "level", "type")
 _SETTINGS = """true depth d xdev mount follow noleaf daystart warn nowarn ignore_readdir_race noignore_readdir_race
     maxdepth mindepth regextype"""
 _ALWAYS_TRUE = frozenset(_SETTINGS.split())
@@ -96,7 +97,7 @@ class Tests:
 
     def by_name(self, entry: Entry, term: Term) -> bool | None:
         """Only the tests that no stale record can get wrong."""
-        return self.answer(entry, term) if term.name in (*_NAMES, *_PATHS, "regex", "iregex", "level", "type") else None
+        return self.answer(entry, term) if term.name in BY_NAME else None
 
     def answer(self, entry: Entry, term: Term) -> bool | None:
         name, value, node = term.name, term.values[0] if term.values else "", entry.node

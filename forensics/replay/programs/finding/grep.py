@@ -66,6 +66,7 @@ def grep(process: Process) -> Status | None:
         takes_named=takes,
         follow=options.has("S") if macos else options.has("R", "dereference-recursive"),
         unpacks=process.name.startswith(("z", "bz", "xz")),
+        breadth=(options.has("include"), options.has("exclude-dir")),
     )
     return Sweep(process, scope, query).search()
 
@@ -127,6 +128,7 @@ def ripgrep(process: Process) -> Status | None:
         deepest=_number(options.value("d", "max-depth", "maxdepth")),
         hidden=habits.hidden,
         unpacks=options.has("z", "search-zip"),
+        breadth=habits.breadth,
     )
     sweep = Sweep(process, scope, query)
     return sweep.list_files() if lists else sweep.search()
@@ -168,7 +170,8 @@ def ag_or_ack(process: Process) -> Status | None:
         overrides=[f"!{name}" for name in skipped] + [unknown("a rule")] * options.has("g", "G", "file-search-regex"),
         types=[*options.values("type"), *(name for name, _ in options.given if name in FILE_TYPES and len(name) > 1)],
     )
-    scope = Scope(words=words or ["-" if piped else ""], takes=by_habits(process, habits), hidden=habits.hidden)
+    takes = by_habits(process, habits)
+    scope = Scope(words=words or ["-" if piped else ""], takes=takes, hidden=habits.hidden, breadth=habits.breadth)
     sweep = Sweep(process, scope, query)
     return sweep.list_files() if lists else sweep.search()
 

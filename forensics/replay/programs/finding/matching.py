@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 from forensics.replay.expressions import Pattern, compile_perl, compile_posix, is_searchable
 from forensics.replay.path_lists import DOUBT, doubtful_path, stands_for_paths, word_in_doubt
@@ -54,8 +55,11 @@ class Found:
 class Matcher:
     def __init__(self, program: str, query: Query) -> None:
         self.query, self._label = query, f"the output of {program}"
-        self._pattern = _compile(query) if query.followed else None
         self._takes_all = not query.invert and query.most is None and {"", ".", "^", ".*"} & set(query.patterns)
+
+    @cached_property
+    def _pattern(self) -> Pattern | None:
+        return _compile(self.query) if self.query.followed else None
 
     def search(self, word: str, content: str, *, named: bool) -> Found:
         query, end = self.query, self.query.name_end
@@ -87,9 +91,13 @@ class Matcher:
         if word := word_in_doubt(line):
             return self._selects(word) and None
         # What is known of the line may settle it, whatever its holes hold.
-        if not stands_for_paths(line) and any(
-            "\ufffd" not in match[0] and match[0]
-            for match in self._pattern.finditer(_plain(known_part(line, "\ufffd")))
+        if (
+            known_part(line)
+            and not stands_for_paths(line)
+            and any(
+                "\ufffd" not in match[0] and match[0]
+                for match in self._pattern.finditer(_plain(known_part(line, "\ufffd")))
+            )
         ):
             return not self.query.invert
         return None

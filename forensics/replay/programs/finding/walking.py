@@ -7,18 +7,19 @@ from dataclasses import dataclass, field
 from forensics.replay.complaints import Reason
 from forensics.replay.process import Process
 from forensics.replay.status import Odds
-from forensics.world.nodes import Listed, Node
+from forensics.world.nodes import Listed, Listing, Node
 from forensics.world.values import is_known
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
 # Past these many names, the folders that are left count as unlisted.
+MOST_NAMES_TO_SHOW = 300  # where only the log gets the result, and so has it
 MOST_NAMES_TO_LOOK_AT = 5_000
 MOST_NAMES_TO_ACT_ON = 50_000
 _BULKY = frozenset([".git", "node_modules", ".venv", "venv", "site-packages", "target", ".cache", "Library"])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # never changed, but a frozen one is slow to make
 class Entry:
     word: str  # as the program spells it
     path: str
@@ -83,6 +84,7 @@ def walk(
     follow: bool = False,
     needs: Listed = Listed.ALL,
     limit: int = MOST_NAMES_TO_LOOK_AT,
+    children: Callable[[str], Listing] | None = None,
 ) -> Tree:
     """Shallow folders come first and bulky ones last, so that the limit spares a person's own files."""
     world, tree = process.world, Tree([top])
@@ -96,20 +98,22 @@ def walk(
         if len(tree.entries) > limit:
             tree.unlisted.append(folder)
             continue
-        listing = world.children(folder.path)
+        listing = (children or world.children)(folder.path)
         tree.entered.append(folder)
         if listing.listed < needs:
             tree.unlisted.append(folder)
+        base, spelled = paths.join(folder.path, ""), folder.word and paths.join(folder.word, "")
         for name, node in listing.nodes.items():
-            path = paths.join(folder.path, name)
+            path = base + name
             if follow and node.kind is Kind.LINK:
                 target = world.resolve(path)
                 if not paths.is_within(folder.path, target) and not world.node(target).absent:
                     path, node = target, world.node(target)
-            if node.exists or node.is_folder:
-                entry = Entry(paths.join(folder.word, name) if folder.word else name, path, node, folder.depth + 1)
-                tree.entries.append(entry)
+            if node.is_folder:
+                tree.entries.append(entry := Entry(spelled + name, path, node, folder.depth + 1))
                 (bulky if name in _BULKY else queue).append(entry)
+            elif node.exists:
+                tree.entries.append(Entry(spelled + name, path, node, folder.depth + 1))
     process.run.step(len(tree.entries) >> 5)
     for entries in (tree.entries, tree.entered, tree.unlisted):
         entries.sort(key=lambda entry: entry.word.split("/"))
