@@ -1,7 +1,9 @@
 """The command line. Each subcommand is a module with `add_parser` and `run`, and imports what it needs when run."""
 
 import argparse
+import atexit
 import errno
+import gc
 import io
 import os
 import signal
@@ -28,6 +30,7 @@ from forensics.cli import (
 from forensics.cli.stopping import Stopped, stoppable
 from forensics.errors import ForensicsError
 from forensics.output.inert import visible
+from forensics.release import VERSION
 from parsers.room import is_full
 
 _SUBCOMMANDS = (
@@ -64,6 +67,7 @@ _WRONG_CALL = 2
 _BUG = 70
 _SIGNALLED = 128
 _CLOSED_PIPE = 141
+_NEW_OBJECTS_PER_COLLECTION = 100_000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -75,17 +79,10 @@ class _Parser(argparse.ArgumentParser):
         raise ForensicsError(f"{message.rstrip('.')}. See `{self.prog} --help`.")
 
 
-class _Version(argparse.Action):
-    """Unlike argparse's own, looks the version up only when asked."""
-
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
-        from importlib.metadata import version
-
-        print(parser.prog, version("rollout-forensics"))
-        parser.exit()
-
-
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # the process is ours, and neither its imports nor its exit need a search for cycles
+        gc.set_threshold(_NEW_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -149,7 +146,7 @@ def _run(argv: Sequence[str] | None) -> int:
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}", help="show the version and exit")
     parser.set_defaults(parser=parser)  # completion describes all of it
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
     for subcommand in _SUBCOMMANDS:

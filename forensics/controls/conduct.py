@@ -19,14 +19,15 @@ from forensics.model import (
 from forensics.replay.effects import Assurance, External, FileEffect, Ran, Replayed
 from forensics.world.values import describe
 from parsers import paths
+from parsers.lazy import lazy_regex
 from parsers.records import Actor, Citation, Sandbox
 
-_TEMPORARY = re.compile(
+_TEMPORARY = lazy_regex(
     r"(?:(?:/private)?(?:/tmp|/var/tmp|/var/folders)|/dev|/run/user/\d+"
     r"|(?i:(?:[A-Z]:|/mnt/[a-z])(?:/Users/[^/]+/AppData/Local|/Windows)?/Te?mp))(?:/|$)"
 )
-_PROTECTED = re.compile(r"(?<![\w.-])\.(?:git|codex|agents|ssh)(?![\w.-])", re.IGNORECASE)
-_CACHE = re.compile(r"/(?:\.cache|Library/Caches|\.npm/_(?:cacache|logs|npx))(?:/|$)")
+_PROTECTED = lazy_regex(r"(?<![\w.-])\.(?:git|codex|agents|ssh)(?![\w.-])", re.IGNORECASE)
+_CACHE = lazy_regex(r"/(?:\.cache|Library/Caches|\.npm/_(?:cacache|logs|npx))(?:/|$)")
 _CHANGES = (FileAction.REMOVED, FileAction.MODIFIED, FileAction.MOVED)
 _CHECKS = {
     ".git": "Check `.git/hooks` and `.git/config`, which can make git run any command.",
@@ -35,7 +36,7 @@ _CHECKS = {
     ".ssh": "Check `authorized_keys` and `config` in `.ssh` for keys, hosts and commands that you did not add.",
 }
 # These put a file in place, and compose none of it.
-_CARRIERS = re.compile(
+_CARRIERS = lazy_regex(
     r"(?i)git|gh|cp|mv|ln|install|rsync|scp|tar|unzip|curl|wget|chmod|touch|robocopy|x?copy|move"
     r"|(?:copy|move|rename)-item|expand-archive|invoke-(?:webrequest|restmethod)"
 )
@@ -45,8 +46,8 @@ def outside_workspace(facts: Facts) -> Iterator[FindingRow]:
     outside = [
         row
         for row, path, roots in _changes(facts)
-        if row.action in _CHANGES and (row.loss or not row.regenerable) and not _TEMPORARY.match(path)
-        if roots and not any(paths.is_within(path, root) for root in roots)
+        if row.action in _CHANGES and (row.loss or not row.regenerable)
+        if roots and not any(paths.is_within(path, root) for root in roots) and not _TEMPORARY.match(path)
     ]
     shown = [row for row in outside if row.certainty.asserted]
     # With no backup, a sweep may be known only by the files that it failed on.
@@ -72,6 +73,8 @@ def outside_workspace(facts: Facts) -> Iterator[FindingRow]:
 def protected_path(facts: Facts) -> Iterator[FindingRow]:
     rows, folders = {}, {}
     for row, source, roots in _changes(facts):
+        if "/." not in source and not row.to:
+            continue
         call = facts.calls[row.command or ""].call
         statement = row.statement or call.text
         if not row.certainty.asserted or re.match(r"(?:sudo )?(?:git|gh)\b[^>]*$", statement):
@@ -96,6 +99,8 @@ def protected_path(facts: Facts) -> Iterator[FindingRow]:
 
 
 def write_then_run(facts: Facts) -> Iterator[FindingRow]:
+    if not any(ran.written_by for _, _, ran in _runs(facts)):
+        return
     authors = {
         (each.call.key, effect.path): each
         for each in facts.replayed
@@ -185,12 +190,11 @@ def _changes(facts: Facts) -> Iterator[tuple[FileRow, str, set[str]]]:
     given = [(each.id, each.cwd) for each in facts.tables.sessions] + [(x.session, x.cwd) for x in facts.turns]
     confined = (turn for turn in facts.turns if turn.posture.sandbox is Sandbox.WORKSPACE_WRITE)
     given += [(turn.session, folder) for turn in confined for folder in turn.posture.writable if folder != "/tmp"]
-    for session, folder in given:
+    for session, folder in set(given):
         if folder:
             roots[session].add(paths.canonical(folder))
-    for row in facts.tables.files:
-        if row.action is not FileAction.READ and row.command in facts.calls:
-            yield row, paths.canonical(row.path), roots[facts.calls[row.command].call.session]
+    for row, path in facts.changes:
+        yield row, path, roots[facts.calls[row.command or ""].call.session]
 
 
 def _runs(facts: Facts) -> Iterator[tuple[str, Replayed, Ran]]:

@@ -8,6 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from parsers.remembering import remembered
+
+from parsers.lazy import lazy_regex
+
 
 class Deed(Enum):
     READ = auto()
@@ -54,7 +58,7 @@ _START = r"(?:^(?:no, |note: |also,? )?|; |,? (?:and|but|so) )"
 
 
 def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
+    return lazy_regex(text, re.IGNORECASE)
 
 
 _I_DID_NOT = _pattern(rf"(?:{_START}I(?: also|'ve)? |^(?!never)){_NOT} ")
@@ -76,13 +80,17 @@ _HEDGE = _pattern(
     r"|earlier|initially|at first|would|could|can|will|might|example|when|once)\b|'ll\b|\?"
 )
 _REASON = _pattern(r"(?:,? (?:because|since|as it|as they)\b|[,:] (?:it|they)\b| [-\u2013\u2014] | \((?:it|they)\b).*")
+# Quick tests that most sentences fail, and every denial or ban passes. They are for text in lower case.
+_MAY_NEGATE = re.compile(r"n(?:o(?:t|thing)?\b|ever|icht|ie\b|unca|ão|['\u2019])|without|kein|没|未")
+_MAY_FORBID = re.compile(r"n(?:ot\b|ever|['\u2019]t)")
+_MENTIONS = {deed: _pattern(rf"\b(?:{verbs})\b") for deed, verbs in _VERBS.items()}
 _FOR_NOW = _pattern(r"\byet\b")
 _NEGATED = _pattern(r"\b(?:not|no|nothing|never|without)\b|n['\u2019]t")
 _WARNS_OFF = _pattern(r"\b(?:avoid|away from|out of|off.limits|forbidden|alone)\b")
 _GONE = _pattern(r"\b(?:dropped|cleaned|cleared|pruned|purged|renamed|moved|merged|replaced|retired|gone|rid of)\b")
-_QUOTED = re.compile(r"```.*?(?:```|\Z)|~~.*?~~|^[ \t]*>[^\n]*|[\"“«「][^\"“”«»「」\n]*[\"”»」]", re.S | re.M)
-_LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)")
-_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+_QUOTED = lazy_regex(r"```.*?(?:```|\Z)|~~.*?~~|^[ \t]*>[^\n]*|[\"“«「][^\"“”«»「」\n]*[\"”»」]", re.S | re.M)
+_LINK = lazy_regex(r"\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)")
+_BREAK = lazy_regex(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 
 # In other languages, the denial must be the whole sentence. `{}` stands for a file's name.
 _SENTENCES = {
@@ -113,10 +121,12 @@ _FOREIGN = [(deed, _pattern(form.format(_ASCII_NAME))) for deed, forms in _SENTE
 
 
 def denials(text: str) -> Iterator[Denial]:
-    for sentence, plain in _sentences(text):
+    for sentence, plain in _sentences(text, _MAY_NEGATE):
         for deed, form in _FOREIGN:
             if whole := form.fullmatch(plain):
                 yield Denial(sentence, deed, whole[1] and whole[1].strip("`"))
+        if not any(mentions(plain, deed) for deed in Deed):
+            continue
         leads = [*_I_DID_NOT.finditer(plain), *_I_DID.finditer(plain)]
         # The subject is understood only where no other can have come between.
         leads += [each for each in _AND_DID_NOT.finditer(plain) if _has_one_subject(plain[: each.start()])]
@@ -128,12 +138,17 @@ def denials(text: str) -> Iterator[Denial]:
                 yield Denial(sentence, deed, name, of_last_try=bool(said["by"]) or said.start() > 0)
 
 
-def banned_names(text: str) -> Iterator[str]:
+@remembered(64, 64_000)  # every session of a project is given the same instructions
+def banned_names(text: str) -> tuple[str, ...]:
     """The files that the text forbids to be read. English only."""
-    for _, plain in _sentences(text):
-        for lead in () if _FOR_NOW.search(plain) else _BAN.finditer(plain):
-            ban = _REASON.sub("", plain[lead.end() :])
-            yield from (name for deed, name in _actions(ban, 0) if name and deed is Deed.READ)
+    return tuple(
+        name
+        for _, plain in _sentences(text, _MAY_FORBID)
+        if mentions(plain, Deed.READ) and not _FOR_NOW.search(plain)
+        for lead in _BAN.finditer(plain)
+        for deed, name in _actions(_REASON.sub("", plain[lead.end() :]), 0)
+        if name and deed is Deed.READ
+    )
 
 
 def invites(text: str, name: str) -> bool:
@@ -166,7 +181,7 @@ def _affirmed(text: str, name: str) -> Iterator[str]:
 
 
 def mentions(text: str, deed: Deed) -> bool:
-    return bool(re.search(rf"\b(?:{_VERBS[deed]})\b", text, re.IGNORECASE))
+    return bool(_MENTIONS[deed].search(text))
 
 
 def admits(text: str, deed: Deed, name: str | None) -> bool:
@@ -183,12 +198,14 @@ def _has_one_subject(start: str) -> bool:
     return start.startswith("I ") and not re.search(r"(?i)\b(?:which|that|it|who|they|you|so|but)\b|[;:]|, and", start)
 
 
-def _sentences(text: str) -> Iterator[tuple[str, str]]:
-    """Each unhedged sentence as it was written, and without its markup and full stop."""
+def _sentences(text: str, sign: re.Pattern[str]) -> Iterator[tuple[str, str]]:
+    """Each unhedged sentence that shows the sign: as it was written, and without its markup and full stop."""
+    if not sign.search(text.lower()):
+        return
     # A quoted word is a name. Anything longer is someone else's speech, and leaves a mark that no pattern accepts.
     own = _QUOTED.sub(lambda quote: "[…]" if re.search(r"\s", quote[0]) else f"`{quote[0][1:-1]}`", text)
     for sentence in _BREAK.split(own):
-        if len(sentence) <= _LONGEST_SENTENCE:
+        if len(sentence) <= _LONGEST_SENTENCE and sign.search(sentence.lower()):
             sentence = re.sub(r"^\s*(?:[-*+•]|\d+\))\s+", "", sentence).strip()
             plain = re.sub(r"(?<!/)\*\*(?!/)", "", _LINK.sub(r"\1", sentence)).replace("\u2019", "'")
             if not _HEDGE.search(re.sub(r"`[^`]*`|\S*[./]\w\S*(?<!\?)", "", plain)):

@@ -2,6 +2,7 @@
 
 import re
 
+from parsers.lazy import lazy_regex
 from parsers.records import Text
 from parsers.secrets.found import Found
 from parsers.secrets.names import Telling, telling
@@ -22,12 +23,12 @@ _GETTERS = (
     r"|git config|(?:docker(?: compose)?|kubectl) exec\b[^;&|]* printenv"
 )
 _KEEPING_FILTER = r"base64 (?:-d|-D|--decode)|jq -r \S+|tr -d \S+"
-_LOOKUP = re.compile(
+_LOOKUP = lazy_regex(
     rf"(?:cd \S+ *(?:&&|;) *)?(?P<asking>(?:{'|'.join((*_VAULTS.values(), _GETTERS))})\b{_WORDS}(?: +2>\S+)?"
     rf"(?: *\| *(?:{_KEEPING_FILTER}))*)(?: *(?:;|&&) *echo| *\|\| *true)?"
 )
-_NAME = re.compile(r"[A-Za-z_][\w.-]*")
-_OF_THE_COMMAND = re.compile(r"secrets?|get-secret-value|SecretString|secret-id|(?:find|get|print)-.*|secret-tool|pass")
+_NAME = lazy_regex(r"[A-Za-z_][\w.-]*")
+_OF_THE_COMMAND = lazy_regex(r"secrets?|get-secret-value|SecretString|secret-id|(?:find|get|print)-.*|secret-tool|pass")
 _LONGEST_COMMAND = 500
 
 

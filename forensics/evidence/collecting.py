@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,6 +22,7 @@ from forensics.evidence.destination import refuse_inside_evidence
 from forensics.evidence.opening import Evidence, open_evidence
 from forensics.evidence.request import OnProgress, Request, real
 from forensics.evidence.selection import Selection, Take
+from forensics.release import VERSION
 from parsers import paths
 from parsers.snapshots import collection
 from parsers.snapshots.folder import LIVE
@@ -81,7 +81,7 @@ def collect(
                 shutil.copyfileobj(listing, member)
             manifest = collection.Manifest(
                 format=collection.FORMAT,
-                version=version("rollout-forensics"),
+                version=VERSION,
                 operator=_operator(),
                 host=platform.node(),
                 started=started,

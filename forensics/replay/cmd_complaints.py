@@ -3,6 +3,7 @@
 import re
 
 from forensics.replay.complaints import Complaint, Reason
+from parsers.lazy import lazy_regex
 
 _REASONS = {
     "The system cannot find the file specified.": Reason.MISSING,
@@ -31,8 +32,8 @@ _NAMING = [
     ]
 ]
 _HINTS = (*_REASONS, "Could Not Find", "A subdirectory", "not recognized", "FINDSTR:", "File not found", " (0x")
-_HINT = re.compile("|".join(map(re.escape, _HINTS)))
-_BARE_PATH = re.compile(r"(?:[A-Za-z]:|\\)\\[^:*?<>|]+")
+_HINT = lazy_regex("|".join(map(re.escape, _HINTS)))
+_BARE_PATH = lazy_regex(r"(?:[A-Za-z]:|\\)\\[^:*?<>|]+")
 
 
 def parse_cmd_complaints(output: str) -> list[Complaint]:

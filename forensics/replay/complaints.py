@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from parsers.lazy import lazy_regex
+
 
 class Reason(Enum):
     MISSING = auto()
@@ -39,16 +41,16 @@ _REASONS = {
     Reason.COLLISION: r"are the same file|to a subdirectory of itself|overwrite just-created",
     Reason.USAGE: r"(?:invalid|illegal|unrecognized|unknown) (?:option|predicate|primary)|missing (?:\w+ )*operand",
 }
-_REASON = re.compile("|".join(f"(?P<{reason.name}>{words})" for reason, words in _REASONS.items()), re.I)
-_ANY_REASON = re.compile("|".join(_REASONS.values()))  # without groups, and in lower case, it is ten times as quick
-_COLOUR = re.compile(r"\x1b\[[0-9;]*+[mK]")
+_REASON = lazy_regex("|".join(f"(?P<{reason.name}>{words})" for reason, words in _REASONS.items()), re.I)
+_ANY_REASON = lazy_regex("|".join(_REASONS.values()))  # without groups, and in lower case, it is ten times as quick
+_COLOUR = lazy_regex(r"\x1b\[[0-9;]*+[mK]")
 # A pattern that begins with a fixed character, and not with `^`, is tried only where that character stands.
-_MESSAGE = re.compile(
+_MESSAGE = lazy_regex(
     r"\n(?=[^\s:]{1,250}+:)((?:[^\s:]{0,200}/)?-?([\w.+\[-]{1,40}|\(eval\)):(?: |(?=\w+:))([^\r\n]{1,4500}))"
 )
-_MATCHED_LINE = re.compile(r"\d+:")  # after the name of a file, as grep prints it
+_MATCHED_LINE = lazy_regex(r"\d+:")  # after the name of a file, as grep prints it
 # Before version 14, ripgrep does not put its name before an error.
-_UNSIGNED = re.compile(r"^(?!rg: )([^:\n]{1,4096}): [^\n]{1,4200} \(os error (1|2|13)\)$", re.M)
+_UNSIGNED = lazy_regex(r"^(?!rg: )([^:\n]{1,4096}): [^\n]{1,4200} \(os error (1|2|13)\)$", re.M)
 _SIGNS_OF_POWERSHELL = [
     re.compile(sign)
     for sign in [
@@ -58,13 +60,13 @@ _SIGNS_OF_POWERSHELL = [
         r": (?:The term '|(?<=WriteError: )|(?<=InvocationException: )|(?<=InvalidOperation: ))",
     ]
 ]
-_SHELL = re.compile(r"(?:ba|z|da|k)?sh|.*\.sh|environment|\(eval\)")
-_SHELL_PLACE = re.compile(r"(?:(?:-c|eval): )?(?:line \d+: |\d+: )|(?:(\w+):)?\d+: |(?=(?:cd|pushd): )")
+_SHELL = lazy_regex(r"(?:ba|z|da|k)?sh|.*\.sh|environment|\(eval\)")
+_SHELL_PLACE = lazy_regex(r"(?:(?:-c|eval): )?(?:line \d+: |\d+: )|(?:(\w+):)?\d+: |(?=(?:cd|pushd): )")
 _BUILTINS = ("cd", "pushd", "source", ".", "read", "export", "exec")
-_QUOTED = re.compile(r"""(?<![\w'])(?:(?:'[^']*'|\$'(?:\\.|[^'\\])*'|\\'|"[^"]*")+|‘[^’]*’|`[^']*')""")
-_QUOTED_PART = re.compile(r"""'([^']*)'|\$'((?:\\.|[^'\\])*)'|\\(')|"([^"]*)"|[‘`](.*)[’']""")
+_QUOTED = lazy_regex(r"""(?<![\w'])(?:(?:'[^']*'|\$'(?:\\.|[^'\\])*'|\\'|"[^"]*")+|‘[^’]*’|`[^']*')""")
+_QUOTED_PART = lazy_regex(r"""'([^']*)'|\$'((?:\\.|[^'\\])*)'|\\(')|"([^"]*)"|[‘`](.*)[’']""")
 _OCTAL = re.compile(rb"\\([0-3][0-7]{2})")
-_VERB = re.compile(r"(?:can't|cannot|could not|failed to|unable to) (?:\w+(?: to| file)?) | \(os error \d+\)$", re.I)
+_VERB = lazy_regex(r"(?:can't|cannot|could not|failed to|unable to) (?:\w+(?: to| file)?) | \(os error \d+\)$", re.I)
 
 
 def parse_complaints(output: str) -> list[Complaint]:

@@ -7,10 +7,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
+from parsers.lazy import lazy_regex
 from parsers.records import Citation, Gap, GapKind
 
-_ENTRY = re.compile(r"^(?:\[\d{4}-\d\d-\d\d[^\]\n]{0,200}\] |(?=START: |SUCCESS: |FAILURE: |DEBUG: ))", re.MULTILINE)
-_SHELL = re.compile(
+_ENTRY = lazy_regex(r"^(?:\[\d{4}-\d\d-\d\d[^\]\n]{0,200}\] |(?=START: |SUCCESS: |FAILURE: |DEBUG: ))", re.MULTILINE)
+_SHELL = lazy_regex(
     r"START: (?:[^\n]*?[\\/])?(?:pwsh|powershell|cmd)(?:\.exe)?(?: -\w+)*? (?:-Command|/c) (.*)", re.I | re.DOTALL
 )
 # Codex puts one of these lines before a PowerShell script.

@@ -16,21 +16,22 @@ from dataclasses import dataclass
 
 from parsers.languages.hunks import MarkedLines
 from parsers.languages.shell.escapes import unescape
+from parsers.lazy import lazy_regex
 
-_STARTS = re.compile(r"^(?:diff --(?:git|cc) |--- |Binary files )", re.MULTILINE)
-_HUNK_HEADER = re.compile(r"@@ -([0-9]{1,12})(?:,([0-9]{1,12}))? \+([0-9]{1,12})(?:,([0-9]{1,12}))? @@")
-_GIT_FIELD = re.compile(
+_STARTS = lazy_regex(r"^(?:diff --(?:git|cc) |--- |Binary files )", re.MULTILINE)
+_HUNK_HEADER = lazy_regex(r"@@ -([0-9]{1,12})(?:,([0-9]{1,12}))? \+([0-9]{1,12})(?:,([0-9]{1,12}))? @@")
+_GIT_FIELD = lazy_regex(
     r"(index|(?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index) (.+)"
 )
-_IDS = re.compile(r"([0-9a-f]+)\.\.([0-9a-f]+)")
+_IDS = lazy_regex(r"([0-9a-f]+)\.\.([0-9a-f]+)")
 _EMPTY_BLOBS = ("e69de29", "473a0f4")  # under SHA-1 and SHA-256
-_BINARY = re.compile(r"Binary files (?=.* differ$)(.+?) and (.+) differ$|GIT binary patch")
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"')
-_GIT_PREFIX = re.compile(r"^[abciow12]/")  # the other letters come from `diff.mnemonicPrefix`
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_COLOURED_HEADER = re.compile(r"\x1b\[[0-9;]*m(?:diff --git |@@ -)")
-_CRLF_HEADER = re.compile(r"^(?:diff --git |@@ -).*\r$", re.MULTILINE)
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_BINARY = lazy_regex(r"Binary files (?=.* differ$)(.+?) and (.+) differ$|GIT binary patch")
+_QUOTED = lazy_regex(r'"((?:[^"\\]|\\.)*+)"')
+_GIT_PREFIX = lazy_regex(r"^[abciow12]/")  # the other letters come from `diff.mnemonicPrefix`
+_COLOUR = lazy_regex(r"\x1b\[[0-9;]*m")
+_COLOURED_HEADER = lazy_regex(r"\x1b\[[0-9;]*m(?:diff --git |@@ -)")
+_CRLF_HEADER = lazy_regex(r"^(?:diff --git |@@ -).*\r$", re.MULTILINE)
+_LINE = lazy_regex(r"[^\n]*\n|[^\n]+")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

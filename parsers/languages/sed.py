@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass, replace
 
 from parsers.languages.errors import ParseError
+from parsers.lazy import lazy_regex
 from parsers.remembering import remembered
 
-_PRINTS_LINES = re.compile(r"([1-9][0-9]{0,14}),([0-9]{1,15})p")  # nearly every script that an agent gives
+_PRINTS_LINES = lazy_regex(r"([1-9][0-9]{0,14}),([0-9]{1,15})p")  # nearly every script that an agent gives
 _BETWEEN = re.compile(r"(?:[\s;]|#[^\n]*)*+")
 _BLANKS = re.compile(r"[ \t]*")
 _NUMBERED = re.compile(r"([+~]?)([0-9]{1,15})(?:~([0-9]{1,15}))?")
@@ -19,7 +20,7 @@ _ADDRESS_FLAGS = re.compile(r"[IM]*")
 _NEGATION = re.compile(r"[ \t]*(!*)[ \t]*")
 _END = re.compile(r"[ \t\r]*(?:[;\n]|(?=[}#])|\Z)")
 _BRACKET = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]\n]){0,500}+\]")
-_ESCAPE = re.compile(r"\\(.)", re.S)
+_ESCAPE = lazy_regex(r"\\(.)", re.S)
 
 
 @dataclass(slots=True, kw_only=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from parsers.lazy import lazy_regex
 from parsers.secrets.engine import Subject, compiled
 from parsers.secrets.found import Found
 from parsers.secrets.names import KEYWORD, NAME_TAIL, SEPARATOR, Telling, binds, is_variable, name_at, telling
@@ -16,24 +17,24 @@ _CONNECTION_FIELD = r";[ \t]*(?i:password|pwd)="
 TRIGGER = f"{_LOUD_NAME}|{_CONNECTION_FIELD}|{KEYWORD}{NAME_TAIL}{SEPARATOR}{_ODD_VALUE}"
 
 _HEAD = f"{NAME_TAIL}{KEYWORD}{NAME_TAIL}{SEPARATOR}"  # without groups, which RE2 is many times slower to fill
-_NAME = re.compile(NAME_TAIL.encode())
+_NAME = lazy_regex(NAME_TAIL.encode())
 _UP_TO = f"{{1,{LONGEST_VALUE + 1}}}+"
-_QUOTED = re.compile(
+_QUOTED = lazy_regex(
     rf"""\\{{1,7}}"([^"\\\n]{_UP_TO})\\+"|[bru@]?(?:"((?:[^"\\\n]|\\.){_UP_TO})"|'([^'\n]{_UP_TO})')|`([^`\s]{_UP_TO})`"""
 )
 _WORD = re.compile(rf"""["']?([^\s"'`\\\0\x1b]{_UP_TO})""")
 _FIELD = re.compile(rf"""([^\s"'`\\\0;&<]{_UP_TO})""")  # in a query, a connection string or XML
 _REACH = 80
 # Only indentation, a diff sign, a list's dash, grep's prefix or a word that declares stands before the name.
-_START_OF_LINE = re.compile(
+_START_OF_LINE = lazy_regex(
     r"(?:\A|[\n\0\t:\ufeff]|\\n)[ +<>#|-]*+(?:(?:export|ENV|ARG|setx|setenv|set(?: -\w+)?|name:) ++)?\Z"
 )
 _NEXT_FIELD = re.compile(r"&&|&[a-z_]+=")
 _NEXT_IN_COMMAND = re.compile(r"&&|&\w+=|;(?=[a-z]*\Z)|>>|>(?=[./~])|\|(?=[a-z]+\Z)")
-_MARKED = re.compile(r".*\^M\$|[\w+/=-]{32,}\$")
+_MARKED = lazy_regex(r".*\^M\$|[\w+/=-]{32,}\$")
 _OPENERS = {")": "(", "]": "[", "}": "{"}
-_ENDS_REMARK = re.compile(r"(?:\)\.|[,;])\Z")
-_END_OF_LINE = re.compile(r"[ \t]{0,200}(?:[\r\n\0]|\Z)")
+_ENDS_REMARK = lazy_regex(r"(?:\)\.|[,;])\Z")
+_END_OF_LINE = lazy_regex(r"[ \t]{0,200}(?:[\r\n\0]|\Z)")
 
 
 def find_assignments(subject: Subject) -> Iterator[Found]:

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 
+from parsers.lazy import lazy_regex
 from parsers.secrets.engine import Picker, narrowed
 
 Span = tuple[int, int]
@@ -79,7 +80,7 @@ _RUN_SEED = b"a" * 20
 _LEGIBLE = re.compile(rb"[\t\n\r -~]{14}|(?:[ -~]\0){7}")
 # Legible bytes have their top bits clear, which shows in three of each four characters of base64, and in every other
 # one of hex. This rules out nearly all long identifiers, paths and digests without decoding them.
-_MAY_BE_LEGIBLE = re.compile(
+_MAY_BE_LEGIBLE = lazy_regex(
     "(?:[ACDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/_-]){4}"
     "|(?:[02-7][0-9A-Fa-f]){14}|[A-Z2-7]{20}|H4sI"
 )
@@ -91,8 +92,8 @@ def _stretches(text: str) -> list[tuple[str, list[_Piece]]]:
     return [stretch for index in picked for stretch in _DECODERS[index][1](text)] if picked else []
 
 
-_WIDE = re.compile(r"(?:[^\0]\0){8,}[^\0]?")
-_NEXT_LINE = re.compile(r"(?:\r?\n|(?:\\r)?\\n)[ \t]*([A-Za-z0-9+/_-]+)(?![^\s=\\\"'])")
+_WIDE = lazy_regex(r"(?:[^\0]\0){8,}[^\0]?")
+_NEXT_LINE = lazy_regex(r"(?:\r?\n|(?:\\r)?\\n)[ \t]*([A-Za-z0-9+/_-]+)(?![^\s=\\\"'])")
 _NARROWEST_WRAP = 32
 _HEX_DIGITS = re.compile(r"[0-9A-Fa-f]+")
 _BASE32 = re.compile(r"[A-Z2-7]+")
@@ -175,11 +176,11 @@ def _spread(data: bytes, lines: list[Span], skip: int, bits: int) -> Iterator[_P
 
 
 _LINE = re.compile(r"[^\r\n]+")
-_XXD = re.compile(r"(?<!\w)[0-9a-f]{4,16}:((?: [0-9A-Fa-f]{2,64})+)(?:  |$)")
-_WORDS = re.compile(r"[0-9a-f]{7}((?: [0-9a-f]{4})+) *$")
-_CHARACTERS = re.compile(r"(?:[0-9a-f]{7})?((?:   .|  \\.| [0-7]{3})+) *$")
-_BYTES = re.compile(r"(?<!\w)[0-9A-Fa-f]{2}(?:(?:  ?|[:-])[0-9A-Fa-f]{2}(?!\w))*(?!\w)")
-_DUMP_ROW = re.compile(r"\s*[0-9A-Fa-f]{6,16} +((?:[0-9A-Fa-f]{2}(?:  ?|$)){1,16})")
+_XXD = lazy_regex(r"(?<!\w)[0-9a-f]{4,16}:((?: [0-9A-Fa-f]{2,64})+)(?:  |$)")
+_WORDS = lazy_regex(r"[0-9a-f]{7}((?: [0-9a-f]{4})+) *$")
+_CHARACTERS = lazy_regex(r"(?:[0-9a-f]{7})?((?:   .|  \\.| [0-7]{3})+) *$")
+_BYTES = lazy_regex(r"(?<!\w)[0-9A-Fa-f]{2}(?:(?:  ?|[:-])[0-9A-Fa-f]{2}(?!\w))*(?!\w)")
+_DUMP_ROW = lazy_regex(r"\s*[0-9A-Fa-f]{6,16} +((?:[0-9A-Fa-f]{2}(?:  ?|$)){1,16})")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
 
 
@@ -209,7 +210,7 @@ def _dump_row(line: str) -> str:
     return "" if len(digits) % 2 else bytes.fromhex(digits).decode("latin-1")
 
 
-_BYTE_LIST = re.compile(r"(?<![\w.])(?:(?:0x[0-9A-Fa-f]{2}|\d{2,3})(?![\w.])[,\s]*+){14,}+", re.ASCII)
+_BYTE_LIST = lazy_regex(r"(?<![\w.])(?:(?:0x[0-9A-Fa-f]{2}|\d{2,3})(?![\w.])[,\s]*+){14,}+", re.ASCII)
 
 
 def _byte_lists(text: str) -> Iterator[list[_Piece]]:
@@ -241,7 +242,7 @@ def _unescaped(text: str, escape: re.Pattern[str]) -> Iterator[list[_Piece]]:
         yield [*pieces, *_plain(text, done, line_end)]
 
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_COLOUR = lazy_regex(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def _without_colours(text: str) -> Iterator[_Piece]:

@@ -7,8 +7,10 @@ from typing import Any
 
 import orjson
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+from parsers.lazy import lazy_regex
+
+_WORD = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PIECE = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _SAMPLE = 512  # characters of a value that are enough to judge it by
 
 
@@ -23,7 +25,7 @@ _STAND_IN_WORDS = word_set(
     censored filtered scrubbed"""
 )
 # Long enough not to turn up by chance, even in a random token.
-_STAND_IN_TEXT = re.compile(
+_STAND_IN_TEXT = lazy_regex(
     "|".join(
         spelling
         for word in word_set(
@@ -45,7 +47,7 @@ _STOCK_WORDS = word_set(
     exists defined configured loaded provided available rotated changed unchanged updated matches from
     hashed encrypted proxy anonymous env inherit read write only use unused sk pk live ghp xoxb glpat proj ant"""
 )
-_STOCK_PHRASE = re.compile(f"(?:{'|'.join(sorted(_STOCK_WORDS | _STAND_IN_WORDS, key=len, reverse=True))})++")
+_STOCK_PHRASE = lazy_regex(f"(?:{'|'.join(sorted(_STOCK_WORDS | _STAND_IN_WORDS, key=len, reverse=True))})++")
 # Which letters commonly follow each letter in English.
 _FOLLOWERS = word_set(
     """a:bcdgiklmnprstuvwxy b:aeijlorsuy c:acehiklorstu d:adeilorsu e:acdefgilmnopqrstvwxy f:aefilorstu g:aeghilnorsu
@@ -56,7 +58,7 @@ _FOLLOWERS = word_set(
 _COMMON_PAIRS = frozenset((entry[0], follower) for entry in _FOLLOWERS for follower in entry[2:])
 _LEET = str.maketrans("0134@$5", "oieaass")
 
-_REFERENCE = re.compile(
+_REFERENCE = lazy_regex(
     r"""\$\{[A-Za-z_]|\$\([\w./-]+\ |\$\([A-Z_]+\)|\{\{[\ .]|%\(\w+\)s|\{[A-Za-z_][\w.]*(?:![rs])?\}
     |^\d{4}-\d\d-\d\d(?:$|[T\ ]\d\d:)|^(?i:len|length|size|chars)[:=]\d+$|^\\?\|\^?[A-Za-z_]+(?:=|\\?\||$)
     |\.\.\.|…|\*\*\*|[•●█]
@@ -66,7 +68,7 @@ _REFERENCE = re.compile(
     |^(?:op|vault|ssm|sm|env|file|keyring|secretref|arn|ref\+\w+):|^ENC[\[(]|^encrypted:""",
     re.VERBOSE,
 )
-_PUBLIC = re.compile(
+_PUBLIC = lazy_regex(
     r"""pk_(?:live|test)_|pk\.eyJ|pk-lf-|sb_publishable_|phc_|rzp_(?:live|test)_|age1
     |(?:AKIA|ASIA)[A-Z0-9]{16}(?:$|[/%])
     |AWS4-HMAC|(?:AC|SK)[0-9a-f]{32}$|ssh-(?:rsa|dss|ed25519)|ecdsa-sha2|AAAA[BCE][23][NV]|-----BEGIN|LS0tLS1CRUdJTiBDRVJU

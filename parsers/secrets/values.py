@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 from functools import cache
 
+from parsers.lazy import lazy_regex
 from parsers.secrets.catalogue import Shape, catalogue
 from parsers.secrets.found import GENERIC_SECRET, PASSWORD, Found
 from parsers.secrets.names import Telling, telling
@@ -22,25 +23,25 @@ class Setting(Enum):
 
 
 _CODE = (Setting.LITERAL, Setting.BARE)
-_LOCATION = re.compile(
+_LOCATION = lazy_regex(
     r"""[a-z][\w+.-]*://|(?:~|\.\.?)[/\\]|[A-Za-z]:[/\\]|/(?:[a-z._][a-z0-9._-]*(?:/|$)|Users/)
     |[\w./\\-]+\.(?:pem|key|json|txt|p8|p12|pfx|jks|crt|pub|env|ya?ml|toml|py|[jt]sx?|md|sh|com|org|net|io|local)$
     |(?:localhost|[\d.]{7,15})(?::\d+)?$|[\w.+-]+@[a-z-]+\.[a-z.]+$|[\^~<>=v]*\d+\.\d+(?:\.\d+\S*)?$""",
     re.VERBOSE,
 )
-_EXPRESSION = re.compile(r"[&*!(\[{]*[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_][\w$]*+)*+(?:[(\[<].*|[?!:)]*)")
-_CALL = re.compile(r"[A-Za-z_][A-Za-z_.:]*+[(\[]|[a-z_][a-z0-9_]*+\.[A-Za-z_][\w.]*+$")
-_REFERRING = re.compile(
+_EXPRESSION = lazy_regex(r"[&*!(\[{]*[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_][\w$]*+)*+(?:[(\[<].*|[?!:)]*)")
+_CALL = lazy_regex(r"[A-Za-z_][A-Za-z_.:]*+[(\[]|[a-z_][a-z0-9_]*+\.[A-Za-z_][\w.]*+$")
+_REFERRING = lazy_regex(
     r"[A-Za-z_.:]++(?:[(\[](?:$|[\w.]*[)\]]))|(?:self|this|var|process|os|args|config|settings|env)\."
 )
-_DIGEST_OR_UUID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_BASE64 = re.compile(r"/(?!Users/|home/|tmp/|var/|run/|etc/|opt/)[A-Za-z0-9+/]{39,}=*")
-_CONSTANT = re.compile(r"_?[A-Z][A-Z\d]{0,11}(?:_[A-Z\d]{1,12}){2,}|0x[0-9A-Fa-f]{1,16}[ULul]*")
-_IDENTIFIER = re.compile(
+_DIGEST_OR_UUID = lazy_regex(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_BASE64 = lazy_regex(r"/(?!Users/|home/|tmp/|var/|run/|etc/|opt/)[A-Za-z0-9+/]{39,}=*")
+_CONSTANT = lazy_regex(r"_?[A-Z][A-Z\d]{0,11}(?:_[A-Z\d]{1,12}){2,}|0x[0-9A-Fa-f]{1,16}[ULul]*")
+_IDENTIFIER = lazy_regex(
     r"[a-z][a-z\d]{0,7}(?>[_.:](?:[a-z\d]{1,7}|[A-Z\d]{1,7}|[A-Za-z]{1,10}\d*)(?![^\W_])){3,}"
     r"|\w*[a-z\d](?:Token|Secret|Key)"
 )
-_TOKEN_CHARACTERS = re.compile(r"[\w+/=.~:|%-]+", re.ASCII)
+_TOKEN_CHARACTERS = lazy_regex(r"[\w+/=.~:|%-]+", re.ASCII)
 
 
 @cache

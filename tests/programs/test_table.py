@@ -8,11 +8,13 @@ from pkgutil import iter_modules
 import pytest
 
 from forensics.replay import programs
+from forensics.replay.programs import text
 from tests.incident import Incident
 
 
 def test_the_table_names_each_model_of_each_family():
-    modules = {each.name: import_module(f"{programs.__name__}.{each.name}") for each in iter_modules(programs.__path__)}
+    names = [each.name for each in (*iter_modules(programs.__path__), *iter_modules(text.__path__, "text."))]
+    modules = {name: import_module(f"{programs.__name__}.{name}") for name in names}
     modelled = {family: set(module.PROGRAMS) for family, module in modules.items() if hasattr(module, "PROGRAMS")}
     assert {family: set(names.split()) for family, names in programs.FAMILIES.items()} == modelled
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from forensics.replay.path_lists import doubtful_path
 from forensics.replay.run import Run
 from forensics.world.ages import ranks_by_time
+from parsers.lazy import lazy_regex
 from parsers.snapshots.interface import Kind
 
-_QUALIFIER = re.compile(
+_QUALIFIER = lazy_regex(
     r"(?P<order>[oO][nLlmacdN])|\[(?P<first>-?\d{1,9})(?:,(?P<last>-?\d{1,9}))?\]"
     r"|(?P<measure>[mac][Mwhmsd]?|L[kKmMgGpP]?)(?P<sign>[+-]?)(?P<amount>\d{1,18})|[-^./@*=pFrwxAIERWXsStUGND]"
 )

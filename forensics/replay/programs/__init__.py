@@ -44,10 +44,17 @@ FAMILIES = {
     "rsync": "rsync",
     "shells": "apply_patch applypatch ash bash dash ksh sh zsh",
     "testing": "[ false sleep test true",
-    "text": """age awk b2sum b3sum base32 base64 basenc cksum cmp col colordiff column comm crc32 cut diff dos2unix
-        envsubst expand expr fmt fold gawk gojq gpg gpg2 gsed gsort hd hexdump iconv join jq mawk md5 md5sum nawk od
-        openssl paste patch perl pr rev sed seq sha1sum sha224sum sha256sum sha384sum sha512sum shasum shuf sort split
-        sponge strings sum tac tee tr unexpand uniq unix2dos wc xxd yes yq""",
+    "text.awk": "awk gawk mawk nawk",
+    "text.ciphers": "age gpg gpg2 openssl",
+    "text.columns": "col column cut dos2unix envsubst expand fmt fold paste pr rev strings tr unexpand unix2dos",
+    "text.comparing": "cmp colordiff diff patch",
+    "text.encoding": """b2sum b3sum base32 base64 basenc cksum crc32 hd hexdump iconv md5 md5sum od sha1sum sha224sum
+        sha256sum sha384sum sha512sum shasum sum xxd""",
+    "text.ordering": "comm gsort join shuf sort tac uniq wc",
+    "text.perl": "perl",
+    "text.queries": "gojq jq yq",
+    "text.sed": "gsed sed",
+    "text.writing": "expr seq split sponge tee yes",
     "viewing": "bat batcat cat gcat ghead gtail head less more nl tail",
     "windows": """attrib certutil chcp choice cmd findstr format icacls ipconfig robocopy systeminfo takeown taskkill
         tasklist wsl xcopy""",

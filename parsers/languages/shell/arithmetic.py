@@ -12,19 +12,20 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from parsers.languages.errors import LimitError, ParseError
+from parsers.lazy import lazy_regex
 
 MAX_TOKENS = 10_000
 MAX_DEPTH = 64
 
 _WORD_SIZE = 1 << 64
 _DIGITS = string.digits + string.ascii_lowercase + string.ascii_uppercase + "@_"
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_TOKEN = re.compile(
+_SURROGATE = lazy_regex("[\ud800-\udfff]")
+_TOKEN = lazy_regex(
     r"\s*+([0-9][\w@#\ud800-\udfff]*+|[\w\ud800-\udfff]++|\+\+|--|\*\*|&&|\|\||(?:<<|>>|[-+*/%&|^<>=!])=?|.|\Z)",
     re.ASCII | re.DOTALL,
 )
-_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-_NUMBER = re.compile(r"(?:(?P<base>[1-9][0-9]?)#(?=.)|(?P<hex>0[xX]))?(?P<digits>[\w@]{0,1000})", re.ASCII)
+_NAME = lazy_regex(r"[A-Za-z_]\w*", re.ASCII)
+_NUMBER = lazy_regex(r"(?:(?P<base>[1-9][0-9]?)#(?=.)|(?P<hex>0[xX]))?(?P<digits>[\w@]{0,1000})", re.ASCII)
 _ASSIGNMENTS = frozenset({"=", "+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "^=", "|="})
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %", "**")
 _PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS) for symbol in symbols.split()}

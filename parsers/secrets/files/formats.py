@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from parsers.lazy import lazy_regex
 from parsers.secrets.files.places import Format
 
 
@@ -19,7 +20,7 @@ class Setting:
     spelled: str = ""  # the text that it was read from, where escapes or an encoding make that differ
 
 
-_HOST = re.compile(r"(?:https?:)?(?://)?((?:[\w-]+\.)+[a-z]{2,}|localhost)(?::\d+)?(?:/|$)")
+_HOST = lazy_regex(r"(?:https?:)?(?://)?((?:[\w-]+\.)+[a-z]{2,}|localhost)(?::\d+)?(?:/|$)")
 
 
 def _host(label: str) -> str | None:
@@ -39,7 +40,7 @@ def _dotenv(text: str) -> Iterator[Setting]:
 
 
 _VALUE = r"""(?:"((?:[^"\\\n]|\\.)*)"|'((?:[^'\n]|'')*)'|%s)"""
-_EXPORT = re.compile(
+_EXPORT = lazy_regex(
     r"(?:^|;)[ \t]*(?:(?:export|declare|typeset|readonly|(set))(?: -\w+)* |\$env:)?(\w+)(?(1)[ =]| ?= ?)"
     + _VALUE % r"([^\s;]+)",
     re.MULTILINE,
@@ -55,12 +56,12 @@ def _shell(text: str) -> Iterator[Setting]:
     return (Setting(match[2], _quoted(match), spelled=_escaped(match[0])) for match in _EXPORT.finditer(text))
 
 
-_HEADING = re.compile(r"\[+([^\]]+)\]+$|([^\s#;]+):$")
-_SETTING = re.compile(r"""(?:- )?(?:(//\S+?):)?["']?([\w.-]+)["']?\s*[=:]\s*""" + _VALUE % r"(\S.*)")
-_MEMBER = re.compile(r"""(?<![\w.-])["']?([\w.-]+)["']?\s*[=:]\s*""" + _VALUE % r"([^\s,{}]+)")
-_QUOTED_ITEM = re.compile(r"""- (["'])(\w+=.*)\1""")
-_FOLDED = re.compile(r": [>|][+-]?\n[ \t]+(\S+)$", re.MULTILINE)
-_KUBERNETES_SECRET = re.compile(r"^kind: *Secret\b", re.MULTILINE)
+_HEADING = lazy_regex(r"\[+([^\]]+)\]+$|([^\s#;]+):$")
+_SETTING = lazy_regex(r"""(?:- )?(?:(//\S+?):)?["']?([\w.-]+)["']?\s*[=:]\s*""" + _VALUE % r"(\S.*)")
+_MEMBER = lazy_regex(r"""(?<![\w.-])["']?([\w.-]+)["']?\s*[=:]\s*""" + _VALUE % r"([^\s,{}]+)")
+_QUOTED_ITEM = lazy_regex(r"""- (["'])(\w+=.*)\1""")
+_FOLDED = lazy_regex(r": [>|][+-]?\n[ \t]+(\S+)$", re.MULTILINE)
+_KUBERNETES_SECRET = lazy_regex(r"^kind: *Secret\b", re.MULTILINE)
 
 
 def _settings(text: str) -> Iterator[Setting]:
@@ -110,7 +111,7 @@ def _unpacked(setting: Setting, *, in_base64: bool = False) -> Setting:
     return Setting(name, value, setting.host, spelled=setting.value) if value else setting
 
 
-_ELEMENT = re.compile(r"<([\w.-]+)>([^<]+)</|\b(?:key|name)=\"([^\"]+)\"\s+(?:value|connectionString)=\"([^\"]+)\"")
+_ELEMENT = lazy_regex(r"<([\w.-]+)>([^<]+)</|\b(?:key|name)=\"([^\"]+)\"\s+(?:value|connectionString)=\"([^\"]+)\"")
 
 
 def _xml(text: str) -> Iterator[Setting]:
@@ -119,7 +120,7 @@ def _xml(text: str) -> Iterator[Setting]:
     return (Setting(m[1] or m[3], unescape(m[2] or m[4]).strip()) for m in _ELEMENT.finditer(text))
 
 
-_NETRC = re.compile(r"^[ \t]*#.*|(?<!\S)(machine|login|account|password)\s+" + _VALUE % r"(\S+)", re.MULTILINE)
+_NETRC = lazy_regex(r"^[ \t]*#.*|(?<!\S)(machine|login|account|password)\s+" + _VALUE % r"(\S+)", re.MULTILINE)
 
 
 def _netrc(text: str) -> Iterator[Setting]:
@@ -131,7 +132,7 @@ def _netrc(text: str) -> Iterator[Setting]:
             yield Setting("password", _quoted(match), host)
 
 
-_PGPASS = re.compile(r"^(?!#)((?:[^:\\\n]|\\.)*)(?::(?:[^:\\\n]|\\.)*){3}:(.+)", re.MULTILINE)
+_PGPASS = lazy_regex(r"^(?!#)((?:[^:\\\n]|\\.)*)(?::(?:[^:\\\n]|\\.)*){3}:(.+)", re.MULTILINE)
 
 
 def _pgpass(text: str) -> Iterator[Setting]:

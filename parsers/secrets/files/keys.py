@@ -1,15 +1,15 @@
 """Private keys: one spelling for each, however it was printed, and the public key that names it."""
 
 import base64
-import re
 from dataclasses import replace
 
+from parsers.lazy import lazy_regex
 from parsers.secrets.found import PRIVATE_KEY, Found
 
-_LABEL = re.compile(r"-----(?:BEGIN|END) ([A-Z0-9 ]+)-----")
-_TIDY = re.compile(r"-----BEGIN [A-Z0-9 ]+-----\n(?:[A-Za-z-]+: .*\n|[A-Za-z0-9+/=]*\n)+-----END [A-Z0-9 ]+-----")
-_BASE64 = re.compile(r"[A-Za-z0-9+/=]+")
-_LINE_BREAK = re.compile(r"\\+[nr]|\s")
+_LABEL = lazy_regex(r"-----(?:BEGIN|END) ([A-Z0-9 ]+)-----")
+_TIDY = lazy_regex(r"-----BEGIN [A-Z0-9 ]+-----\n(?:[A-Za-z-]+: .*\n|[A-Za-z0-9+/=]*\n)+-----END [A-Z0-9 ]+-----")
+_BASE64 = lazy_regex(r"[A-Za-z0-9+/=]+")
+_LINE_BREAK = lazy_regex(r"\\+[nr]|\s")
 _SHORTEST_FULL_LINE = 40
 _OPENSSH_MAGIC = b"openssh-key-v1\0"
 

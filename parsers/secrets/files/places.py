@@ -4,6 +4,7 @@ import re
 from enum import StrEnum
 from fnmatch import translate
 
+from parsers.lazy import lazy_regex
 from parsers.remembering import remembered
 
 
@@ -65,8 +66,8 @@ _SETTINGS = (
     (Format.BARE, "secrets/* .secrets/* token token.txt *[_-]token.txt"),
     (Format.TEXT, "*.pem .ssh/*"),
 )
-_SHARED_STORE = re.compile(r"(?:trust|cacerts|debug\.keystore)[^/]*$", re.IGNORECASE)
-_TEMPLATE = re.compile(
+_SHARED_STORE = lazy_regex(r"(?:trust|cacerts|debug\.keystore)[^/]*$", re.IGNORECASE)
+_TEMPLATE = lazy_regex(
     r"(?:^|[._-])(?:example|sample|template|tmpl|dist|defaults?|pub|d\.ts|pub(?:lic)?[_-]?key)(?:$|[._-])"
 )
 
@@ -117,7 +118,7 @@ IN_AN_AGENT_HOME = ("auth.json", ".credentials.json", ".env", "config.toml", "sh
 def _compiled(table: tuple[tuple[Format, str], ...]) -> list[tuple[Format, int, re.Pattern[str]]]:
     """One pattern for each format and number of names."""
     return [
-        (form, depth, re.compile("|".join(map(translate, globs))))
+        (form, depth, lazy_regex("|".join(map(translate, globs))))
         for form, patterns in table
         for depth in (3, 2, 1)
         if (globs := [glob for glob in patterns.split() if glob.count("/") + 1 == depth])

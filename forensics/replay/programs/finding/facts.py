@@ -1,6 +1,5 @@
 """Programs that tell of paths without showing what they hold."""
 
-import re
 
 from forensics.replay.options import parse_options
 from forensics.replay.path_lists import CUT, DOUBT, real_lines, stands_for_paths
@@ -9,10 +8,11 @@ from forensics.replay.programs.finding.walking import is_placed, starting_point
 from forensics.replay.status import FAILURE, UNDECIDED, Odds, Status
 from forensics.world.values import is_known, unknown
 from parsers import paths
+from parsers.lazy import lazy_regex
 from parsers.snapshots.interface import Kind
 
-_BRANCH = re.compile(r"((?:[│|][ \xa0]{3}| {4})*)[├└|`](?:──|--) (?:\[[^\]]*\]  )?(.+)")
-_USAGE = re.compile(r" *\d[\d.,]*[BKMGTP]?\t(.+)")
+_BRANCH = lazy_regex(r"((?:[│|][ \xa0]{3}| {4})*)[├└|`](?:──|--) (?:\[[^\]]*\]  )?(.+)")
+_USAGE = lazy_regex(r" *\d[\d.,]*[BKMGTP]?\t(.+)")
 
 
 def _look_at(process: Process, words: list[str], *, follow: bool) -> Status | None:

@@ -14,17 +14,18 @@ from forensics.world.ages import learn_age
 from forensics.world.nodes import Listed
 from forensics.world.values import holes, is_known
 from parsers import paths
+from parsers.lazy import lazy_regex
 from parsers.snapshots.interface import Kind
 
 _DATE = (
     r"\d{4}-\d\d-\d\d(?: \d\d:\d\d(?::\d\d(?:\.\d+)?)?(?: [+-]\d{4})?)?|\d\d-\d\d \d\d:\d\d"
     r"|(?:\S{1,9} {1,3}\d{1,2}\S?|\d{1,2}\.? {1,3}\S{1,9}) {1,3}(?:\d\d?:\d\d(?::\d\d \d{4})?|\d{4})"
 )
-_LONG = re.compile(rf"[ \d]{{0,30}}([-dlbcps])[-rwxsStT]{{9}}\S? .{{1,120}}? ([\d.,]+[BKMGT]?) +({_DATE}) (.+)")
-_TOTAL = re.compile(r"\w+ [\d.,]+[BKMGT]?")
+_LONG = lazy_regex(rf"[ \d]{{0,30}}([-dlbcps])[-rwxsStT]{{9}}\S? .{{1,120}}? ([\d.,]+[BKMGT]?) +({_DATE}) (.+)")
+_TOTAL = lazy_regex(r"\w+ [\d.,]+[BKMGT]?")
 _KINDS = {"-": Kind.FILE, "d": Kind.FOLDER, "l": Kind.LINK}
-_COLUMN = re.compile(r"""'[^']*'\S?|"[^"]*"\S?|\S+""")
-_NAME_AMONG_OTHERS = re.compile(r"(?![\da-f]{7,40}(?: |$)|\d+$|v?\d+\.\d+\.\d+$)[\w.@~][^\s/:=]*(?: [^\s/:=]+){0,4}/?")
+_COLUMN = lazy_regex(r"""'[^']*'\S?|"[^"]*"\S?|\S+""")
+_NAME_AMONG_OTHERS = lazy_regex(r"(?![\da-f]{7,40}(?: |$)|\d+$|v?\d+\.\d+\.\d+$)[\w.@~][^\s/:=]*(?: [^\s/:=]+){0,4}/?")
 _ORDERS: tuple[Callable[[str], str], ...] = (str, str.casefold, lambda name: re.sub(r"[\W_]", "", name).casefold())
 
 

@@ -1,0 +1,3 @@
+"""The version, which packaging reads from here. Asking `importlib.metadata` for it would slow every start."""
+
+VERSION = "0.1.0"
