@@ -4,7 +4,6 @@ A new folder appears by one rename. An existing one may be a mount point, or hol
 and its files are exchanged. `case.json` leaves first and arrives last: a mixture never passes for a case.
 """
 
-import errno
 import hashlib
 import os
 import shutil
@@ -16,6 +15,7 @@ from pathlib import Path
 from forensics.errors import ForensicsError
 from forensics.output.manifest import MANIFEST
 from forensics.output.reading import read_manifest
+from parsers.room import is_full
 
 _WORK = ".forensics-writing"
 _SHARING_VIOLATION = 32  # Windows cannot rename a file that a spreadsheet has open
@@ -61,7 +61,11 @@ def staged(out: Path) -> Iterator[Path]:
             else:
                 new.rename(out)
         finally:
-            _clear(work)
+            try:
+                _clear(work)
+            except KeyboardInterrupt:  # it may come just as the work has ended
+                _clear(work)
+                raise
 
 
 def edited_files(out: Path) -> list[str]:
@@ -132,7 +136,7 @@ def _explained(out: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_full(error):
             raise ForensicsError(f"The disk that holds {out} is full. Give --out a folder on another disk.") from None
         if getattr(error, "winerror", None) == _SHARING_VIOLATION:
             raise ForensicsError(f"{error.filename} is open in another program. Close it, and run again.") from None
