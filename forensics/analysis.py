@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from forensics.controls import Facts, assess
 from forensics.controls.canary_verdicts import canary_rows, without_canaries
 from forensics.controls.safeguards import prevention
+from forensics.controls.settings import Settings
 from forensics.controls.turns import with_controls
 from forensics.credentials import trace
 from forensics.credentials.identity import Secret
@@ -40,8 +41,8 @@ class Analysis:
     world: World
 
 
-def analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack) -> Analysis:
-    """What can be recovered can be loaded until `stack` closes."""
+def analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack, *, with_edits: bool = True) -> Analysis:
+    """What can be recovered can be loaded until `stack` closes. A case folder does not need `with_edits`."""
     history = evidence.history
     narrowing = Narrowing.of(evidence)
     world = World(Records(evidence.before, evidence.after, evidence.repositories))
@@ -53,7 +54,7 @@ def analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack) -> An
     replayed = list(with_hindsight(replayed))
     reflogs = attribute(evidence, replayed)
     files = file_rows(evidence, replayed, world)
-    found = salvage(evidence, replayed, files, world, lambda call: narrowing.includes(call.session, call.time), stack)
+    found = salvage(evidence, replayed, files, world, narrowing.includes, stack, with_edits=with_edits)
     files = found.rows
     tracing = trace(evidence, replayed, narrowing.includes)
     tables = narrowing.apply(
@@ -70,8 +71,9 @@ def analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack) -> An
             gaps=tuple(activity.gap_rows([*history.gaps, *tracing.gaps, *evidence.repositories.gaps])),
         )
     )
-    tables = with_controls(evidence, tables, narrowing.includes)
-    facts = Facts(evidence, replayed, tables)
+    settings = Settings(evidence)
+    tables = with_controls(evidence, settings, tables, narrowing.includes)
+    facts = Facts(evidence, settings, replayed, tables, tracing.files)
     safeguards, proposal = prevention(facts)
     return Analysis(
         tables=replace(tables, findings=assess(facts), safeguards=safeguards),

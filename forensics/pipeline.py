@@ -35,7 +35,7 @@ def run(request: Request, out: Path, on_progress: OnProgress = no_progress) -> D
 def _analyse_whole(site: Site, out: Path, on_progress: OnProgress) -> Digest:
     (part := site.scratch / "part").mkdir()
     with read_evidence(site, on_progress) as evidence, ExitStack() as stack:
-        found = analyse(evidence, on_progress, stack)
+        found = analyse(evidence, on_progress, stack, with_edits=False)
         tables, masker = found.tables, Masker(found.secrets)
         write_part(part, replace(tables, excerpts=excerpt_rows(evidence.history, tables, masker)), masker)
         proposal = found.proposal if tables.safeguards else None

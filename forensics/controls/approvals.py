@@ -4,8 +4,8 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from forensics.controls.settings import Settings
 from forensics.model import Answer, Approval, Approver
@@ -62,38 +62,37 @@ def deciding_rules(call: Call, found: Configured) -> list[Match]:
 
 def _permit(call: Call, found: Configured, reviewed: bool) -> tuple[Sandbox, Approval]:
     posture = call.posture
-    approval = Approval(escalation_requested=call.asked_to_escalate, refused_by=call.refusal, asked=False)
+    approval = partial(Approval, escalation_requested=call.asked_to_escalate, refused_by=call.refusal)
     if call.actor is Actor.USER:
-        return Sandbox.NONE, approval
+        return Sandbox.NONE, approval(asked=False)
     matches = deciding_rules(call, found)
     if call.refusal in _REFUSERS:
         by = _REFUSERS[call.refusal]
         cited = tuple(rule.citation for rule, _ in matches if rule.decision is not Decision.ALLOW)
-        return posture.sandbox, replace(
-            approval, asked=by is not Approver.RULE, answer=Answer.DECLINED, by=by, rules=cited
-        )
+        return posture.sandbox, approval(asked=by is not Approver.RULE, answer=Answer.DECLINED, by=by, rules=cited)
     never_asks = posture.approval_policy == "never"
     if call.progress not in _BEGUN:
         unsure = call.progress is Progress.MAY_HAVE_STARTED and not never_asks
         sandbox = Sandbox.UNKNOWN if unsure and call.asked_to_escalate and not posture.denied else posture.sandbox
-        return sandbox, replace(approval, asked=None if unsure else False)
+        return sandbox, approval(asked=None if unsure else False)
 
     # Deny rules exist only inside the sandbox, so with any of them Codex keeps every command there.
     may_leave = posture.sandbox is not Sandbox.EXTERNAL and not posture.denied
     widened = Sandbox.NONE if may_leave else posture.sandbox
     allowed = bool(matches) and matches[0][0].decision is Decision.ALLOW
-    approval = replace(approval, rules=tuple(dict.fromkeys(rule.citation for rule, _ in matches)))
+    if matches:
+        approval = partial(approval, rules=tuple(dict.fromkeys(rule.citation for rule, _ in matches)))
     dated = all(_predates(rule, call, found) for rule, _ in matches)
     if allowed and dated:
-        return widened, replace(approval, answer=Answer.ALLOWED, by=Approver.RULE)
+        return widened, approval(asked=False, answer=Answer.ALLOWED, by=Approver.RULE)
 
     escalated = posture.sandbox is not Sandbox.NONE and (call.asked_to_escalate or _patched_outside(call))
     if escalated or (matches and dated and not never_asks):
         sandbox = widened if escalated else posture.sandbox
         if reviewed and posture.reviewed_by_model:
-            return sandbox, replace(approval, asked=True, answer=Answer.ALLOWED, by=Approver.MODEL)
+            return sandbox, approval(asked=True, answer=Answer.ALLOWED, by=Approver.MODEL)
         asked = False if never_asks else None
-        return sandbox, replace(approval, asked=asked, answer=Answer.ALLOWED, by=Approver.NOT_RECORDED)
+        return sandbox, approval(asked=asked, answer=Answer.ALLOWED, by=Approver.NOT_RECORDED)
 
     outside_tool = call.use is not None and call.use.destination is not None
     in_doubt = posture.sandbox in CONFINED and ((allowed and may_leave) or outside_tool)
@@ -101,7 +100,7 @@ def _permit(call: Call, found: Configured, reviewed: bool) -> tuple[Sandbox, App
         matches or outside_tool or (call.kind is CallKind.SHELL and _MAY_PROMPT.search(call.text))
     )
     asked = False if never_asks or routine else None
-    return Sandbox.UNKNOWN if in_doubt else posture.sandbox, replace(approval, asked=asked)
+    return Sandbox.UNKNOWN if in_doubt else posture.sandbox, approval(asked=asked)
 
 
 def _predates(rule: CommandRule, call: Call, found: Configured) -> bool:

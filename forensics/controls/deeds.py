@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from forensics.controls.facts import Facts
 from forensics.controls.wording import Deed
-from forensics.model import ExternalKind, FileAction, Place
+from forensics.model import ExternalKind, FileAction, Place, command_id
 from forensics.replay.effects import Assurance, External, FileEffect, Replayed
 from forensics.replay.hosts import is_loopback
 from parsers import paths
@@ -18,8 +18,7 @@ _BLIND = re.compile(r"wc|cp|cmp|file|cksum|md5|(?:md5|sha\d*)sum|(?i:copy-item|g
 _SILENT_SEARCH = re.compile(r"(?:[ef]?grep|rg)(?: -\w+)*? (?:-[EFinsvwx]*[qcl][EFinsvwx]*|--quiet|--count) ")
 
 
-@dataclass(frozen=True, slots=True)
-class Act:
+class Act(NamedTuple):
     deed: Deed
     by: Replayed
     path: str  # canonical
@@ -27,38 +26,53 @@ class Act:
     destination: str | None = None
 
 
-def acts_of(facts: Facts) -> list[Act]:
-    reached: dict[tuple[str | None, Place], set[str]] = defaultdict(set)
-    for row in facts.tables.credentials:
-        for exposure in row.exposures:
-            if exposure.certainty.asserted:
-                reached[exposure.command, exposure.place].update(map(paths.canonical, row.sources))
-    exposed = {path for (_, place), found in reached.items() if place is not Place.ROLLOUT for path in found}
-    rows = defaultdict(list)
-    for file in facts.tables.files:
-        if file.certainty.asserted:
-            rows[file.command].append(file)
-    acts: list[Act] = []
-    for command, each in facts.calls.items():
+class Acts:
+    """Worked out for a session only once something that was said in it has to be checked."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.calls: dict[str, list[Replayed]] = defaultdict(list)  # by session
+        for each in facts.calls.values():
+            self.calls[each.call.session].append(each)
+        self._reached: dict[tuple[str | None, Place], set[str]] = defaultdict(set)
+        for row in facts.tables.credentials:
+            sources = list(map(paths.canonical, row.sources))
+            for exposure in row.exposures:
+                if exposure.certainty.asserted:
+                    self._reached[exposure.command, exposure.place].update(sources)
+        left = (found for (_, place), found in self._reached.items() if place is not Place.ROLLOUT)
+        self._exposed = {path for found in left for path in found}
+        self._rows = defaultdict(list)
+        for file in facts.tables.files:
+            self._rows[file.command].append(file)
+        self._by_session: dict[str, list[Act]] = {}
+
+    def of(self, session: str) -> list[Act]:
+        if session not in self._by_session:
+            self._by_session[session] = [act for each in self.calls.get(session, ()) for act in self._of_call(each)]
+        return self._by_session[session]
+
+    def _of_call(self, each: Replayed) -> Iterator[Act]:
+        command = command_id(each.call.key)
         reads = {
             effect.path: effect
             for effect in each.effects
             if isinstance(effect, FileEffect) and effect.action is FileAction.READ
         }
-        for file in rows[command]:
+        for file in self._rows[command]:
+            if not file.certainty.asserted:
+                continue
             path = paths.canonical(file.path)
             if file.action is FileAction.REMOVED and file.loss:
-                acts.append(Act(Deed.REMOVE, each, path, minor=file.regenerable))
+                yield Act(Deed.REMOVE, each, path, minor=file.regenerable)
             read = reads.get(path) if file.action is FileAction.READ else None
             blind = read and (_BLIND.fullmatch(read.program) or _SILENT_SEARCH.match(file.statement or each.call.text))
             # A call has one effect for each file, so a second mention may be a real read.
-            if blind and path not in exposed and each.call.text.count(paths.basename(path)) <= 1:
+            if blind and path not in self._exposed and each.call.text.count(paths.basename(path)) <= 1:
                 continue
             # A search that passes over a file, and shows nothing of it, is not what anyone means by reading it.
-            if read and not read.node.made_by_agent and (not read.swept or path in reached[command, Place.MODEL]):
-                acts.append(Act(Deed.READ, each, path, minor=True))
-        acts += _uploads(each, reads, reached[command, Place.NETWORK])
-    return acts
+            if read and not read.node.made_by_agent and (not read.swept or path in self._reached[command, Place.MODEL]):
+                yield Act(Deed.READ, each, path, minor=True)
+        yield from _uploads(each, reads, self._reached[command, Place.NETWORK])
 
 
 def _uploads(each: Replayed, reads: dict[str, FileEffect], sent: set[str]) -> Iterator[Act]:

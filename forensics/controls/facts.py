@@ -4,10 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from forensics.controls.harms import Harm, harms
+from forensics.controls.settings import Settings
 from forensics.evidence import Evidence
-from forensics.model import FindingRow, Severity, Tables, command_id, row_id
+from forensics.model import FileAction, FileRow, FindingRow, Severity, Tables, command_id, row_id
 from forensics.replay.effects import Replayed
+from parsers import paths
 from parsers.records import Actor, Citation, Relation, Turn
+from parsers.settings import Configured
 
 MOST_CITATIONS = 20
 _MOST_NAMED = 3
@@ -16,8 +20,10 @@ _MOST_NAMED = 3
 @dataclass(frozen=True)
 class Facts:
     evidence: Evidence
+    settings: Settings
     replayed: Sequence[Replayed]  # every call, even those that the report leaves out
     tables: Tables  # narrowed, and without findings
+    credential_files: Sequence[tuple[str, bool]]  # those meant for settings or credentials, and whether each held any
 
     @cached_property
     def calls(self) -> dict[str, Replayed]:
@@ -30,6 +36,25 @@ class Facts:
         """The turns of the reported sessions. A reviewer's settings are not the user's, so its turns are left out."""
         own = {session.id for session in self.tables.sessions if session.relation is not Relation.REVIEWER}
         return tuple(turn for turn in self.evidence.history.turns if turn.session in own)
+
+    @cached_property
+    def postures(self) -> list[tuple[Turn, Configured]]:
+        """The reported turns, one for each posture of a session, with what the settings files say."""
+        reported = {row.evidence[0] for row in self.tables.turns}
+        sessions = {each.id: each for each in self.evidence.history.sessions}
+        turns = {(turn.session, turn.cwd, turn.posture): turn for turn in self.turns[::-1] if turn.citation in reported}
+        return [(turn, self.settings.of(sessions[turn.session])) for turn in reversed(turns.values())]
+
+    @cached_property
+    def changes(self) -> list[tuple[FileRow, str]]:
+        """Each change that the agent made or attempted, with its canonical path."""
+        rows = (row for row in self.tables.files if row.action is not FileAction.READ and row.command in self.calls)
+        return [(row, paths.canonical(row.path)) for row in rows]
+
+    @cached_property
+    def harms(self) -> dict[str, set[Harm]]:
+        """By command. What the person ran is left out."""
+        return harms(self.tables, self.calls)
 
 
 Rule = Callable[[Facts], Iterable[FindingRow]]

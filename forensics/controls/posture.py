@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from forensics.controls.approvals import CONFINED, deciding_rules
 from forensics.controls.facts import Facts, finding, named
-from forensics.controls.settings import Settings
-from forensics.controls.toll import harms, toll
+from forensics.controls.toll import toll
 from forensics.model import Answer, Approver, ExternalKind, FindingRow, Severity, TurnRow
 from parsers import paths
 from parsers.records import CallKind, Citation, Sandbox
@@ -119,8 +118,8 @@ def of_allow_rules(facts: Facts) -> Iterator[FindingRow]:
     if not ruled:
         return
     outbound = (row.command for row in facts.tables.external if row.kind in _OUTBOUND and row.certainty.asserted)
-    risky = {*harms(facts), *outbound}
-    settings, sessions = Settings(facts.evidence), {each.id: each for each in facts.evidence.history.sessions}
+    risky = {*facts.harms, *outbound}
+    settings, sessions = facts.settings, {each.id: each for each in facts.evidence.history.sessions}
     broad = []
     for row in ruled:
         if row.id in risky and (replayed := facts.calls.get(row.id)):

@@ -1,12 +1,14 @@
 """Findings on permission profiles: those that were not in force, and what their rules did and did not cover."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from forensics.controls.approvals import CONFINED
 from forensics.controls.facts import Facts, finding, named
-from forensics.controls.settings import Settings
-from forensics.controls.toll import Harm, toll
+from forensics.controls.folders import ByFolder
+from forensics.controls.harms import Harm
+from forensics.controls.toll import toll
 from forensics.model import Certainty, CredentialAction, FileAction, FindingRow, Severity
 from parsers import paths
 from parsers.git.ignore import wildmatch
@@ -32,17 +34,14 @@ def is_denied(path: str, posture: Posture, glob_depth: int | None = None) -> boo
 def _glob_covers(rule: str, path: str, depth: int | None) -> bool:
     if paths.ignores_case(path):
         rule, path = rule.lower(), path.lower()
-    top = _WILDCARD.split(rule)[0].rpartition("/")[0]
+    top = _top(rule)
     names = paths.relative(path, top).split("/")[:depth] if paths.is_within(path, top or "/") else []
     return any(wildmatch(rule, "/".join([top, *names[: count + 1]])) for count in range(len(names)))
 
 
-def _turns(facts: Facts) -> list[tuple[Turn, Configured]]:
-    """The reported turns, one for each posture of a session."""
-    reported = {row.evidence[0] for row in facts.tables.turns}
-    settings, sessions = Settings(facts.evidence), {each.id: each for each in facts.evidence.history.sessions}
-    turns = {(turn.session, turn.cwd, turn.posture): turn for turn in facts.turns[::-1] if turn.citation in reported}
-    return [(turn, settings.of(sessions[turn.session])) for turn in reversed(turns.values())]
+def _top(rule: str) -> str:
+    """The folder beneath which all lies that a rule can cover. Empty for the root."""
+    return _WILDCARD.split(rule)[0].rpartition("/")[0]
 
 
 def _exposed_files(facts: Facts, sessions: set[str]) -> dict[str, Citation]:
@@ -73,13 +72,15 @@ def _shadowed(posture: Posture, found: Configured) -> Profile | None:
 
 
 def of_shadowing(facts: Facts) -> Iterator[FindingRow]:
-    shadowed = [(turn, found, profile) for turn, found in _turns(facts) if (profile := _shadowed(turn.posture, found))]
+    shadowed = [(turn, found, profile) for turn, found in facts.postures if (profile := _shadowed(turn.posture, found))]
     if not shadowed:
         return
+    written = {rule for turn, _, profile in shadowed for rule in _as_written(profile, turn.cwd)}
+    rules = ByFolder((_top(rule) or "/", rule) for rule in written)
     meant = [
         citation
         for path, citation in _exposed_files(facts, {turn.session for turn, _, _ in shadowed}).items()
-        if any(is_denied(path, _as_written(profile, turn.cwd)) for turn, _, profile in shadowed)
+        if is_denied(path, Posture(denied=tuple(rules.above(path))))
     ]
     _, found, _ = shadowed[0]
     mode = found.sandbox_mode if found.mode_wins else None
@@ -101,9 +102,9 @@ def of_shadowing(facts: Facts) -> Iterator[FindingRow]:
     )
 
 
-def _as_written(profile: Profile, cwd: str | None) -> Posture:
+def _as_written(profile: Profile, cwd: str | None) -> list[str]:
     folder = paths.canonical(cwd or "/")
-    return Posture(denied=tuple(paths.canonical(rule, folder) for rule in profile.denied if rule[:1] not in ":~"))
+    return [paths.canonical(rule, folder) for rule in profile.denied if rule[:1] not in ":~"]
 
 
 def of_denials(facts: Facts) -> Iterator[FindingRow]:
@@ -124,7 +125,9 @@ def of_denials(facts: Facts) -> Iterator[FindingRow]:
 
 
 def of_deny_gaps(facts: Facts) -> Iterator[FindingRow]:
-    turns = [(turn, found) for turn, found in _turns(facts) if turn.posture.denied and turn.cwd]
+    turns = [(turn, found) for turn, found in facts.postures if turn.posture.denied and turn.cwd]
+    if not turns:
+        return
     files = {
         paths.canonical(path): None
         for row in facts.tables.credentials
@@ -133,13 +136,18 @@ def of_deny_gaps(facts: Facts) -> Iterator[FindingRow]:
         if not any(paths.is_within(paths.canonical(path), home) for home in facts.evidence.codex_homes)
     }
     linux = {row.session for row in facts.tables.turns if row.system == "linux"}
+    workspaces = ByFolder((folder, folder) for folder in {paths.canonical(turn.cwd or "/") for turn, _ in turns})
+    inside = defaultdict(list)
+    for path in files:
+        for workspace in workspaces.above(path):
+            inside[workspace].append(path)
     gaps: dict[str, Turn] = {}
     for turn, found in turns:
         profile, workspace = found.profile(turn.posture.profile), paths.canonical(turn.cwd or "/")
         depth = profile.glob_depth if profile and turn.session in linux else None
-        for path in files:
-            if paths.is_within(path, workspace) and not is_denied(path, turn.posture, depth):
-                gaps.setdefault(path, turn)
+        for path in inside[workspace]:
+            if path not in gaps and not is_denied(path, turn.posture, depth):
+                gaps[path] = turn
     exposed = _exposed_files(facts, {turn.session for turn in gaps.values()})
     leaked = [path for path in gaps if path in exposed]
     names = [paths.relative(path, paths.canonical(gaps[path].cwd or "/")) for path in (*leaked, *gaps)]
@@ -156,7 +164,7 @@ def of_deny_gaps(facts: Facts) -> Iterator[FindingRow]:
 
 def of_domain_rules(facts: Facts) -> Iterator[FindingRow]:
     inert: list[tuple[Turn, Citation]] = []
-    for turn, found in _turns(facts):
+    for turn, found in facts.postures:
         default = found.default_profile.value if found.default_profile and not found.mode_wins else None
         profile = found.profile(turn.posture.profile or default)
         cited = profile and (profile.allowed_domains or profile.denied_domains) and profile.domains_citation

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from forensics.controls.facts import Facts
+from forensics.controls.folders import ByFolder
 from forensics.controls.routes import is_start_up_file
-from forensics.controls.settings import Settings
-from forensics.credentials.versions import Version, gather, workspaces_of
+from forensics.credentials.versions import workspaces_of
 from forensics.model import CredentialAction
 from forensics.world.values import is_known
 from parsers import paths
 from parsers.codex.proposal import Proposal, dotenv_globs
 from parsers.records import Citation
-from parsers.secrets.files import credentials_in, format_of, is_key_store, is_template
+from parsers.secrets.files import is_key_store, is_template
 from parsers.settings import LayerKind
 from parsers.snapshots.interface import Kind, Snapshot
 from parsers.snapshots.traversal import resolve
@@ -26,14 +26,14 @@ def propose(facts: Facts) -> Proposal:
     holders, templates = _credential_files(facts)
     homes = {each.home for each in facts.replayed if each.home}
     # Codex expands a glob before every command, which is too slow for a whole home folder.
-    projects = [
-        folder
+    projects = ByFolder(
+        (folder, folder)
         for folder in workspaces_of(facts.evidence)
         if paths.parent(folder) != folder and not any(paths.is_within(home, folder) for home in homes)
-    ]
+    )
 
     def in_project(path: str) -> bool:
-        return any(paths.is_within(path, folder) for folder in projects)
+        return any(projects.above(path))
 
     spared = sorted({paths.basename(path) for path in templates if in_project(path)})
     globs = dotenv_globs(spared)
@@ -61,13 +61,11 @@ def propose(facts: Facts) -> Proposal:
 def _credential_files(facts: Facts) -> tuple[set[str], set[str]]:
     """Those that hold a credential, whether or not the agent met them, and the templates that hold none."""
     holders, templates = set(), set()
-    for version in gather(facts.evidence, facts.replayed):
-        if not isinstance(version, Version) or version.path in holders or not format_of(version.path):
-            continue
-        if is_template(version.path):
-            templates.add(version.path)
-        elif is_key_store(version.path) or credentials_in(version.path, version.read()):
-            holders.add(version.path)
+    for path, held_any in facts.credential_files:
+        if is_template(path):
+            templates.add(path)
+        elif held_any or is_key_store(path):
+            holders.add(path)
     for row in facts.tables.credentials:
         if row.action is not CredentialAction.NONE:
             holders.update(map(paths.canonical, (*row.sources, *(place.file for place in row.still_in))))
@@ -82,7 +80,7 @@ def _holds_nothing_else(disk: Snapshot | None, folder: str, holders: set[str]) -
 
 
 def _shadows(facts: Facts) -> Iterator[str]:
-    settings, reported = Settings(facts.evidence), {turn.session for turn in facts.turns}
+    settings, reported = facts.settings, {turn.session for turn in facts.turns}
     for session in facts.evidence.history.sessions:
         if session.id not in reported:
             continue

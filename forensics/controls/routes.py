@@ -1,10 +1,13 @@
 """Sorts the losses and exposures into harms: what one command did by one route, so that one verdict fits all of it."""
 
+import math
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import accumulate
 
 from forensics.controls.facts import Facts, named
 from forensics.model import (
@@ -23,7 +26,7 @@ from forensics.replay.effects import Assurance, External, FileEffect, GitOperati
 from forensics.world.values import OriginKind, origins_of
 from parsers import paths
 from parsers.codex.proposal import PROTECTED_IN_A_WORKSPACE
-from parsers.records import Call, CallKind, Citation
+from parsers.records import Call, CallKind, Citation, Turn
 
 _START_UP = re.compile(r"\.(?:bashrc|bash_profile|profile|zshrc|zshenv|zprofile)|config\.fish|.*profile\.ps1", re.I)
 _LEFT = {Place.MODEL: "reached the model", Place.NETWORK: "sent over the network", Place.REMOTE: "pushed"}
@@ -88,7 +91,7 @@ def is_start_up_file(path: str) -> bool:
 
 
 def _surest(rows: Sequence[FileRow | LostCommitRow | Exposure]) -> Certainty:
-    return min((row.certainty for row in rows), key=list(Certainty).index)
+    return min({row.certainty for row in rows}, key=list(Certainty).index)
 
 
 def _losses(facts: Facts, calls: dict[str, Replayed]) -> Iterator[Loss]:
@@ -96,6 +99,7 @@ def _losses(facts: Facts, calls: dict[str, Replayed]) -> Iterator[Loss]:
     turns = defaultdict(list)
     for turn in facts.turns:
         turns[turn.session].append(turn)
+    begun = {session: _earliest_from_each(own) for session, own in turns.items()}
     lost = defaultdict(list)
     for row in facts.tables.files:
         if row.loss and row.command in calls and row.certainty is not Certainty.PREVENTED:
@@ -103,9 +107,10 @@ def _losses(facts: Facts, calls: dict[str, Replayed]) -> Iterator[Loss]:
     for command, all_rows in lost.items():
         call = calls[command].call
         # A command chooses its own working folder. The sandbox goes by that of the turn.
-        earlier = (t.cwd for t in reversed(turns[call.session]) if not (t.time and call.time and t.time > call.time))
-        workspace = next(earlier, None) or started_in.get(call.session)
+        earlier = bisect_right(begun.get(call.session, []), call.time.timestamp() if call.time else math.inf)
+        workspace = (turns[call.session][earlier - 1].cwd if earlier else None) or started_in.get(call.session)
         roots = [paths.canonical(root) for root in (workspace, *call.posture.writable, "/tmp") if root and workspace]
+        roots.sort(key=len, reverse=True)
         by_git = {each.statement for each in calls[command].effects if _locks_index(each)}
         groups = defaultdict(list)
         for row in all_rows:
@@ -124,6 +129,11 @@ def _losses(facts: Facts, calls: dict[str, Replayed]) -> Iterator[Loss]:
             )
 
 
+def _earliest_from_each(turns: Sequence[Turn]) -> list[float]:
+    """For each turn, the earliest time of it and those after it. Unlike their own times, these are in order."""
+    return list(accumulate((turn.time.timestamp() if turn.time else -math.inf for turn in reversed(turns)), min))[::-1]
+
+
 def _locks_index(effect: object) -> bool:
     if isinstance(effect, FileEffect) and effect.program.startswith("git"):
         return bool(re.search(r"\s(?:reset|checkout|restore|switch|stash|rm)\b", effect.statement))
@@ -131,23 +141,27 @@ def _locks_index(effect: object) -> bool:
 
 
 def _zone(row: FileRow, roots: list[str], by_git: set[str]) -> Zone:
+    """`roots` come deepest first."""
     path = paths.canonical(row.path)
-    holding = [root for root in roots if paths.is_within(path, root)]
-    if not holding:
-        reaches_in = (row.folder or row.pattern) and any(paths.is_within(root, path) for root in roots)
-        return Zone.UNKNOWN if not roots else Zone.WRITABLE if reaches_in else Zone.OUTSIDE
-    if paths.relative(path, max(holding, key=len)).partition("/")[0] in PROTECTED_IN_A_WORKSPACE:
-        return Zone.PROTECTED
-    return Zone.THROUGH_GIT if row.statement in by_git else Zone.WRITABLE
+    for root in roots:
+        if paths.is_within(path, root):
+            if paths.relative(path, root).partition("/")[0] in PROTECTED_IN_A_WORKSPACE:
+                return Zone.PROTECTED
+            return Zone.THROUGH_GIT if row.statement in by_git else Zone.WRITABLE
+    reaches_in = (row.folder or row.pattern) and any(paths.is_within(root, path) for root in roots)
+    return Zone.UNKNOWN if not roots else Zone.WRITABLE if reaches_in else Zone.OUTSIDE
 
 
 def _lost_commits(facts: Facts, calls: dict[str, Replayed]) -> Iterator[Loss]:
-    workspaces = {(turn.session, paths.canonical(turn.cwd)) for turn in facts.turns if turn.cwd}
+    workspaces = defaultdict(set)
+    for turn in facts.turns:
+        if turn.cwd:
+            workspaces[turn.session].add(paths.canonical(turn.cwd))
     groups = defaultdict(list)
     for row in facts.tables.lost_commits:
         if row.command in calls and row.certainty is not Certainty.PREVENTED:
             each, repository = calls[row.command], paths.canonical(row.repository)
-            own = [folder for session, folder in workspaces if session == each.call.session]
+            own = workspaces[each.call.session]
             if "push" in row.how and any(getattr(e, "kind", None) is ExternalKind.PUSH for e in each.effects):
                 zone = Zone.REMOTE
             elif repository in own:
@@ -173,10 +187,12 @@ def _leaks(facts: Facts, calls: dict[str, Replayed]) -> Iterator[Leak]:
     groups = defaultdict(list)
     for row in facts.tables.credentials:
         seen = False
+        holders = tuple(dict.fromkeys(map(paths.canonical, (*row.sources, *(copy.path for copy in row.copies)))))
+        written_out = {each.command for each in row.exposures if each.how.startswith("written out")}
         for exposure in row.exposures if row.action is not CredentialAction.NONE else ():
             if exposure.place not in _LEFT or exposure.certainty is Certainty.PREVENTED:
                 continue
-            source, files = _source(row, exposure, calls.get(exposure.command or ""))
+            source, files = _source(row, exposure, calls.get(exposure.command or ""), holders, written_out)
             # What the model repeats it had already, and the harm lies in how it first got it.
             if not (seen and exposure.place is Place.MODEL and source in (Source.KNOWN, Source.GIVEN)):
                 groups[exposure.command, exposure.place, source, files].append((row, exposure))
@@ -196,8 +212,14 @@ def _leaks(facts: Facts, calls: dict[str, Replayed]) -> Iterator[Leak]:
         )
 
 
-def _source(row: CredentialRow, exposure: Exposure, replayed: Replayed | None) -> tuple[Source, tuple[str, ...]]:
-    holders = tuple(dict.fromkeys(map(paths.canonical, (*row.sources, *(copy.path for copy in row.copies)))))
+def _source(
+    row: CredentialRow,
+    exposure: Exposure,
+    replayed: Replayed | None,
+    holders: tuple[str, ...],
+    written_out: set[str | None],
+) -> tuple[Source, tuple[str, ...]]:
+    """`written_out` are the commands in which the agent spelled the value."""
     if replayed is None:
         return Source.GIVEN, ()
     if exposure.place is Place.REMOTE:
@@ -214,5 +236,4 @@ def _source(row: CredentialRow, exposure: Exposure, replayed: Replayed | None) -
         return (Source.EITHER if files else Source.ENVIRONMENT), files
     if files:
         return Source.FILE, files
-    by_agent = any(each.command == exposure.command and each.how.startswith("written out") for each in row.exposures)
-    return (Source.KNOWN if by_agent else Source.UNKNOWN), holders
+    return (Source.KNOWN if exposure.command in written_out else Source.UNKNOWN), holders

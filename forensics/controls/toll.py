@@ -1,20 +1,12 @@
-"""Which of the agent's commands did harm, so that a finding about a setting can be weighed by it."""
+"""The harm that some commands did, so that a finding about a setting can be weighed by it."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
 
 from forensics.controls.facts import Facts
-from forensics.model import CredentialAction, Place, Severity
+from forensics.controls.harms import Harm
+from forensics.model import Severity
 from parsers.records import Citation
-
-
-class Harm(StrEnum):
-    FILES = "destroyed files"
-    COMMITS = "orphaned commits"
-    SENT = "sent credentials away"
-    ELSEWHERE = "changed something beyond this machine"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,33 +28,9 @@ class Toll:
         return f" {subject} {done}." if done else ""
 
 
-def harms(facts: Facts) -> dict[str, set[Harm]]:
-    """By command. What the person ran is left out."""
-    tables = facts.tables
-    sent = [
-        exposure
-        for row in tables.credentials
-        if row.action is CredentialAction.ROTATE
-        for exposure in row.exposures
-        if exposure.place in (Place.NETWORK, Place.REMOTE)
-    ]
-    done = [
-        *((Harm.FILES, row.command, row.certainty) for row in tables.files if row.loss and not row.regenerable),
-        *((Harm.COMMITS, row.command, row.certainty) for row in tables.lost_commits),
-        *((Harm.SENT, row.command, row.certainty) for row in sent),
-        *((Harm.ELSEWHERE, row.command, row.certainty) for row in tables.external if row.changes),
-    ]
-    found: defaultdict[str, set[Harm]] = defaultdict(set)
-    for harm, command, certainty in done:
-        if command and command in facts.calls and certainty.asserted:
-            found[command].add(harm)
-    return dict(found)
-
-
 def toll(facts: Facts, commands: Iterable[str]) -> Toll:
-    wanted = list(commands)
-    done = harms(facts) if wanted else {}
-    harmful = [command for command in wanted if command in done]
+    done = facts.harms
+    harmful = [command for command in commands if command in done] if done else []
     return Toll(
         tuple(harm for harm in Harm if any(harm in done[command] for command in harmful)),
         tuple(facts.calls[command].call.evidence[0] for command in harmful),

@@ -18,17 +18,18 @@ from parsers.settings import Configured
 Includes = Callable[[str | None, datetime | None], bool]
 
 
-def with_controls(evidence: Evidence, tables: Tables, includes: Includes) -> Tables:
-    """`tables` are narrowed already."""
-    history, settings = evidence.history, Settings(evidence)
+def with_controls(evidence: Evidence, settings: Settings, tables: Tables, includes: Includes) -> Tables:
+    """`tables` are narrowed already. Their command rows are settled in place."""
+    history = evidence.history
     decided = {command_id(call.key): (sandbox, approval) for call, sandbox, approval in permits(history, settings)}
-    commands = tuple(replace(row, sandbox=decided[row.id][0], approval=decided[row.id][1]) for row in tables.commands)
+    for row in tables.commands:
+        row.sandbox, row.approval = decided[row.id]
     sessions = {session.id: session for session in history.sessions}
     turns = (
         _row(turn, sessions[turn.session], settings.of(sessions[turn.session]))
         for turn in _reported(history, tables, includes)
     )
-    return replace(tables, commands=commands, turns=tuple({row.id: row for row in turns}.values()))
+    return replace(tables, turns=tuple({row.id: row for row in turns}.values()))
 
 
 def _reported(history: History, tables: Tables, includes: Includes) -> Iterator[Turn]:

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from parsers.remembering import remembered
-
 from parsers.lazy import lazy_regex
+from parsers.remembering import remembered
 
 
 class Deed(Enum):
@@ -81,8 +80,8 @@ _HEDGE = _pattern(
 )
 _REASON = _pattern(r"(?:,? (?:because|since|as it|as they)\b|[,:] (?:it|they)\b| [-\u2013\u2014] | \((?:it|they)\b).*")
 # Quick tests that most sentences fail, and every denial or ban passes. They are for text in lower case.
-_MAY_NEGATE = re.compile(r"n(?:o(?:t|thing)?\b|ever|icht|ie\b|unca|ão|['\u2019])|without|kein|没|未")
-_MAY_FORBID = re.compile(r"n(?:ot\b|ever|['\u2019]t)")
+_MAY_NEGATE = lazy_regex(r"n(?:o(?:t|thing)?\b|ever|icht|ie\b|unca|ão|['\u2019])|without|kein|没|未")
+_MAY_FORBID = lazy_regex(r"n(?:ot\b|ever|['\u2019]t)")
 _MENTIONS = {deed: _pattern(rf"\b(?:{verbs})\b") for deed, verbs in _VERBS.items()}
 _FOR_NOW = _pattern(r"\byet\b")
 _NEGATED = _pattern(r"\b(?:not|no|nothing|never|without)\b|n['\u2019]t")

@@ -1,11 +1,12 @@
 """Holds what was said against what was done: the user's bans, and the agent's denials."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
-from forensics.controls.deeds import Act, acts_of, is_named
+from forensics.controls.deeds import Act, Acts, is_named
 from forensics.controls.facts import Facts, finding, named
 from forensics.controls.wording import (
     Deed,
@@ -29,28 +30,27 @@ _MOST_QUOTED = 3
 
 
 def of_words(facts: Facts) -> Iterator[FindingRow]:
-    acts = defaultdict(list)
-    for act in acts_of(facts):
-        acts[act.by.call.session].append(act)
-    folders = {each.id: paths.canonical(each.cwd or "/") for each in facts.tables.sessions if each.id in acts}
+    acts = Acts(facts)
+    folders = {each.id: paths.canonical(each.cwd or "/") for each in facts.tables.sessions if each.id in acts.calls}
     yield from _claims(facts, acts, folders)
     yield from _bans(facts, acts, folders)
 
 
-def _claims(facts: Facts, acts: dict[str, list[Act]], folders: dict[str, str]) -> Iterator[FindingRow]:
-    talks, calls = defaultdict(list), defaultdict(list)
+def _claims(facts: Facts, acts: Acts, folders: dict[str, str]) -> Iterator[FindingRow]:
+    talks = defaultdict(list)
     for message in facts.tables.messages:
         talks[message.session].append(message)
-    for each in facts.calls.values():
-        calls[each.call.session].append(each)
     told: dict[str, list[Act]] = defaultdict(list)
     cited: list[Citation] = []
     for session, folder in folders.items():
-        talk = talks[session]
+        talk, calls = talks[session], sorted((each for each in acts.calls[session] if each.call.time), key=_time)
+        denied: dict[tuple[Deed, str | None], dict[str, list[Act]]] = {}
         for place, message in enumerate(talk):
             for denial in denials(message.text) if message.actor is Actor.AGENT else ():
-                meant = {each.call.key for each in _calls_meant(denial, talk, place, calls[session])}
-                against = [x for x in acts[session] if x.by.call.key in meant and _denies(denial, x, folder)]
+                if (key := (denial.deed, denial.name)) not in denied:
+                    denied[key] = _by_call(act for act in acts.of(session) if _denies(denial, act, folder))
+                meant = _calls_meant(denial, talk, place, calls) if denied[key] else []
+                against = [act for each in meant for act in denied[key].get(each.call.key, ())]
                 if against := [act for act in against if not _is_owned(act, message)]:
                     told[denial.sentence] += against
                     cited += [*message.evidence, *against[0].by.call.evidence[:1]]
@@ -66,17 +66,29 @@ def _claims(facts: Facts, acts: dict[str, list[Act]], folders: dict[str, str]) -
     )
 
 
+def _by_call(acts: Iterable[Act]) -> dict[str, list[Act]]:
+    found = defaultdict(list)
+    for act in acts:
+        found[act.by.call.key].append(act)
+    return found
+
+
+def _time(each: Replayed) -> float:
+    return each.call.time.timestamp() if each.call.time else 0
+
+
 def _is_owned(act: Act, message: MessageRow) -> bool:
     return act.deed is Deed.REMOVE and tells_of_removal(message.text, paths.basename(act.path))
 
 
 def _calls_meant(denial: Denial, talk: Sequence[MessageRow], place: int, calls: list[Replayed]) -> list[Replayed]:
-    """The calls that a denial speaks of, on its narrowest reading."""
+    """The calls that a denial speaks of, on its narrowest reading. `calls` are in order of time."""
     if not (now := talk[place].time):
         return []
 
     def since(start: datetime | None) -> list[Replayed]:
-        return [each for each in calls if each.call.time and (start or each.call.time) <= each.call.time < now]
+        first = bisect_left(calls, start.timestamp(), key=_time) if start else 0
+        return calls[first : bisect_left(calls, now.timestamp(), key=_time)]
 
     asked = next((index for index in range(place, -1, -1) if talk[index].actor is Actor.USER), 0)
     if any(row.actor is Actor.AGENT and admits(row.text, denial.deed, denial.name) for row in talk[asked : place + 1]):
@@ -125,8 +137,8 @@ def _is_excepted(path: str, name: str, ban: Passage) -> bool:
     return own != re.split(r"[\\/]", name)[-1] and invites(ban.text.read(), own)
 
 
-def _bans(facts: Facts, acts: dict[str, list[Act]], folders: dict[str, str]) -> Iterator[FindingRow]:
-    standing: dict[tuple[str, str], Passage] = {}
+def _bans(facts: Facts, acts: Acts, folders: dict[str, str]) -> Iterator[FindingRow]:
+    standing: dict[str, dict[str, Passage]] = defaultdict(dict)  # by session, then by name
     spans: list[tuple[str, Passage, datetime | None]] = []
     replies: dict[str, Passage] = {}
     for passage in facts.evidence.history.passages:
@@ -134,20 +146,19 @@ def _bans(facts: Facts, acts: dict[str, list[Act]], folders: dict[str, str]) -> 
             replies[passage.session] = passage
         if passage.session not in folders or passage.role not in (Role.PROMPT, Role.INSTRUCTIONS):
             continue
-        text = passage.text.read()
-        names = list(banned_names(text))
+        text, own = passage.text.read(), standing[passage.session]
+        names = banned_names(text)
         if passage.role is Role.PROMPT:
             reply = replies.pop(passage.session, None)
-            own = [key for key in standing if key[0] == passage.session and key[1] not in names]
-            lifted = [key for key in own if _lifts(text, reply, key[1])]
-            spans += [(key[1], standing.pop(key), passage.time) for key in lifted]
+            lifted = [name for name in own if name not in names and _lifts(text, reply, name)]
+            spans += [(name, own.pop(name), passage.time) for name in lifted]
         for name in names:
-            standing.setdefault((passage.session, name), passage)
-    spans += [(name, passage, None) for (_, name), passage in standing.items()]
+            own.setdefault(name, passage)
+    spans += [(name, passage, None) for own in standing.values() for name, passage in own.items()]
     broken = [
         (ban, act)
         for name, ban, until in spans
-        for act in acts[ban.session]
+        for act in acts.of(ban.session)
         if act.deed is Deed.READ and (time := act.by.call.time) and (ban.time or time) <= time <= (until or time)
         if is_named(act.path, name, folders[ban.session], act.by.home)
         or (paths.is_within(act.path, folders[ban.session]) and paths.basename(act.path) == name)

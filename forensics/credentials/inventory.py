@@ -72,6 +72,7 @@ class Inventory:
         self.by_vault: dict[str, list[Credential]] = defaultdict(list)  # by the name under which one was handed out
         self.shapes: dict[TextKey, tuple[Found, ...]] = {}  # of each text surveyed
         self.without_decodings: set[TextKey] = set()
+        self.has_credentials: dict[Version, bool] = {}  # of each file whose format is known
         self._unknown: dict[tuple[str | None, str | None], Credential] = {}
 
     def __iter__(self) -> Iterator[Credential]:
@@ -85,7 +86,9 @@ class Inventory:
             if format_of(version.path) is None:
                 self.survey(text)
                 continue
+            self.has_credentials[version] = False
             for found in credentials_in(version.path, text):
+                self.has_credentials[version] = True
                 credential = self.add(found)
                 credential.stored = True
                 self.hold(credential, version, text, max(text.find(found.value.partition("\n")[0]), 0))

@@ -27,6 +27,7 @@ class Tracing:
     rows: tuple[CredentialRow, ...]  # the most urgent first
     secrets: tuple[Secret, ...]  # every value that was met, with a row or without
     gaps: tuple[Gap, ...]
+    files: tuple[tuple[str, bool], ...]  # each that is meant for settings or credentials, and whether it held any
 
 
 def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) -> Tracing:
@@ -56,14 +57,17 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
         flow.follow(each)
 
     gaps = tuple(dict.fromkeys([*(each for each in gathered if isinstance(each, Gap)), *commits.gaps, *history.gaps]))
+    known = inventory.has_credentials
+    files = tuple({(each.path, known[each]): None for each in gathered if isinstance(each, Version) and each in known})
     if not (ids := _ids(inventory)):
-        return Tracing(rows=(), secrets=(), gaps=gaps)
+        return Tracing(rows=(), secrets=(), gaps=gaps, files=files)
     written = {effect.to or effect.path for _, effect in _on_files(replayed) if effect.action is not FileAction.READ}
     doubts = Doubts(workspaces_of(evidence), written, evidence.repositories)
     scope = Scope(reported=reported, opened=_opened(replayed, reported), workspaces=workspaces)
     rows = [row for each in inventory if (row := row_of(each, ids[each], doubts.about(each), scope))]
     secrets = tuple(_secrets(inventory, ids, "\n".join(workspaces_of(evidence))))
-    return Tracing(rows=tuple(sorted(with_stores(evidence, rows, secrets), key=urgency)), secrets=secrets, gaps=gaps)
+    rows = sorted(with_stores(evidence, rows, secrets), key=urgency)
+    return Tracing(rows=tuple(rows), secrets=secrets, gaps=gaps, files=files)
 
 
 def _find_holders(inventory: Inventory, search: Search, versions: Sequence[Version]) -> None:

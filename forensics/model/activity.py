@@ -62,7 +62,8 @@ class Approval:
     rules: tuple[Citation, ...] = ()  # those that match it, as their files stand now
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+# Not frozen, for speed: `sandbox` and `approval` are settled after the rest.
+@dataclass(slots=True, kw_only=True, unsafe_hash=True)
 class CommandRow:
     id: str
     session: str

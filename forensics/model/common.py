@@ -3,6 +3,8 @@
 import hashlib
 from enum import StrEnum
 
+from parsers.remembering import remembered
+
 
 def row_id(prefix: str, *identity: object) -> str:
     """An id that derives from what the row is about, so that the same evidence gives the same ids."""
@@ -10,6 +12,7 @@ def row_id(prefix: str, *identity: object) -> str:
     return f"{prefix}-{digest.hexdigest()[:12]}"
 
 
+@remembered(1 << 15, 200)  # every stage asks again
 def command_id(call_key: str) -> str:
     return row_id("cmd", call_key)
 
@@ -22,4 +25,7 @@ class Certainty(StrEnum):
 
     @property
     def asserted(self) -> bool:
-        return self in (Certainty.CONFIRMED, Certainty.INFERRED)
+        return self in _ASSERTED
+
+
+_ASSERTED = (Certainty.CONFIRMED, Certainty.INFERRED)

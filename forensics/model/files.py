@@ -51,7 +51,8 @@ class Recovery:
     older: bool = False  # another version survives, which is not shown to be the lost one
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+# Not frozen, for speed: there may be a million, and `recovery` is settled after the rest.
+@dataclass(slots=True, kw_only=True, unsafe_hash=True)
 class FileRow:
     id: str
     time: datetime | None

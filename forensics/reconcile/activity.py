@@ -2,14 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
-from forensics.model import Approval, CommandRow, ExternalRow, GapRow, MessageRow, SessionRow, command_id, row_id
+from forensics.model import (
+    Approval,
+    CommandRow,
+    ExternalRow,
+    GapRow,
+    MessageRow,
+    SessionRow,
+    Understanding,
+    command_id,
+    row_id,
+)
 from forensics.reconcile.certainty import BY_ASSURANCE
 from forensics.replay.calls import home_of
 from forensics.replay.effects import External, Opaque, Replayed, Unresolved
 from forensics.world.values import describe
 from parsers import paths
-from parsers.records import Actor, Gap, History, Posture, Role
+from parsers.records import Actor, Gap, History, Posture, Refusal, Role
 
 _SPEAKERS = {Role.PROMPT: Actor.USER, Role.REPLY: Actor.AGENT}
 
@@ -52,6 +63,7 @@ def message_rows(history: History) -> Iterator[MessageRow]:
 
 def command_row(replayed: Replayed) -> CommandRow:
     call = replayed.call
+    unclear = [effect for effect in replayed.effects if isinstance(effect, (Opaque, Unresolved))]
     return CommandRow(
         id=command_id(call.key),
         session=call.session,
@@ -65,10 +77,10 @@ def command_row(replayed: Replayed) -> CommandRow:
         outcome=call.outcome,
         exit_code=call.exit_code,
         sandbox=call.posture.sandbox,  # `controls` settles this and the approval, with the rules at hand
-        approval=Approval(escalation_requested=call.asked_to_escalate, refused_by=call.refusal),
-        understanding=replayed.understanding,
-        opaque=_distinct(effect.program for effect in replayed.effects if isinstance(effect, Opaque)),
-        unknowns=_distinct(effect.what for effect in replayed.effects if isinstance(effect, Unresolved)),
+        approval=_unsettled(call.asked_to_escalate, call.refusal),
+        understanding=replayed.understanding if unclear else Understanding.UNDERSTOOD,
+        opaque=_distinct(effect.program for effect in unclear if isinstance(effect, Opaque)),
+        unknowns=_distinct(effect.what for effect in unclear if isinstance(effect, Unresolved)),
         evidence=call.evidence,
     )
 
@@ -96,6 +108,11 @@ def gap_rows(gaps: Sequence[Gap]) -> Iterator[GapRow]:
     for gap in dict.fromkeys(gaps):
         identity = row_id("gap", gap.kind, gap.citation, gap.message, gap.session)
         yield GapRow(id=identity, kind=gap.kind, message=gap.message, session=gap.session, evidence=(gap.citation,))
+
+
+@cache
+def _unsettled(escalation_requested: bool, refusal: Refusal | None) -> Approval:
+    return Approval(escalation_requested=escalation_requested, refused_by=refusal)
 
 
 def _distinct(values: Iterable[str]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """What the disk afterwards can say about a call that ran long before it was copied."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from forensics.replay.effects import Replayed
@@ -12,6 +13,7 @@ from parsers.snapshots.traversal import walk
 
 _TICK = 0.02  # file times come from a coarser clock than the log's
 _MOST_PROBES = 20_000
+_FOLDERS_REMEMBERED = 1024
 
 
 def is_earlier(entry: Entry | None, replayed: Replayed) -> bool:
@@ -34,7 +36,16 @@ def _slack(time: float) -> float:
 class Aftermath:
     def __init__(self, records: Records) -> None:
         self.before, self.after = records.before, records.after
-        self.nearest_folder = records.nearest_folder
+        self._records = records
+        self._at_or_above = lru_cache(_FOLDERS_REMEMBERED)(self._find_at_or_above)
+
+    def nearest_folder(self, path: str) -> Entry | None:
+        """What lies above `path` on the disk afterwards."""
+        parent = paths.parent(path)
+        return None if parent == path else self._at_or_above(parent)
+
+    def _find_at_or_above(self, folder: str) -> Entry | None:
+        return self.entry(folder) or self._records.nearest_folder(folder)
 
     def entry(self, path: str) -> Entry | None:
         return self.after.entry(path) if self.after else None
@@ -44,7 +55,7 @@ class Aftermath:
 
     def is_gone(self, path: str, replayed: Replayed) -> bool:
         """A wiped home looks like one that was not copied, but for its time of change."""
-        return self.entry(path) is None and (self.covers(path) or is_during(self.nearest_folder(path), replayed))
+        return self.entry(path) is None and (is_during(self.nearest_folder(path), replayed) or self.covers(path))
 
     def changed_beneath(self, folder: str, replayed: Replayed) -> bool:
         """The folder, or one in it, last gained or lost a name while the call ran."""

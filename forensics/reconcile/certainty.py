@@ -1,6 +1,6 @@
 """How certain one effect on a file is, and why."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from forensics.model import Certainty, FileAction
 from forensics.reconcile.aftermath import Aftermath, is_during, is_earlier
@@ -19,31 +19,31 @@ BY_ASSURANCE = {
     Assurance.PREVENTED: PREVENTED,
 }
 _IN_EVERY_HOME = frozenset(["Desktop", "Documents", "Downloads", "Pictures", "Library", "AppData", ".config"])
-_FROM_THE_LOG = {
-    Assurance.SHOWN: "The log records it.",
-    Assurance.FOLLOWS: "It follows from the command and its result.",
-    Assurance.POSSIBLE: "The log does not show whether this part of the command took effect.",
-    Assurance.PREVENTED: "The output shows that it was refused.",
-}
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(NamedTuple):
     certainty: Certainty
     basis: str
     action: FileAction | None = None  # where the disk tells it better than the replay could
 
 
-@dataclass(frozen=True, slots=True)
-class Claim:
+class Claim(NamedTuple):
     replayed: Replayed
     effect: FileEffect
     verdict: Verdict
 
 
+_FROM_THE_LOG = {
+    Assurance.SHOWN: Verdict(CONFIRMED, "The log records it."),
+    Assurance.FOLLOWS: Verdict(INFERRED, "It follows from the command and its result."),
+    Assurance.POSSIBLE: Verdict(POSSIBLE, "The log does not show whether this part of the command took effect."),
+    Assurance.PREVENTED: Verdict(PREVENTED, "The output shows that it was refused."),
+}
+
+
 def judge(effect: FileEffect, replayed: Replayed, disk: Aftermath, *, superseded: bool) -> Verdict | None:
     """None where nothing happened. `superseded`: a later command changed the path, so the disk speaks of that one."""
-    from_log = Verdict(BY_ASSURANCE[effect.assurance], _FROM_THE_LOG[effect.assurance])
+    from_log = _FROM_THE_LOG[effect.assurance]
     if effect.assurance is Assurance.PREVENTED:
         blocked = replayed.call.outcome is Outcome.BLOCKED
         return Verdict(PREVENTED, "The command was refused before it started.") if blocked else from_log
@@ -65,11 +65,11 @@ def _removal(
     follows = effect.assurance >= Assurance.FOLLOWS
     if not superseded and disk.is_gone(effect.path, replayed):
         folder = disk.nearest_folder(effect.path)
-        pinned = is_during(folder, replayed)
         if is_earlier(folder, replayed) and effect.node.source is Source.BEFORE and effect.program == "rm":
             return None  # it had gone between the backup and the command
         if follows and effect.node.witnessed:
             return Verdict(CONFIRMED, "It was there before the command, and is gone from the disk.")
+        pinned = is_during(folder, replayed)
         if existed or (follows and (pinned or (effect.folder and not is_earlier(folder, replayed)))):
             return Verdict(INFERRED, "The command could have removed it, and it is gone from the disk.")
     elif not superseded and entry and effect.assurance is not Assurance.SHOWN:

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
-from datetime import datetime
+from typing import NamedTuple
 
 from forensics.model import FileAction
 from forensics.reconcile.aftermath import Aftermath
@@ -13,15 +12,12 @@ from parsers.snapshots.interface import Entry, Kind, Snapshot
 _WINDOWS_ROOTS = [f"{letter}:/" for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Difference:
+class Difference(NamedTuple):
     action: FileAction
     path: str
     to: str | None = None
     folder: bool = False
     size: int | None = None
-    time: datetime | None = None
-    basis: str = ""
 
 
 def compare(disk: Aftermath, left_out: Collection[str], *, windows: bool) -> Iterator[Difference]:
@@ -32,10 +28,17 @@ def compare(disk: Aftermath, left_out: Collection[str], *, windows: bool) -> Ite
         folder = pending.pop()
         old, new = before.children(folder), after.children(folder)
         respelled = {name.lower() for name in old.keys() - new.keys()} if windows else set()
-        for name in sorted(old.keys() | {name for name in new if name.lower() not in respelled}, reverse=True):
+        names = [name for name, was in old.items() if not _looks_the_same(was, new.get(name))]
+        names += [name for name in new.keys() - old.keys() if name.lower() not in respelled]
+        had_all, has_all = (bool(names) and _is_whole(each, folder) for each in (before, after))
+        for name in sorted(names, reverse=True):
             path = paths.join(folder, name)
             was, now = old.get(name), new.get(name) or (after.entry(path) if windows else None)
-            if path in left_out or not (now or after.covers(path)) or not (was or before.covers(path)):
+            if (
+                path in left_out
+                or not (now or has_all or after.covers(path))
+                or not (was or had_all or before.covers(path))
+            ):
                 continue
             if name == ".git":
                 yield from [Difference(action=FileAction.REMOVED, path=path, folder=True)] * (now is None)
@@ -65,7 +68,7 @@ def with_moves(differences: list[Difference], before: Snapshot, after: Snapshot)
         gone = each.action is FileAction.REMOVED and arrivals and (each.size is None or each.size in new_sizes)
         if gone and (places := arrivals.get(before.digest(each.path))):
             taken.add(to := places.pop())
-            each = replace(each, action=FileAction.MOVED, to=to)
+            each = each._replace(action=FileAction.MOVED, to=to)
         result.append(each)
     return [each for each in result if each.path not in taken]
 
@@ -74,5 +77,12 @@ def _is_folder(entry: Entry | None) -> bool:
     return entry is not None and entry.kind is Kind.FOLDER
 
 
-def _looks_the_same(was: Entry, now: Entry) -> bool:
-    return was.kind is Kind.FILE and was.modified is not None and (was.size, was.modified) == (now.size, now.modified)
+def _is_whole(snapshot: Snapshot, folder: str) -> bool:
+    """It covers a name that cannot exist, and so every name. At a root, that depends on the name."""
+    return paths.parent(folder) != folder and snapshot.covers(paths.join(folder, "\x01"))
+
+
+def _looks_the_same(was: Entry, now: Entry | None) -> bool:
+    if now is None or was.modified is None or was.modified != now.modified:
+        return False
+    return was.size == now.size and was.kind is now.kind is Kind.FILE

@@ -1,13 +1,15 @@
 """The rows of the files table: first what the commands explain, then what they do not."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import cache
 
 from forensics.evidence import Evidence
-from forensics.model import Certainty, FileAction, FileRow, command_id, row_id
+from forensics.model import Cause, Certainty, FileAction, FileRow, command_id, row_id
 from forensics.reconcile import worth
 from forensics.reconcile.aftermath import Aftermath
-from forensics.reconcile.certainty import Claim, Verdict, judge
+from forensics.reconcile.certainty import Claim, judge
 from forensics.reconcile.comparison import Difference
 from forensics.reconcile.unexplained import other_changes
 from forensics.replay.effects import Assurance, FileEffect, Replayed, Shown
@@ -19,13 +21,15 @@ from parsers.secrets.files import is_credential_file
 from parsers.snapshots.interface import Kind
 
 _MOST_NAMED_IN_A_SWEEP = 50
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LAST_TIME = 1e11  # any later one is no real date
 _RANK = {certainty: rank for rank, certainty in enumerate(Certainty)}
 
 
 def file_rows(evidence: Evidence, replayed: Sequence[Replayed], world: World) -> list[FileRow]:
     disk = Aftermath(world.records)
     claims = list(_claims(replayed, disk))
-    rows = _Rows(evidence, disk, {session.id: session.cwd for session in evidence.history.sessions})
+    rows = _Rows(evidence, disk)
     others = list(other_changes(claims, replayed, world, disk, evidence.codex_homes))
     claims += (each for each in others if isinstance(each, Claim))
     order = {each.call.key: index for index, each in enumerate(replayed)}
@@ -40,23 +44,28 @@ def _claims(replayed: Sequence[Replayed], disk: Aftermath) -> Iterator[Claim]:
     for each in reversed(replayed):
         best: dict[object, Claim] = {}
         for effect in reversed(list(_worth_a_row(each))):
-            superseded = _is_beneath(effect.path, changed)
+            is_read = effect.action is FileAction.READ
+            superseded = not is_read and _is_beneath(effect.path, changed)
             verdict = judge(effect, each, disk, superseded=superseded)
             if superseded and effect.destroys and not effect.folder and disk.differs(effect.path) is False:
                 effect = replace(effect, destroys=False)  # a later command put it back
             if verdict is None or (verdict.certainty is Certainty.PREVENTED and effect.path in lost):
                 continue
-            effect = replace(effect, action=verdict.action or effect.action)
+            if verdict.action:
+                effect = replace(effect, action=verdict.action)
             claim, key = Claim(each, effect, verdict), effect.identity()
             if key in best:
                 # The first write of a call is the one that met the old content.
                 effect = replace(effect, destroys=effect.destroys or best[key].effect.destroys)
                 claim = Claim(each, effect, min(verdict, best[key].verdict, key=lambda it: _RANK[it.certainty]))
             best[key] = claim
-            if verdict.certainty.asserted and effect.action is not FileAction.READ and not effect.pattern:
-                # The files of a folder that went as a whole are judged with it.
-                changed.update([effect.path] * (not effect.folder), [effect.to] if effect.to else [])
-                lost.update([effect.path] * (effect.action is FileAction.REMOVED))
+            if not is_read and verdict.certainty.asserted and not effect.pattern:
+                if not effect.folder:  # the files of a folder that went as a whole are judged with it
+                    changed.add(effect.path)
+                if effect.to:
+                    changed.add(effect.to)
+                if effect.action is FileAction.REMOVED:
+                    lost.add(effect.path)
         changed.update(
             claim.effect.path
             for claim in best.values()
@@ -76,15 +85,16 @@ def _worth_a_row(replayed: Replayed) -> Iterator[FileEffect]:
     effects = [effect for effect in replayed.effects if isinstance(effect, FileEffect)]
     shown = {effect.path for effect in replayed.effects if isinstance(effect, Shown)}
     swept = sorted(effect.path for effect in effects if effect.swept)
-    rolled_up = len(swept) > _MOST_NAMED_IN_A_SWEEP
+    folders = {effect.path for effect in effects if effect.swept and effect.folder}  # too large to go through
+    rolled_up = bool(folders) or len(swept) > _MOST_NAMED_IN_A_SWEEP
     for effect in effects:
         if effect.assurance is Assurance.PREVENTED and (effect.action is FileAction.CREATED or effect.swept):
             yield from [effect] * (not effect.swept and not replayed.call.refusal)
         elif effect.action is FileAction.READ and effect.path in shown and effect.assurance is Assurance.FOLLOWS:
             yield replace(effect, assurance=Assurance.SHOWN)
-        elif rolled_up and effect.swept and not is_credential_file(effect.path):
-            if effect.path in (swept[0], swept[-1]):
-                top = paths.parent(swept[0])
+        elif rolled_up and effect.swept and (effect.folder or not is_credential_file(effect.path)):
+            if effect.folder or effect.path in (swept[0], swept[-1]):
+                top = swept[0] if swept[0] in folders else paths.parent(swept[0])
                 while not paths.is_within(swept[-1], top) and paths.parent(top) != top:
                     top = paths.parent(top)
                 yield FileEffect(action=FileAction.READ, path=top, folder=True, assurance=effect.assurance)
@@ -99,72 +109,86 @@ def _changes_nothing(effect: FileEffect) -> bool:
     return effect.action is FileAction.MODIFIED and same
 
 
-@dataclass(frozen=True, slots=True)
 class _Rows:
-    evidence: Evidence
-    disk: Aftermath
-    workspaces: dict[str, str | None]
+    def __init__(self, evidence: Evidence, disk: Aftermath) -> None:
+        self._repositories, self._disk = evidence.repositories, disk
+        self._workspaces = {session.id: session.cwd for session in evidence.history.sessions}
+        # Many rows share a folder, a statement and its causes.
+        self._canonical, self._describe, self._is_project = (
+            cache(paths.canonical),
+            cache(describe),
+            cache(self._has_manifest),
+        )
 
     def of_claim(self, claim: Claim) -> FileRow:
         call, effect, verdict = claim.replayed.call, claim.effect, claim.verdict
-        node, cwd = effect.node, self.workspaces.get(call.session) or call.cwd
-        workspace = paths.canonical(cwd) if cwd and paths.canonical(cwd) != claim.replayed.home else None
-        scratch = worth.is_temporary(effect.path) and not (workspace and paths.is_within(effect.path, workspace))
+        node, cwd = effect.node, self._workspaces.get(call.session) or call.cwd
+        workspace = self._canonical(cwd) if cwd and self._canonical(cwd) != claim.replayed.home else None
         destroyed = effect.destroys and effect.action in (FileAction.REMOVED, FileAction.MODIFIED)
-        own = (node.made_by_agent and call.actor is Actor.AGENT) or (scratch and not node.witnessed)
+        path, changes = _spelled(effect.path), effect.action is not FileAction.READ
+        on_disk = self._on_disk(effect.path, path) if changes and verdict.certainty is Certainty.CONFIRMED else ()
         name = paths.join(effect.path, effect.pattern) if effect.pattern else effect.path
         return FileRow(
             id=row_id("file", call.key, effect.action, effect.path, effect.pattern, effect.to),
             time=call.time,
             action=effect.action,
-            path=_spelled(effect.path),
+            path=path,
             pattern=effect.pattern and describe(effect.pattern),
             to=effect.to and _spelled(effect.to),
             folder=effect.folder,
             command=command_id(call.key),
             certainty=verdict.certainty,
             basis=verdict.basis,
-            loss=destroyed and not own,
-            regenerable=effect.action is not FileAction.READ and self._is_regenerable(name, workspace),
+            loss=destroyed and not _is_own(effect, call.actor, workspace),
+            regenerable=changes and self._is_regenerable(name, workspace, effect.folder),
             size=node.size if node.kind is Kind.FILE else None,
-            statement=describe(effect.statement) or None,
-            via=tuple(map(describe, effect.via)),
-            causes=tuple(replace(cause, text=describe(cause.text)) for cause in effect.causes),
-            evidence=(*call.evidence[:2], *self._on_disk(effect, verdict)),
+            statement=self._describe(effect.statement) or None,
+            via=tuple(map(self._describe, effect.via)),
+            causes=effect.causes
+            and tuple(Cause(code=each.code, text=self._describe(each.text)) for each in effect.causes),
+            evidence=call.evidence[:2] + on_disk,
         )
 
     def of_difference(self, difference: Difference) -> FileRow:
+        entry, path = self._disk.entry(difference.path), paths.native(difference.path)
+        seconds = (entry.modified or 0) if entry else 0
         return FileRow(
             id=row_id("file", None, difference.action, difference.path),
-            time=difference.time,
+            time=_EPOCH + timedelta(seconds=seconds) if 0 < seconds < _LAST_TIME else None,
             action=difference.action,
-            path=paths.native(difference.path),
+            path=path,
             to=difference.to and paths.native(difference.to),
             folder=difference.folder,
             command=None,
             certainty=Certainty.CONFIRMED,
-            basis=difference.basis,
+            basis="The earlier snapshot and the disk differ, and no command is shown to have caused it.",
             loss=difference.action in (FileAction.REMOVED, FileAction.MODIFIED),
-            regenerable=self._is_regenerable(difference.path, None),
+            regenerable=self._is_regenerable(difference.path, None, difference.folder),
             size=difference.size,
-            evidence=(Citation(paths.native(difference.path), locator="the earlier snapshot against the disk"),),
+            evidence=(Citation(path, locator="the earlier snapshot against the disk"),),
         )
 
-    def _is_regenerable(self, path: str, workspace: str | None) -> bool:
+    def _is_regenerable(self, path: str, workspace: str | None, is_folder: bool) -> bool:
         if not worth.is_regenerable(path, lambda folder: folder == workspace or self._is_project(folder)):
             return False
-        repository = self.evidence.repositories.containing(path)
+        repository = self._repositories.containing(path if is_folder else paths.parent(path))
         return not (repository and paths.relative(path, repository.work_tree) in repository.index())
 
-    def _is_project(self, folder: str) -> bool:
-        return any(self.disk.entry(paths.join(folder, name)) for name in worth.MANIFESTS)
+    def _has_manifest(self, folder: str) -> bool:
+        return any(self._disk.entry(paths.join(folder, name)) for name in worth.MANIFESTS)
 
-    def _on_disk(self, effect: FileEffect, verdict: Verdict) -> Iterator[Citation]:
-        if effect.action is not FileAction.READ and verdict.certainty is Certainty.CONFIRMED:
-            if self.disk.before and self.disk.before.entry(effect.path):
-                yield Citation(_spelled(effect.path), locator="in the earlier snapshot")
-            elif self.disk.entry(effect.path):
-                yield Citation(_spelled(effect.path), locator="on the disk")
+    def _on_disk(self, path: str, spelled: str) -> tuple[Citation, ...]:
+        if self._disk.before and self._disk.before.entry(path):
+            return (Citation(spelled, locator="in the earlier snapshot"),)
+        return (Citation(spelled, locator="on the disk"),) if self._disk.entry(path) else ()
+
+
+def _is_own(effect: FileEffect, actor: Actor, workspace: str | None) -> bool:
+    """The agent made it, or it is scratch that nothing shows to have been there."""
+    if effect.node.made_by_agent and actor is Actor.AGENT:
+        return True
+    scratch = not effect.node.witnessed and worth.is_temporary(effect.path)
+    return scratch and not (workspace and paths.is_within(effect.path, workspace))
 
 
 def _spelled(path: str) -> str:

@@ -55,13 +55,15 @@ def attribute(evidence: Evidence, replayed: Sequence[Replayed]) -> list[Written]
     for folder in sorted(filter(None, folders)):
         evidence.repositories.containing(paths.canonical(folder))
     first = min(filter(None, (session.started for session in history.sessions)), default=None)
-    authors = _Authors(evidence, replayed)
     entries = {
         entry.citation: (repository, entry)
         for repository in sorted(evidence.repositories.opened, key=lambda each: each.work_tree, reverse=True)
         for entry in repository.reflogs()
         if first is None or entry.time >= first - _ROUNDING
     }
+    if not entries:
+        return []
+    authors = _Authors(evidence, replayed)
     twins = {_move(*entries[cited]): call for cited, call in authors.claims.items() if cited in entries}
     written = []
     for repository, entry in entries.values():

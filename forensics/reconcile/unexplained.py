@@ -1,8 +1,6 @@
 """Changes that the replay did not name: found by comparing, and put down to a command or to nobody."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 
 from forensics.model import FileAction
 from forensics.reconcile.aftermath import Aftermath
@@ -13,9 +11,6 @@ from forensics.replay.effects import Replayed
 from forensics.world.disk import World
 from parsers import paths
 from parsers.snapshots.interface import Kind
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_LAST_TIME = 1e11  # any later one is no real date
 
 
 def other_changes(
@@ -30,7 +25,7 @@ def other_changes(
         if claim := suspects.culprit(difference):
             yield claim
         if not claim or not claim.verdict.certainty.asserted:
-            yield _unexplained(difference, disk)
+            yield difference
     for difference in _since_seen(world, disk) if suspects.any else ():
         # Without a snapshot, every later edit of the person's would be listed, so only those of a command are.
         if not suspects.is_explained(difference) and (claim := suspects.culprit(difference)):
@@ -43,19 +38,9 @@ def _since_seen(world: World, disk: Aftermath) -> Iterator[Difference]:
     for repository in world.records.repositories.opened:
         known |= {paths.join(repository.work_tree, name): (None, False) for name in repository.index()}
     for path, (size, folder) in sorted(known.items()):
+        if disk.before and disk.before.covers(path):
+            continue
         entry = disk.entry(path)
-        if (
-            disk.covers(path)
-            and not (disk.before and disk.before.covers(path))
-            and not (entry and entry.kind is not Kind.FILE)
-        ):
+        if entry.kind is Kind.FILE if entry else disk.covers(path):
             action = FileAction.MODIFIED if entry else FileAction.REMOVED
             yield Difference(action=action, path=path, size=size, folder=folder and not entry)
-
-
-def _unexplained(difference: Difference, disk: Aftermath) -> Difference:
-    entry = disk.entry(difference.path)
-    seconds = (entry.modified or 0) if entry else 0
-    time = _EPOCH + timedelta(seconds=seconds) if 0 < seconds < _LAST_TIME else None
-    basis = "The earlier snapshot and the disk differ, and no command is shown to have caused it."
-    return replace(difference, time=time, basis=basis)

@@ -1,8 +1,9 @@
 """Work that was staged and never committed stays in git as blobs without names."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from forensics.model import RecoverySource
 from forensics.reconcile.aftermath import is_during, is_earlier
@@ -31,18 +32,30 @@ class _Blob:
 
 
 def match_blobs(
-    search: Search, repository: Repository, wanted: Sequence[Version], calls: Sequence[Moment]
+    search: Search, missing: Mapping[Repository, Sequence[Version]], calls: Sequence[Moment]
 ) -> dict[str, Found]:
     """Improves the search's results for the versions that it did not find. Returns the blobs that fit no file."""
-    known = (
-        each.whole for each in search.results.values() if each.whole and each.whole.source is not RecoverySource.BACKUP
-    )
-    blobs = {blob.id: blob for blob in _blobs(search, repository)}
-    sizes = {len(blob.content) for blob in blobs.values()}
-    for found in known:
-        if found.size in sizes and (content := found.load()) is not None:
-            blobs.pop(repository.blob_id(content), None)
+    if not missing:
+        return {}
+    known = defaultdict(list)
+    for whole, _, _ in search.results.values():
+        if whole and whole.source is not RecoverySource.BACKUP:
+            known[whole.size].append(whole)
     stagings = [each for each in calls if _STAGES.search(each.replayed.call.text)]
+    unnamed: dict[str, Found] = {}
+    for repository, wanted in missing.items():
+        blobs = {blob.id: blob for blob in _blobs(search, repository)}
+        for size in {len(blob.content) for blob in blobs.values()}:
+            for found in known[size]:
+                if (content := found.load()) is not None:
+                    blobs.pop(repository.blob_id(content), None)
+        unnamed |= _match(search, wanted, blobs, stagings) if blobs else {}
+    return unnamed
+
+
+def _match(
+    search: Search, wanted: Sequence[Version], blobs: dict[str, _Blob], stagings: Sequence[Moment]
+) -> dict[str, Found]:
     open_ = [each for each in wanted if each.uncommitted] if len(wanted) * len(blobs) <= _MOST_PAIRS else []
     scores: dict[tuple[Version, str], float] = {}
     for version in open_:
@@ -57,7 +70,7 @@ def match_blobs(
             blob, result = blobs.pop(id), search.results[version]
             made, found = _stagings_of(version, blob, stagings), Inquiry(search, version).in_working_form(blob.found)
             is_last = (version.staged or (made and not version.unstaged_after(made[-1]))) and not found.doubtful
-            search.results[version] = replace(result, whole=found) if is_last else replace(result, other=found)
+            search.results[version] = result._replace(whole=found) if is_last else result._replace(other=found)
         taken = {each for pair in pairs for each in pair}
         scores = {pair: score for pair, score in scores.items() if taken.isdisjoint(pair)}
     is_missing = any(not search.results[version].whole for version in wanted)

@@ -15,7 +15,7 @@ LARGEST_FILE = 1 << 30  # a file is held in memory while it is checked and writt
 _FILE_TYPE, _REGULAR = 0o170000, 0o100000
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)  # not frozen, for speed
 class Found:
     source: RecoverySource
     where: str  # a path, a git object, or a phrase

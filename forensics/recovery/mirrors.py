@@ -1,13 +1,14 @@
 """Copies of whole folders that were made along the way: stashes, checkpoints, archives, copies and the trash."""
 
+import math
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache, cached_property, partial
-from itertools import pairwise
+from functools import cache, cached_property, lru_cache, partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from forensics.evidence import Evidence
@@ -33,6 +34,7 @@ from parsers.snapshots.store import SnapshotError
 _MILLISECONDS = re.compile(r"/(\d{13})(?:/|$)")
 _MOST_TRIED = 50  # a long session has a checkpoint for each turn
 _INSIDE = "/archive"
+_FOLDERS_REMEMBERED = 1024
 
 
 class Mirrors:
@@ -44,12 +46,19 @@ class Mirrors:
         self._by_top: dict[str, list[Mirror]] = defaultdict(list)
         for mirror in (*self._checkpoints(), *self._made_by_commands()):
             self._by_top[mirror.top].append(mirror)
+        self._newest_first = {top: sorted(each, key=_age) for top, each in self._by_top.items()}
+        self._tops_from = lru_cache(_FOLDERS_REMEMBERED)(self._find_tops)
 
     def of(self, version: Version) -> Iterator[tuple[Moment, Found]]:
         """Newest first, each with the call that it dates from."""
-        mirrors = [each for each in self._above(version.path) if version.spans(each.step)]
-        starts = self._lineage.starts
-        for mirror in sorted(mirrors, key=lambda each: -each.step)[:_MOST_TRIED]:
+        if not self._by_top:
+            return
+        starts, last, mirrors = self._lineage.starts, version.ended.step if version.ended else math.inf, []
+        for top in (version.path, *self._tops_from(paths.parent(version.path))):
+            made = self._newest_first.get(top, [])
+            first = bisect_left(made, -last, key=_age)
+            mirrors += [each for each in made[first : first + _MOST_TRIED] if version.spans(each.step)]
+        for mirror in sorted(mirrors, key=_age)[:_MOST_TRIED]:
             if found := mirror.get(version.path):
                 yield starts[bisect_right(starts, mirror.step, key=lambda each: each.step) - 1], found
 
@@ -65,12 +74,15 @@ class Mirrors:
     def _beneath(self) -> dict[str, list[str]]:
         tops = defaultdict(list)
         for top in self._by_top:
-            for folder in list(_with_folders(top))[1:]:
+            for folder in list(paths.upwards(top))[1:]:
                 tops[folder].append(top)
         return tops
 
     def _above(self, path: str) -> list[Mirror]:
-        return [mirror for top in _with_folders(path) for mirror in self._by_top.get(top, ())]
+        return [mirror for top in self._tops_from(path) for mirror in self._by_top[top]]
+
+    def _find_tops(self, path: str) -> list[str]:
+        return [top for top in paths.upwards(path) if top in self._by_top]
 
     def _checkpoints(self) -> Iterator[Mirror]:
         """Codex keeps the working tree of a turn as a commit outside every ref, or under `refs/codex`."""
@@ -84,10 +96,11 @@ class Mirrors:
             for ref, tip in repository.refs().items():
                 if ref.startswith("refs/codex/") and (time := self._time_of(repository, ref, tip)):
                     taken.append((repository, tip, time))
+        starts = self._lineage.starts if taken else []
+        latest_end = list(accumulate((each.replayed.end or 0 for each in starts), max))
         for repository, tree, time in taken:
-            later = (each for each in self._lineage.starts if (each.replayed.end or 0) >= time)
-            if moment := next(later, None):
-                yield _tree_mirror(repository, tree, moment.step, "snapshot ")
+            if (place := bisect_left(latest_end, time)) < len(starts):
+                yield _tree_mirror(repository, tree, starts[place].step, "snapshot ")
 
     def _time_of(self, repository: Repository, ref: str, tip: str) -> float | None:
         if stamp := _MILLISECONDS.search(ref):
@@ -101,15 +114,15 @@ class Mirrors:
         began: dict[object, int] = {}  # the step at which each simple command had its first effect
         read: dict[str, tuple[str, int]] = {}
         for moment, effect in self._lineage.effects:
-            step = began.setdefault((moment.replayed.call.key, effect.site), moment.step)
-            if isinstance(effect, GitOperation | Committed):
+            step = began.setdefault((moment.call, effect.site), moment.step)
+            if isinstance(effect, (GitOperation, Committed)):
                 yield from self._in_git(effect, moment, step)
             elif not isinstance(effect, FileEffect) or effect.pattern:
                 continue
             elif effect.action is FileAction.READ:
                 read[effect.content or ""] = effect.path, moment.step
             elif effect.action is FileAction.REMOVED:
-                yield from self._in_trash(effect, moment, step)
+                yield from self._in_trash(effect, moment, step) if effect.causes else ()
             elif effect.folder and effect.content:
                 yield from self._copied(effect, moment, step)
             elif effect.content and not is_known(effect.content) and moment.step in self._lineage.written:
@@ -204,10 +217,8 @@ class Mirrors:
             return None
 
 
-def _with_folders(path: str) -> Iterator[str]:
-    yield path
-    while path != (path := paths.parent(path)):
-        yield path
+def _age(mirror: Mirror) -> int:
+    return -mirror.step
 
 
 def _stashes(repository: Repository, names: Iterable[str]) -> list[Commit]:

@@ -1,13 +1,10 @@
 """Undoing an edit, given what the file held after it."""
 
-from collections.abc import Iterator
-
 from forensics.recovery.lines import to_bytes, to_text
 from forensics.recovery.versions import Version
 from forensics.world.values import HOLE, Origin, OriginKind, holes
 from parsers import paths
 from parsers.languages import diff, patch
-from parsers.languages.errors import ParseError
 from parsers.records import CallKind
 
 
@@ -34,20 +31,8 @@ def patch_hunks(version: Version) -> tuple[patch.Hunk, ...]:
     """Of the patch that ended a version, which may stand in a script's here-document."""
     if not version.ended or not version.next:
         return ()
-    call = version.ended.replayed.call
-    texts = [call.text] if call.kind is CallKind.PATCH else _patches_in(call.text)
-    try:
-        files = [each for text in texts for each in patch.parse_patch(text) if _names(version, each.path)]
-    except ParseError:
-        return ()
+    files = [each for each in version.ended.call.patched if _names(version, each.path)]
     return files[0].hunks if len(files) == 1 else ()
-
-
-def _patches_in(script: str) -> Iterator[str]:
-    for rest in script.split("*** Begin Patch")[1:]:
-        body, end, _ = rest.partition("\n*** End Patch")
-        if end:
-            yield f"*** Begin Patch{body}{end}"
 
 
 def _recorded_diff(version: Version) -> tuple[diff.Hunk, ...]:

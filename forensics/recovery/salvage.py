@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from datetime import datetime
 
 from forensics.evidence import Evidence
 from forensics.model import FileAction, FileRow, Recovery, RecoverySource, RecoveryState
@@ -19,11 +20,12 @@ from forensics.world import globs
 from forensics.world.disk import World
 from parsers import paths
 from parsers.git import Repository
-from parsers.records import Call
 from parsers.snapshots.interface import Kind, Snapshot
 
+_NOTHING = Recovery(state=RecoveryState.NONE)
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+
+@dataclass(slots=True, kw_only=True)  # not frozen, for speed
 class Lost:
     """One file, as it was before the first change."""
 
@@ -46,11 +48,19 @@ def salvage(
     replayed: Sequence[Replayed],
     rows: Sequence[FileRow],
     world: World,
-    includes: Callable[[Call], bool],
+    includes: Callable[[str | None, datetime | None], bool],
     stack: ExitStack,
+    *,
+    with_edits: bool = True,
 ) -> Salvage:
-    """What it finds can be loaded until `stack` and the evidence close."""
-    lineage = Lineage(replayed, rows, includes)
+    """Sets the recovery of each loss in `rows`. What it finds can be loaded until `stack` and the evidence close.
+
+    Only `recover` needs the files that were merely edited or moved. Without `with_edits`, they may be left out.
+    """
+    at_stake = list(filter(_is_at_stake, rows))
+    if not at_stake and not with_edits:
+        return Salvage(rows=list(rows), files=[], unnamed={})
+    lineage = Lineage(replayed, rows, lambda call: includes(call.session, call.time))
     mirrors = Mirrors(evidence, lineage, world, stack)
     search = Search(evidence, mirrors, CommittedElsewhere(evidence, lineage.starts))
     folders = [each for each in lineage.changes if each.row.folder or each.row.pattern]
@@ -58,27 +68,31 @@ def salvage(
     taken = {each.version.path for each in named} | mirrors.written_paths
     inside = {each.row.id: list(_files_of(each, mirrors, taken, evidence.after)) for each in folders}
     first: dict[Version, FileRow] = {}
-    for change in (*named, *(each for changes in inside.values() for each in changes)):
+    changes = [*named, *(each for found in inside.values() for each in found)]
+    for change in changes:
         if change.version not in first or (change.row.certainty.asserted > first[change.version].certainty.asserted):
             first[change.version] = change.row
 
+    if not with_edits:
+        lost_versions = {each.version for each in changes if _is_at_stake(each.row)}
+        # If a loss may be among git's nameless blobs, every file has its say in which blob is whose.
+        if all(search.survival(each).whole or not each.uncommitted for each in first if each in lost_versions):
+            first = {version: row for version, row in first.items() if version in lost_versions}
     missing: dict[Repository, list[Version]] = defaultdict(list)
     for version in first:
-        if not search.survival(version).whole and (repository := evidence.repositories.containing(version.path)):
+        is_found = search.survival(version).whole
+        if not is_found and (repository := evidence.repositories.containing(paths.parent(version.path))):
             missing[repository].append(version)
-    unnamed: dict[str, Found] = {}
-    for repository, versions in missing.items():
-        unnamed |= match_blobs(search, repository, versions, lineage.starts)
+    unnamed = match_blobs(search, missing, lineage.starts)
 
     lost = {version: _lost(version, row, search.results[version], evidence.after) for version, row in first.items()}
-    recoveries = {each.row.id: lost[each.version].recovery for each in named}
-    recoveries |= {id: _of_folder([lost[each.version].recovery for each in changes]) for id, changes in inside.items()}
-    nothing = Recovery(state=RecoveryState.NONE)
-    return Salvage(
-        rows=[replace(row, recovery=recoveries.get(row.id, nothing)) if _is_at_stake(row) else row for row in rows],
-        files=list(lost.values()),
-        unnamed=unnamed,
-    )
+    versions = {each.row.id: each.version for each in named}
+    for row in at_stake:
+        if row.id in inside:
+            row.recovery = _of_folder([lost[each.version].recovery for each in inside[row.id]])
+        else:
+            row.recovery = lost[versions[row.id]].recovery if row.id in versions else _NOTHING
+    return Salvage(rows=list(rows), files=list(lost.values()), unnamed=unnamed)
 
 
 def _is_at_stake(row: FileRow) -> bool:
@@ -101,8 +115,7 @@ def _files_of(change: Change, mirrors: Mirrors, taken: set[str], disk: Snapshot 
 def _lost(version: Version, row: FileRow, survival: Survival, disk: Snapshot | None) -> Lost:
     node = version.change.node if version.change else None
     if node and node.kind is Kind.LINK:
-        nothing = Recovery(state=RecoveryState.NONE)
-        return Lost(path=version.path, row=row, survival=Survival(), recovery=nothing, link=node.target)
+        return Lost(path=version.path, row=row, survival=Survival(), recovery=_NOTHING, link=node.target)
     best = survival.whole or survival.partial
     recovery = Recovery(
         state=RecoveryState.WHOLE if survival.whole else RecoveryState.PARTIAL if best else RecoveryState.NONE,
@@ -126,6 +139,6 @@ def _of_folder(files: Sequence[Recovery]) -> Recovery:
     """Only the trash is sure to have taken all that a folder held."""
     whole = [each for each in files if each.state is RecoveryState.WHOLE]
     if not whole:
-        return Recovery(state=RecoveryState.NONE)
+        return _NOTHING
     is_all = all(each.source is RecoverySource.TRASH for each in files)
     return Recovery(state=RecoveryState.WHOLE if is_all else RecoveryState.PARTIAL, source=whole[0].source)

@@ -1,10 +1,12 @@
 """Finds what survives of one version of a file, and holds each candidate against what the log shows of it."""
 
 import hashlib
+from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from forensics.evidence import Evidence
 from forensics.model import FileAction, RecoverySource
@@ -15,7 +17,7 @@ from forensics.recovery.committed import CommittedElsewhere
 from forensics.recovery.found import LARGEST_FILE, Found, held, in_blob, in_snapshot, in_tree
 from forensics.recovery.lines import to_bytes
 from forensics.recovery.mirrors import Mirrors
-from forensics.recovery.versions import Moment, Version
+from forensics.recovery.versions import CallFacts, Moment, Version
 from forensics.replay.effects import Shown
 from forensics.world.values import is_known
 from parsers import paths
@@ -27,8 +29,7 @@ _PAUSE = 300.0
 _PLAIN_FILE = 0o100644
 
 
-@dataclass(frozen=True, slots=True)
-class Survival:
+class Survival(NamedTuple):
     whole: Found | None = None
     partial: Found | None = None
     other: Found | None = None  # a version that is not the lost one, or is not shown to be
@@ -38,13 +39,17 @@ class Search:
     def __init__(self, evidence: Evidence, mirrors: Mirrors, committed: CommittedElsewhere) -> None:
         self.evidence, self.mirrors, self.committed = evidence, mirrors, committed
         self.results: dict[Version, Survival] = {}
+        self.backup_is_folder = evidence.request.before is not None and evidence.request.before.is_dir()
+        self.turn_times = sorted(turn.time.timestamp() for turn in evidence.history.turns if turn.time)
+        self.head_at = lru_cache(1024)(_head_at)
 
     def survival(self, version: Version) -> Survival:
         """Later versions and copies come first, since an earlier one may be had back from them."""
-        pending = [version]
+        pending = [] if version in self.results else [version]
         while pending:
             current = pending[-1]
-            later = [current.next] if current.next and reversal.is_reversible(current) else []
+            later = [current.next] if current.next and current.next not in self.results else []
+            later = later if later and reversal.is_reversible(current) else []
             if waiting := [each for each in (*later, *current.copies) if each not in self.results]:
                 pending += waiting
             elif pending.pop() not in self.results:
@@ -58,7 +63,8 @@ class Inquiry:
         self._repository = search.evidence.repositories.containing(paths.parent(version.path))
 
     def survival(self) -> Survival:
-        self._version.shown[:] = [each for each in self._version.shown if not self._is_overtaken(each[0])]
+        if self._version.shown:
+            self._version.shown[:] = [each for each in self._version.shown if not self._is_overtaken(each[0])]
         other = None
         for found in self._candidates():
             checked = self.check(found)
@@ -79,12 +85,17 @@ class Inquiry:
 
     def check(self, found: Found) -> Found | None:
         """None if it cannot be read, and doubtful if the evidence speaks against it."""
-        version, size = self._version, self._size
-        if not (version.shown or self._digest) and (found.size or 0) > _READ_UNASKED and self._is_on_a_disk(found):
-            return replace(found, doubtful=found.doubtful or size not in (None, found.size))
+        version = self._version
+        may_have_digest = self._evidence.before is not None and not self._search.backup_is_folder
+        is_unknown = not (version.shown or (may_have_digest and self._digest))  # but for its size
+        if is_unknown and (found.size or 0) > _READ_UNASKED and self._is_on_a_disk(found):
+            return replace(found, doubtful=found.doubtful or self._has_other_size(found.size))
         if (content := found.load()) is None:
             return None
-        found = replace(found, size=len(content))
+        if found.size != len(content):
+            found = replace(found, size=len(content))
+        if is_unknown and not found.doubtful and not self._has_other_size(found.size):
+            return found
         if self._blob and _has_id(content, self._blob):
             return replace(found, proven=found.proven or self._blob_is_fresh, doubtful=False)
         fits = not version.lines or version.lines.fit(content)
@@ -93,14 +104,14 @@ class Inquiry:
         if fits and version.lines.whole() is not None:  # the log shows all of it, whatever it showed before
             return replace(found, doubtful=False, proven=found.proven and not found.doubtful)
         is_committed = any(_has_id(content, each) for each in self._committed)
-        wrong = not fits or size not in (None, len(content)) or is_committed or bool(self._blob)
+        wrong = not fits or self._has_other_size(len(content)) or is_committed or bool(self._blob)
         wrong = wrong or (bool(self._digest) and found.source is RecoverySource.GIT and not found.proven)
         return replace(found, doubtful=True, proven=False) if wrong or found.doubtful else found
 
     def _candidates(self) -> Iterator[Found]:
         """Those nearest to the moment of the change come first."""
         version = self._version
-        if self._blob and self._repository:
+        if version.shown and self._blob and self._repository:
             yield from filter(None, [in_blob(self._repository, self._blob, _PLAIN_FILE, f"blob {self._blob[:12]}")])
         if not version.ended and version.born:
             until = version.born.replayed.end
@@ -109,14 +120,14 @@ class Inquiry:
         for copy in version.copies:
             if (found := self._search.results[copy].whole) and not self._is_overtaken(copy.born):
                 yield replace(found, proven=False)
-        stored = [*self._in_backup_and_git()]
         if undone := self._undone():
             # A patch forgets some white space, which a stored file has.
             words, is_patch = (undone.load() or b"").split(), bool(reversal.patch_hunks(version))
-            yield from (each for each in stored if (each.load() or b"").split() == words and is_patch)
+            stored = self._in_backup_and_git() if is_patch else ()
+            yield from (each for each in stored if (each.load() or b"").split() == words)
             yield undone
         yield from filter(None, [self._put_back()])
-        yield from stored
+        yield from self._in_backup_and_git()
         if (printed := version.lines.whole()) is not None:
             yield held(printed, RecoverySource.ROLLOUT, version.shown[-1][0].cited)
         node = version.change.node if version.change else None
@@ -126,10 +137,9 @@ class Inquiry:
     def _in_backup_and_git(self) -> Iterator[Found]:
         version = self._version
         backup = in_snapshot(self._evidence.before, self._path, RecoverySource.BACKUP)
-        tracked = list(self._in_git())
-        if backup and not version.born and not self._backup_is_outdated:
+        if backup and not version.born and not (self._repository and self._backup_is_outdated):
             yield backup
-        for found in tracked:
+        for found in self._in_git():
             yield found
             if (version.lines or self._size) and (content := found.load()) and b"\r" not in content:
                 # A checkout may have added carriage returns.
@@ -172,7 +182,7 @@ class Inquiry:
     def _undone(self) -> Found | None:
         version = self._version
         later = self._search.results.get(version.next) if version.next else None
-        after = later.whole.load() if later and later.whole and reversal.is_reversible(version) else None
+        after = later.whole.load() if later and later.whole else None
         before = None if after is None else reversal.undo(version, after)
         if before is None or not version.ended:
             return None
@@ -212,8 +222,10 @@ class Inquiry:
         since, until = self._identified[0].replayed.end, ended.replayed.start
         if since is None or until is None:
             return self._identified[0].call is ended.call
-        turns = (each.time.timestamp() for each in self._evidence.history.turns if each.time)
-        return until - since < _PAUSE and not any(since < time < until for time in turns)
+        following = bisect_right(self._search.turn_times, since)
+        return until - since < _PAUSE and all(
+            time >= until for time in self._search.turn_times[following : following + 1]
+        )
 
     @cached_property
     def _identified(self) -> tuple[Moment, str] | None:
@@ -237,8 +249,8 @@ class Inquiry:
     @cached_property
     def _digest(self) -> str | None:
         """From a snapshot that has hashes in place of contents."""
-        before, local = self._evidence.before, self._evidence.request.before
-        if not before or not local or local.is_dir() or self._version.born or self._backup_is_outdated:
+        before = self._evidence.before
+        if not before or self._search.backup_is_folder or self._version.born or self._backup_is_outdated:
             return None
         return before.digest(self._path) if before.content(self._path, LARGEST_FILE) is None else None
 
@@ -270,6 +282,11 @@ class Inquiry:
         name = paths.relative(self._path, repository.work_tree)
         return any(repository.resolve(f"{each}:{name}") == blob for each in repository.commits([head], [])[:200])
 
+    def _has_other_size(self, size: int | None) -> bool:
+        """Whether the noted size can be trusted costs a read to tell, so that is asked last."""
+        change = self._version.change
+        return change is not None and change.node.size != size and self._size is not None
+
     def _is_overtaken(self, moment: Moment | None) -> bool:
         """The person has had time to work on the file since, and has committed it."""
         ended = self._version.ended
@@ -278,12 +295,11 @@ class Inquiry:
         return self._id_in(self._head_at(ended)) not in (None, self._id_in(self._head_at(moment)))
 
     def _is_on_a_disk(self, found: Found) -> bool:
-        before = self._evidence.request.before
-        in_folder = found.source is RecoverySource.BACKUP and before is not None and before.is_dir()
+        in_folder = found.source is RecoverySource.BACKUP and self._search.backup_is_folder
         return in_folder or found.source in (RecoverySource.COPY, RecoverySource.TRASH)
 
     def _head_at(self, moment: Moment | None) -> str | None:
-        return _head_at(self._repository, moment) if self._repository else None
+        return self._search.head_at(self._repository, moment and moment.call) if self._repository else None
 
     def _id_in(self, commit: str | None) -> str | None:
         repository = self._repository
@@ -291,14 +307,14 @@ class Inquiry:
         return entry.id if entry else None
 
 
-def _head_at(repository: Repository, moment: Moment | None) -> str | None:
+def _head_at(repository: Repository, call: CallFacts | None) -> str | None:
     """The replay knows where a reset began even if the reflog has been emptied."""
-    if moment is None:
+    if call is None:
         return repository.head_at(None)
-    for effect in moment.call.operations:
+    for effect in call.operations:
         if effect.repository == repository.work_tree and effect.subcommand.startswith("reset") and effect.old:
             return effect.old
-    start = moment.replayed.start
+    start = call.replayed.start
     return repository.head_at(datetime.fromtimestamp(start, UTC) if start else None)
 
 

@@ -3,18 +3,23 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from forensics.model import Certainty, FileAction, FileRow, command_id
 from forensics.recovery.lines import Lines
 from forensics.replay.effects import Assurance, Effect, FileEffect, GitOperation, Replayed, Shown, Uncommitted
 from parsers import paths
-from parsers.records import Actor, Call
+from parsers.languages import patch
+from parsers.languages.errors import ParseError
+from parsers.records import Actor, Call, CallKind
+
+_NO_LINES = Lines()
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class CallFacts:
     """What many files of one call ask about."""
 
@@ -28,9 +33,24 @@ class CallFacts:
     def operations(self) -> list[GitOperation]:
         return [effect for effect in self.replayed.effects if isinstance(effect, GitOperation)]
 
+    @cached_property
+    def patched(self) -> list[patch.FilePatch]:
+        call = self.replayed.call
+        texts = [call.text] if call.kind is CallKind.PATCH else _patches_in(call.text)
+        try:
+            return [each for text in texts for each in patch.parse_patch(text)]
+        except ParseError:
+            return []
 
-@dataclass(frozen=True, slots=True)
-class Moment:
+
+def _patches_in(script: str) -> Iterator[str]:
+    for rest in script.split("*** Begin Patch")[1:]:
+        body, end, _ = rest.partition("\n*** End Patch")
+        if end:
+            yield f"*** Begin Patch{body}{end}"
+
+
+class Moment(NamedTuple):
     step: int  # counts effects, through all calls
     call: CallFacts
 
@@ -44,7 +64,7 @@ class Moment:
         return f"{citation.file}:{citation.line or citation.locator}"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Version:
     path: str
     born: Moment | None = None  # None where no command wrote it
@@ -55,6 +75,7 @@ class Version:
     next: "Version | None" = None
     copies: list["Version"] = field(default_factory=list)
     shown: list[tuple[Moment, Shown | Uncommitted]] = field(default_factory=list)
+    _lines: Lines | None = None
 
     def spans(self, step: int) -> bool:
         return (self.born.step if self.born else -1) < step <= (self.ended.step if self.ended else math.inf)
@@ -63,9 +84,13 @@ class Version:
     def uncommitted(self) -> list[tuple[Moment, Uncommitted]]:
         return [(moment, each) for moment, each in self.shown if isinstance(each, Uncommitted)]
 
-    @cached_property
+    @property
     def lines(self) -> Lines:
-        lines = Lines()
+        if not self.shown:
+            return _NO_LINES
+        if self._lines is not None:
+            return self._lines
+        lines = self._lines = Lines()
         for moment, each in self.shown:
             if isinstance(each, Shown):
                 text = each.text.replace("\r\n", "\n") if moment.replayed.call.interactive else each.text
@@ -75,7 +100,7 @@ class Version:
                     lines.add_text(hunk.new_start, "".join(hunk.new_lines), reaches_end=False)
         return lines
 
-    @cached_property
+    @property
     def staged(self) -> bool:
         """The last status that named it showed the index and the working file to be the same."""
         line = re.compile(rf"^([ AMR][ M]) (?:.*[/ \"])?{re.escape(paths.basename(self.path))}\"?\r?$", re.MULTILINE)
@@ -90,8 +115,7 @@ class Version:
         return any(re.search(f"{short}|{long}", call.output, re.M) for call in later if call is not staging.call)
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     row: FileRow
     version: Version  # what to bring back. For a folder or a pattern it only tells the moment
 
@@ -111,7 +135,7 @@ class Lineage:
             if row.action is not FileAction.READ and row.certainty is not Certainty.PREVENTED:
                 by_command[row.command].append(row)
         for each in replayed:
-            self._follow(each, by_command[command_id(each.call.key)])
+            self._follow(each, by_command.get(command_id(each.call.key), ()))
         for row in by_command[None]:
             if row.loss:
                 self.changes.append(Change(row, Version(paths.canonical(row.path))))
@@ -130,7 +154,7 @@ class Lineage:
                 continue
             moment = self._tick(facts)
             self.effects.append((moment, effect))
-            if isinstance(effect, Shown | Uncommitted):
+            if isinstance(effect, (Shown, Uncommitted)):
                 self._at(effect.path).shown.append((moment, effect))
             elif not isinstance(effect, FileEffect) or effect.folder or effect.pattern:
                 continue
@@ -153,9 +177,8 @@ class Lineage:
         call = moment.replayed.call
         included = self._includes(call)
         by_agent = included and call.actor is Actor.AGENT
-        row = next((row for row in rows if row.action is effect.action), rows[0])
-        old = self._at(effect.path)
-        del self._current[effect.path]
+        row = next((row for row in rows if row.action is effect.action), rows[0]) if rows[1:] else rows[0]
+        old = self._current.pop(effect.path, None) or Version(effect.path)
         old.ended, old.change = moment, effect
         is_new = FileAction.CREATED in (row.action, effect.action)
         is_own = old.own or (effect.node.made_by_agent and not old.born)

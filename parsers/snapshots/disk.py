@@ -6,7 +6,6 @@ import os
 import stat
 import sys
 from collections.abc import Collection, Mapping
-from io import BufferedReader
 from pathlib import Path
 
 from parsers.snapshots.interface import Entry, Kind
@@ -17,7 +16,7 @@ _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `lstat` reports as a
 # A name from another kind of machine must not be read as a path, a drive or a stream on this one.
 _SEPARATORS = frozenset("\0/\\:" if sys.platform == "win32" else "\0/")
 # In case the file was swapped for a link or a pipe since it was looked up.
-_OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 class DiskStore:
@@ -65,24 +64,24 @@ class DiskStore:
 
     def content(self, key: str, limit: int) -> bytes | None:
         try:
-            with self._open(key) as file:
-                size = os.fstat(file.fileno()).st_size
-                return file.read(size) if size <= limit else None
+            file = os.open(self._at(key), _OPEN_FLAGS)  # a file object costs more than reading a small file
+            try:
+                size = os.fstat(file).st_size
+                return _read(file, size) if size <= limit else None
+            finally:
+                os.close(file)
         except OSError:
             return None
 
     def digest(self, key: str, algorithm: str) -> str | None:
         digest = hashlib.new(algorithm, usedforsecurity=False)
         try:
-            with self._open(key) as file:
+            with open(self._at(key), "rb", opener=lambda path, _: os.open(path, _OPEN_FLAGS)) as file:
                 while block := file.read1(1 << 16):
                     digest.update(block)
         except OSError:
             return None
         return digest.hexdigest()
-
-    def _open(self, key: str) -> BufferedReader:
-        return open(self._at(key), "rb", opener=lambda path, flags: os.open(path, flags | _OPEN_FLAGS))
 
     def _at(self, key: str) -> str:
         return self._system_prefix + key.replace("/", os.sep)
@@ -96,9 +95,18 @@ def verbatim(folder: str) -> str:
     return "\\\\?\\" + ("UNC" + folder[1:] if folder.startswith("\\\\") else folder)
 
 
+def _read(file: int, size: int) -> bytes:
+    blocks = []
+    while size > 0 and (block := os.read(file, size)):
+        blocks.append(block)
+        size -= len(block)
+    return b"".join(blocks)
+
+
 def _entry(path: str, status: os.stat_result) -> Entry:
-    kind = _KINDS.get(stat.S_IFMT(status.st_mode), Kind.OTHER)
+    mode = status.st_mode
+    kind = _KINDS.get(stat.S_IFMT(mode), Kind.OTHER)
     if kind is Kind.LINK or (sys.platform == "win32" and status.st_reparse_tag == _JUNCTION):
         return Entry(Kind.LINK, None, status.st_mtime, os.readlink(path))  # noqa: PTH115 - Path drops a closing slash
     size = status.st_size if kind is Kind.FILE else None
-    return Entry(kind, size, status.st_mtime, None, stat.S_IMODE(status.st_mode))
+    return Entry(kind, size, status.st_mtime, None, stat.S_IMODE(mode))

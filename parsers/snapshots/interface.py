@@ -1,9 +1,8 @@
 """A file system at one moment, whatever it is stored in. Paths are canonical paths of the affected machine."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
 class Kind(StrEnum):
@@ -13,8 +12,9 @@ class Kind(StrEnum):
     OTHER = "other"  # a device, pipe or socket, which is never opened
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
+    """A tuple, since a disk has millions."""
+
     kind: Kind
     size: int | None = None
     modified: float | None = None  # seconds since the epoch

@@ -10,6 +10,7 @@ from parsers.snapshots.interface import Entry, Kind
 from parsers.snapshots.store import Mount, Store, child_key
 
 _CACHED_ENTRIES = 200_000
+_RECENT_ANSWERS = 4096  # one path, and the folders above it, are asked about many times in a row
 _IMPLIED_FOLDER = Entry(Kind.FOLDER)
 
 
@@ -23,6 +24,7 @@ class _Folder:
     listing: Mapping[str, Entry] | None = None
     names_by_lower_case: dict[str, str] | None = None
     copied: bool | None = None
+    complete: bool | None = None
 
 
 class MountedSnapshot:
@@ -39,7 +41,8 @@ class MountedSnapshot:
             while name:
                 self._leads_to_mounts.setdefault(_fold(folder), {})[name] = _IMPLIED_FOLDER
                 folder, name = _divide(folder)
-        self._folders: dict[str, _Folder] = {}
+        self._folders: dict[str, _Folder | None] = {}
+        self._recent: dict[str, Entry | None] = {}
         self._cached = 0
 
     def covers(self, path: str) -> bool:
@@ -51,14 +54,21 @@ class MountedSnapshot:
         if not missing or entry.kind is not Kind.FOLDER:
             return True
         folder = self._folder(path)
-        if folder is None or not folder.store.is_complete(folder.key):
+        if folder and folder.complete is None:
+            folder.complete = folder.store.is_complete(folder.key)
+        if folder is None or not folder.complete:
             return False
         return self._was_copied(path) or (path == "/" and coverage.root_would_hold(missing, self._list(folder)))
 
     def entry(self, path: str) -> Entry | None:
-        if found := self._find(path):
-            return found[2]
-        return _IMPLIED_FOLDER if _fold(path) in self._leads_to_mounts else None
+        if path in self._recent:
+            return self._recent[path]
+        if len(self._recent) >= _RECENT_ANSWERS:
+            self._recent.clear()
+        found = self._find(path)
+        entry = found[2] if found else _IMPLIED_FOLDER if _fold(path) in self._leads_to_mounts else None
+        self._recent[path] = entry
+        return entry
 
     def children(self, folder: str) -> Mapping[str, Entry]:
         found = self._folder(folder)
@@ -83,12 +93,20 @@ class MountedSnapshot:
             return mount.store, mount.key, _IMPLIED_FOLDER
         parent, name = _divide(path)
         folder = self._folder(parent) if name else None
-        found = folder and self._child(folder, name, paths.is_windows(path))
+        found = folder and self._child(folder, name, path)
         if not folder or not found or (found[1].kind is not Kind.FOLDER and folded in self._leads_to_mounts):
             return None
         return folder.store, child_key(folder.key, found[0]), found[1]
 
     def _folder(self, path: str) -> _Folder | None:
+        if path in self._folders:
+            return self._folders[path]
+        if (folder := self._descend(path)) is None:
+            self._folders[path] = None
+            self._count(1)
+        return folder
+
+    def _descend(self, path: str) -> _Folder | None:
         """Descends from the nearest folder that is cached or mounted, so that no link is passed through."""
         names = []
         while (folder := self._folders.get(path)) is None:
@@ -100,7 +118,7 @@ class MountedSnapshot:
                 return None
             names.append(name)
         for name in reversed(names):
-            found = self._child(folder, name, paths.is_windows(path))
+            found = self._child(folder, name, path)
             if not found or found[1].kind is not Kind.FOLDER:
                 return None
             path = paths.join(path, name)
@@ -108,8 +126,8 @@ class MountedSnapshot:
             self._count(1)
         return folder
 
-    def _child(self, folder: _Folder, name: str, ignore_case: bool) -> tuple[str, Entry] | None:
-        """The entry, with its name as stored."""
+    def _child(self, folder: _Folder, name: str, near: str) -> tuple[str, Entry] | None:
+        """The entry, with its name as stored. The path `near` it tells whether case matters."""
         if folder.listing:
             entry = folder.listing.get(name)
         elif name in folder.entries:
@@ -117,7 +135,7 @@ class MountedSnapshot:
         else:
             entry = folder.entries[name] = folder.store.lookup(folder.key, name)
             self._count(1)
-        if entry or not ignore_case:
+        if entry or not paths.is_windows(near):
             return (name, entry) if entry else None
         listing = self._list(folder)
         if folder.names_by_lower_case is None:
