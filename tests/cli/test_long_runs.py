@@ -6,12 +6,14 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
 from tests.incident import Incident
+from tests.rollouts import Rollout
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc or /dev/full")
@@ -130,8 +132,8 @@ def test_no_room_for_the_output(incident, tmp_path, arguments):
     assert err.startswith("forensics: No room to write (No space left on device).")
 
 
-def assert_no_temporary_room(folder, arrangement):
-    status, err = ending(start(folder, arrangement), folder)
+def assert_no_temporary_room(folder, arrangement, arguments=ANALYZE):
+    status, err = ending(start(folder, arrangement, arguments), folder)
     assert (status, err.count("\n")) == (2, 1)
     assert "temporary folder" in err
     assert err.endswith("Free some space, or set TMPDIR to another disk.\n")
@@ -173,3 +175,48 @@ when("open", ".jsonl", limit_memory)
 """
     status, err = ending(start(tmp_path, arrangement), tmp_path)
     assert (status, err.count("\n"), err.startswith("forensics: Out of memory.")) == (2, 1, True)
+
+
+@pytest.fixture
+def large(incident):
+    """Enough, in two workspaces, for two workers."""
+    for name in ("blog", "wiki"):
+        Rollout(cwd=f"/home/dev/{name}").shell("cat big.txt", f"{name} words\n" * 450_000).write(incident.root)
+    return (*ANALYZE, "--jobs", "2")
+
+
+def frozen_workers(parent):
+    """Both, stopped so that the run cannot end by itself."""
+    found = set()
+    while len(found) < 2:
+        assert parent.poll() is None
+        time.sleep(0.01)
+        for folder in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                is_child = f"\nPPid:\t{parent.pid}\n" in (folder / "status").read_text(errors="replace")
+                if is_child and b"serve()" in (folder / "cmdline").read_bytes():
+                    os.kill(int(folder.name), signal.SIGSTOP)
+                    found.add(int(folder.name))
+    return sorted(found)
+
+
+@linux_only
+def test_a_signal_ends_the_workers_too(large, tmp_path):
+    workers = frozen_workers(process := start(tmp_path, arguments=large))
+    process.send_signal(signal.SIGTERM)
+    assert ending(process, tmp_path) == (143, "forensics: terminated\n")
+    assert not any(Path(f"/proc/{worker}").exists() for worker in workers)
+
+
+@linux_only
+def test_a_killed_worker_ends_the_run(large, tmp_path):
+    one, other = frozen_workers(process := start(tmp_path, arguments=large))
+    os.kill(one, signal.SIGKILL)
+    os.kill(other, signal.SIGCONT)
+    status, err = ending(process, tmp_path)
+    assert (status, err.count("\n"), "lack of memory" in err) == (2, 1, True)
+    assert not Path(f"/proc/{other}").exists()
+
+
+def test_no_room_in_a_worker(large, tmp_path):
+    assert_no_temporary_room(tmp_path, "limit_files(2_000_000)", large)
