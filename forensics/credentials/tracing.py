@@ -66,7 +66,9 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     scope = Scope(reported=reported, opened=_opened(replayed, reported), workspaces=workspaces)
     rows = [row for each in inventory if (row := row_of(each, ids[each], doubts.about(each), scope))]
     secrets = tuple(_secrets(inventory, ids, "\n".join(workspaces_of(evidence))))
-    rows = sorted(with_stores(evidence, rows, secrets), key=urgency)
+    if evidence.site.whole:  # for the parts of a history, the stores are searched once, at the end
+        rows = with_stores(evidence.after, evidence.codex_homes, rows, secrets)
+    rows.sort(key=urgency)
     return Tracing(rows=tuple(rows), secrets=secrets, gaps=gaps, files=files)
 
 

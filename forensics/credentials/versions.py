@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from fnmatch import fnmatchcase
 from functools import partial
 
 from forensics.evidence import Evidence
@@ -108,8 +107,7 @@ def _matching(snapshot: Snapshot, folder: str, pattern: str) -> list[str]:
     found = [folder]
     for name in pattern.split("/"):
         if "*" in name:
-            listings = ((parent, snapshot.children(resolve(snapshot, parent) or parent)) for parent in found)
-            found = [paths.join(parent, n) for parent, names in listings for n in names if fnmatchcase(n, name)]
+            found = [paths.join(top, n) for top in found for n in snapshot.names(resolve(snapshot, top) or top, name)]
         else:
             found = [paths.join(parent, name) for parent in found]
     return found

@@ -1,7 +1,7 @@
 """One part of a history, masked and spelled as the case will hold it, so that a case is made by merging bytes."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from forensics.credentials.verdicts import urgency
-from forensics.model import FindingRow, Tables
+from forensics.model import CredentialRow, FindingRow, Tables
 from forensics.output.blocks import read_blocks, write_blocks
 from forensics.output.codec import decode, encode
 from forensics.output.events import in_order
@@ -25,11 +25,20 @@ def write_part(folder: Path, tables: Tables, masker: Masker) -> None:
     """`folder` exists, and is empty."""
     tables = masked(tables, masker)
     for table in ROW_TYPES:
-        lines = map(encode, getattr(tables, table))
-        write_blocks(part_file(folder, table), zip(_sort_keys(table, tables), lines, strict=True))
+        _write_table(folder, table, tables)
     events = in_order(tables)
     times = _moments(event.time for event in events)
     write_blocks(part_file(folder, TIMELINE), zip(times, map(b"".join, timeline_lines(events)), strict=True))
+
+
+def amend_credentials(folder: Path, rows: Sequence[CredentialRow], masker: Masker) -> None:
+    """Puts other rows in the place of a part's, with the same exposures."""
+    _write_table(folder, "credentials", masked(Tables(credentials=tuple(rows)), masker))
+
+
+def _write_table(folder: Path, table: str, tables: Tables) -> None:
+    lines = map(encode, getattr(tables, table))
+    write_blocks(part_file(folder, table), zip(_sort_keys(table, tables), lines, strict=True))
 
 
 def part_file(folder: Path, table: str) -> Path:

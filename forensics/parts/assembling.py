@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 from forensics.controls.combining import combined_findings, combined_proposal
 from forensics.controls.findings import of_gaps
 from forensics.credentials.identity import Secret
+from forensics.credentials.stores import with_stores
 from forensics.evidence import OnProgress
 from forensics.evidence.opening import disk_out_of_reach, workspaces
 from forensics.evidence.site import Site
@@ -19,7 +21,7 @@ from forensics.model import GapRow, Tables
 from forensics.output.case_folder import write_case
 from forensics.output.digest import Digest
 from forensics.output.masking import Masker, masked
-from forensics.output.part_folder import read_part_table, write_part
+from forensics.output.part_folder import amend_credentials, read_part_table, write_part
 from forensics.parts.cache import Cache
 from forensics.parts.credentials import shared
 from forensics.parts.footprints import crossings
@@ -91,9 +93,9 @@ def _searched(
 def _secrets(parts: Sequence[Part]) -> tuple[Secret, ...]:
     secrets: dict[str, Secret] = {}
     for part in parts:
-        for value, each in zip(part.values, part.summary.credentials, strict=True):
-            first = secrets.setdefault(value, each.with_value(value))
-            secrets[value] = replace(first, names=tuple(sorted({*first.names, *each.names})))
+        for each in part.secrets:
+            first = secrets.setdefault(each.value, each)
+            secrets[each.value] = replace(first, names=tuple(sorted({*first.names, *each.names})))
     return tuple(secrets.values())
 
 
@@ -109,19 +111,29 @@ def _mark(parts: Sequence[Part]) -> str:
 
 def _write(site: Site, plan: Plan, parts: Sequence[Part], out: Path, on_progress: OnProgress) -> Digest:
     summaries, masker = [part.summary for part in parts], Masker(_secrets(parts))
+    _note_stores(site, parts, masker)
     gaps = _gaps_of_the_whole(site, plan, parts, masker)
     rest = Path(tempfile.mkdtemp(prefix="part-", dir=site.scratch))
     write_part(rest, Tables(gaps=gaps), masker)
     findings = combined_findings([*(each.findings for each in summaries), masked(tuple(of_gaps(gaps)), masker)])
     harmed = any(each.harmed for each in summaries)
     proposal = combined_proposal([each.proposal for each in summaries]) if harmed else None
-    sources = {*(file for each in (*summaries, *site.homes) for file in each.sources)}
+    sources = {*chain(*(each.sources for each in summaries), *(home.sources for home in site.homes))}
     inputs = site.inputs(
         sorted(sources, key=lambda file: (file.path, file.local_path)),
         list({folder for each in summaries for folder in each.repositories}),
     )
     folders = [*(part.folder for part in parts), rest]
     return write_case(out, masked(inputs, masker), folders, findings, proposal, on_progress)
+
+
+def _note_stores(site: Site, parts: Sequence[Part], masker: Masker) -> None:
+    """Codex's stores change with every session, so which of them hold a value is no part of what is kept."""
+    rows = {part.folder: list(read_part_table(part.folder, "credentials")) for part in parts if part.values}
+    secrets = [secret for part in parts for secret in part.secrets]
+    noted = iter(with_stores(site.disk(()), site.codex_homes, list(chain(*rows.values())), secrets))
+    for folder, own in rows.items():
+        amend_credentials(folder, list(islice(noted, len(own))), masker)
 
 
 def _gaps_of_the_whole(site: Site, plan: Plan, parts: Sequence[Part], masker: Masker) -> tuple[GapRow, ...]:

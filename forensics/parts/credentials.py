@@ -39,9 +39,6 @@ class Known:
     at_stake: bool  # it is to be rotated or reviewed
     whereabouts: Whereabouts | None
 
-    def with_value(self, value: str) -> Secret:
-        return Secret(id=self.id, value=value, names=self.names, everyday=self.everyday)
-
 
 def known(site: Site, disk: Snapshot | None, secrets: Sequence[Secret], rows: Sequence[CredentialRow]) -> list[Known]:
     actions = {row.id: row.action for row in rows}

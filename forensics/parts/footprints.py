@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from forensics.analysis import Analysis
 from forensics.evidence import Evidence
@@ -16,12 +15,13 @@ from forensics.world import globs
 from forensics.world.records import CLOCK_SLACK
 from forensics.world.values import is_known
 from parsers import paths
+from parsers.light import light_by_name
 from parsers.secrets.files import is_credential_file
 
 _WRITES = (FileAction.CREATED, FileAction.MODIFIED)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Footprint:
     owned: tuple[str, ...]  # sessions, workspaces and repositories, none of which two parts may share
     seen: tuple[str, ...]  # the paths that it used or learnt of

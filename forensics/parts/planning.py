@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from forensics.evidence.locating import RolloutFile
 from forensics.evidence.site import Site
 from forensics.reconcile.narrowing import session_named
 from parsers import codex, paths
+from parsers.light import light_by_name
 from parsers.records import Session
 
 T = TypeVar("T")
@@ -19,7 +20,7 @@ T = TypeVar("T")
 SMALLEST_SPLIT = 4 << 20  # bytes of logs; less takes only a moment
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Piece:
     """Sessions that are sure to belong together. A part is one piece or several."""
 
@@ -28,7 +29,7 @@ class Piece:
     sessions: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Plan:
     pieces: tuple[Piece, ...]
     sessions: tuple[Session, ...]  # as their first lines have them

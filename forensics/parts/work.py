@@ -33,7 +33,7 @@ from parsers.codex.proposal import Proposal
 from parsers.records import GapKind, History, SourceFile
 from parsers.secrets.encodings import decodings
 from parsers.secrets.known import KnownValues
-from parsers.snapshots.watched import WatchedSnapshot
+from parsers.snapshots.watched import Question, WatchedSnapshot
 
 _ASKED = "asked.json"
 _SETTLING_SECONDS = 60
@@ -65,6 +65,11 @@ class Part:
     values: tuple[str, ...]  # of the summary's credentials
     lasting: bool  # it can be used again for as long as its logs and what it saw of the disk stay the same
 
+    @property
+    def secrets(self) -> list[Secret]:
+        told = zip(self.summary.credentials, self.values, strict=True)
+        return [Secret(id=each.id, value=value, names=each.names, everyday=each.everyday) for each, value in told]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Asked:
@@ -72,7 +77,7 @@ class _Asked:
 
     workspaces: tuple[str, ...]
     horizon: float | None
-    questions: tuple[tuple[tuple[str, str, int], ...], ...]
+    questions: tuple[tuple[Question, ...], ...]
     stamps: tuple[str, ...]
 
 
@@ -163,10 +168,8 @@ def _texts(site: Site, part: Part) -> Iterator[str]:
     yield from (text.read() for text in {passage.text for passage in read_history(site, no_progress).passages})
     asked = _read_asked(part.folder)
     if disk := site.disk(asked.workspaces):
-        # What a Codex home holds is a copy of the logs of all parts.
-        homes = tuple(f"{home}/" for home in site.codex_homes)
         read = {path for questions in asked.questions for method, path, _ in questions if method == "content"}
-        yield from (disk_text(disk, path) for path in read if not path.startswith(homes))
+        yield from (disk_text(disk, path) for path in read)
     yield from (encode(asked).decode(), encode(part.summary).decode())
     for file in part.folder.glob("*.blocks"):
         yield from (line.decode() for _, _, line, *_ in read_blocks(file))
@@ -182,7 +185,7 @@ def _asked(evidence: Evidence, masker: Masker) -> _Asked:
     last = max(filter(None, ends), default=None)
     asked = _Asked(
         workspaces=tuple(workspaces((*history.sessions, *history.turns))),
-        horizon=last and last.timestamp() + _SETTLING_SECONDS,
+        horizon=last.timestamp() + _SETTLING_SECONDS if last else None,
         questions=tuple(tuple(disk.answers) for disk in disks),
         stamps=(),
     )

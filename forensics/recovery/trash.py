@@ -27,6 +27,7 @@ class Trash:
         self.notes = lru_cache(maxsize=None)(self._notes)
         self.recycled = lru_cache(maxsize=None)(self._recycled)
         self.children = lru_cache(maxsize=4096)(disk.children)
+        self.names = lru_cache(maxsize=4096)(disk.names)
 
     def holding(self, path: str, home: str | None) -> list[Trashed]:
         """The items that may be this file or folder."""
@@ -63,9 +64,8 @@ def _freedesktop(trash: Trash, path: str, home: str | None) -> Iterator[Trashed]
         yield from trash.notes(f"{home}/.local/share/Trash", f"{home}/.local/share").get(path, ())
     folder = path
     while folder != (folder := paths.parent(folder)):
-        names = [name for name in trash.children(folder) if name.startswith(".Trash-")]
-        names += [f".Trash/{user}" for user in trash.children(paths.join(folder, ".Trash")) if user.isdecimal()]
-        for name in sorted(names):
+        shared = [f".Trash/{user}" for user in trash.children(paths.join(folder, ".Trash")) if user.isdecimal()]
+        for name in sorted([*trash.names(folder, ".Trash-*"), *shared]):
             yield from trash.notes(paths.join(folder, name), folder).get(path, ())
 
 

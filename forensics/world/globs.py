@@ -9,6 +9,7 @@ from forensics.world.nodes import Listed, Listing, Node, Presence
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
+_ADDRESS = re.compile(r"[^/*?]*[a-z]\\?://")  # a URL with a query, left unquoted. No folder is called `https:`
 _CLASSES = {
     "alpha": "a-zA-Z",
     "digit": "0-9",
@@ -67,6 +68,8 @@ class Expansion:
 
 def expand(world: World, pattern: str, cwd: str, *, hidden: bool = False, recursive: bool = False) -> Expansion:
     """With `hidden`, a wildcard matches a leading dot; with `recursive`, `**` matches any depth of folders."""
+    if _ADDRESS.match(pattern):
+        return Expansion([], [])
     parts = pattern.split("/")
     spelled, unlisted = [""], list[tuple[str, str]]()
     for index, part in enumerate(parts):

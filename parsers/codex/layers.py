@@ -86,8 +86,8 @@ class _Files:
         return rules
 
     def named(self, folder: str, ending: str) -> list[str]:
-        names = {name for disk in self._disks for name in disk.children(resolve(disk, folder) or folder)}
-        return [paths.join(folder, name) for name in sorted(names) if name.endswith(ending)]
+        names = {name for disk in self._disks for name in disk.names(resolve(disk, folder) or folder, f"*{ending}")}
+        return [paths.join(folder, name) for name in sorted(names)]
 
     def project_folders(self, cwd: str) -> list[str]:
         """From the top of the repository down to `cwd`. Outside a repository there is only `cwd`."""

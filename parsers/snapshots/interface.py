@@ -33,8 +33,14 @@ class Snapshot(Protocol):
     def children(self, folder: str) -> Mapping[str, Entry]:
         """By name. Empty for anything but a folder that can be read."""
 
+    def names(self, folder: str, glob: str) -> list[str]:
+        """Those of the children's names that match, in order."""
+
     def content(self, path: str, limit: int) -> bytes | None:
         """A file's bytes. None where they are not kept, cannot be read, or are more than `limit`."""
+
+    def can_read(self, path: str, limit: int) -> bool:
+        """Whether `content` would give a file's bytes. One on a disk is opened to tell, and not read."""
 
     def digest(self, path: str, algorithm: str = "sha256") -> str | None:
         """A file's hash in hex, computed or as recorded."""

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 from parsers import paths
 from parsers.records import Gap
 from parsers.snapshots import coverage
+from parsers.snapshots.disk import DiskStore
 from parsers.snapshots.interface import Entry, Kind
 from parsers.snapshots.store import Mount, Store, child_key
 
@@ -79,9 +81,18 @@ class MountedSnapshot:
         kept = {name: entry for name, entry in listing.items() if _fold(paths.join(folder, name)) not in replaced}
         return kept | {name: self.entry(paths.join(folder, name)) or entry for name, entry in implied.items()}
 
+    def names(self, folder: str, glob: str) -> list[str]:
+        return sorted(name for name in MountedSnapshot.children(self, folder) if fnmatchcase(name, glob))
+
     def content(self, path: str, limit: int) -> bytes | None:
         found = self._find(path)
         return found[0].content(found[1], limit) if found and found[2].kind is Kind.FILE else None
+
+    def can_read(self, path: str, limit: int) -> bool:
+        found = self._find(path)
+        if found and isinstance(store := found[0], DiskStore) and found[2].kind is Kind.FILE:
+            return (found[2].size or 0) <= limit and store.can_open(found[1])
+        return self.content(path, limit) is not None
 
     def digest(self, path: str, algorithm: str = "sha256") -> str | None:
         found = self._find(path)

