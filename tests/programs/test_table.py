@@ -14,6 +14,7 @@ from tests.incident import Incident
 
 def test_the_table_names_each_model_of_each_family():
     names = [each.name for each in (*iter_modules(programs.__path__), *iter_modules(text.__path__, "text."))]
+    names.append("remote.table")
     modules = {name: import_module(f"{programs.__name__}.{name}") for name in names}
     modelled = {family: set(module.PROGRAMS) for family, module in modules.items() if hasattr(module, "PROGRAMS")}
     assert {family: set(names.split()) for family, names in programs.FAMILIES.items()} == modelled

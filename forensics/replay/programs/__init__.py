@@ -32,14 +32,14 @@ FAMILIES = {
         npm-run-all2 npx pdm pip pipenv pipx pnpm pnpx poetry run-p run-s rustup shx swift twine uv uvx winget yarn
         yum""",
     "python": "py pypy pypy3 python python3 pythonw",
-    "remote": """alembic autossh aws az bw createdb crontab curl dig django-admin docker docker-compose doppler drill
-        dropdb firebase firewall-cmd fly flyctl ftp gcloud gh glab gopass gsutil helm heroku host http https ip6tables
-        iptables iptables-save journalctl keyring kubectl launchctl lftp mail mailx manage.py mariadb mariadb-dump mongo
-        mongoimport mongorestore mongosh msmtp mutt mysql mysqladmin mysqldump nc ncat neomutt nerdctl netcat netlify
-        netsh nft nslookup ntl oc op pass pg_dump pg_dumpall pg_isready pg_restore ping ping6 podman podman-compose
-        prisma psql pulumi rails rake rclone redis-cli s-nail schtasks scp secret-tool security sendmail sftp socat
-        sqlite3 ssh ssh-add ssh-copy-id ssh-keygen ssh-keyscan sshpass ssmtp supabase systemctl telnet terraform
-        terragrunt tofu traceroute ufw valkey-cli vault vc vercel wget whois wrangler xh xhs""",
+    "remote.table": """alembic autossh aws az bw createdb crontab curl dig django-admin docker docker-compose doppler
+        drill dropdb firebase firewall-cmd fly flyctl ftp gcloud gh glab gopass gsutil helm heroku host http https
+        ip6tables iptables iptables-save journalctl keyring kubectl launchctl lftp mail mailx manage.py mariadb
+        mariadb-dump mongo mongoimport mongorestore mongosh msmtp mutt mysql mysqladmin mysqldump nc ncat neomutt
+        nerdctl netcat netlify netsh nft nslookup ntl oc op pass pg_dump pg_dumpall pg_isready pg_restore ping ping6
+        podman podman-compose prisma psql pulumi rails rake rclone redis-cli s-nail schtasks scp secret-tool security
+        sendmail sftp socat sqlite3 ssh ssh-add ssh-copy-id ssh-keygen ssh-keyscan sshpass ssmtp supabase systemctl
+        telnet terraform terragrunt tofu traceroute ufw valkey-cli vault vc vercel wget whois wrangler xh xhs""",
     "removing": "gio grm gvfs-trash rimraf rm rmdir rmtrash srm trash trash-empty trash-list trash-put unlink",
     "rsync": "rsync",
     "shells": "apply_patch applypatch ash bash dash ksh sh zsh",
