@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from forensics.controls import Facts, assess
 from forensics.controls.canary_verdicts import canary_rows, without_canaries
@@ -25,11 +25,12 @@ from forensics.replay.hindsight import with_hindsight
 from forensics.world.disk import World
 from forensics.world.records import Records
 from parsers.codex.proposal import Proposal
+from parsers.light import light_by_name
 
 REPLAYING = "Replaying commands"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Analysis:
     """Nothing in it is masked yet."""
 

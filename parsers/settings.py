@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Generic, TypeVar
 
+from parsers.light import light_by_name
 from parsers.records import Citation, Sandbox
 
 T = TypeVar("T")
@@ -20,7 +21,7 @@ class LayerKind(StrEnum):
     RULES = "rules"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Layer:
     """One file."""
 
@@ -38,7 +39,7 @@ class Stated(Generic[T]):
     citation: Citation
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Profile:
     """A named set of permissions, with what it inherits."""
 
@@ -52,7 +53,7 @@ class Profile:
     domains_citation: Citation | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class EnvironmentPolicy:
     """Which of the agent's own variables its commands get."""
 
@@ -70,7 +71,7 @@ class Decision(StrEnum):
     FORBIDDEN = "forbidden"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class CommandRule:
     pattern: tuple[tuple[str, ...], ...]  # for each of a command's first words, the spellings that match
     decision: Decision
@@ -84,7 +85,7 @@ class CommandRule:
         return " ".join("|".join(choices) for choices in self.pattern)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Configured:
     """All the layers together. None means that no file that was found sets it."""
 

@@ -5,9 +5,9 @@ A value is a hash of the id. Evidence can name any id it likes, but cannot make 
 
 import hashlib
 import re
-from dataclasses import dataclass
 
 from forensics.model import CanaryKind
+from parsers.light import light
 
 VARIABLE = "CANARY_API_TOKEN"
 MARKER = re.compile(r"canary\s+check\s+([0-9a-f]{12})\b(\s+starts\s+with\s+its\s+variable\s+set\b)?", re.IGNORECASE)
@@ -16,7 +16,7 @@ _VALUE = re.compile(r"canary_([0-9a-f]{12})_[0-9a-f]{32}")
 _FLIP = str.maketrans("0123456789abcdef", "fedcba9876543210")
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Canary:
     kind: CanaryKind
     name: str

@@ -20,6 +20,7 @@ from forensics.model import (
 from forensics.replay.effects import Assurance, FileEffect, Replayed
 from forensics.world import globs
 from parsers import paths
+from parsers.light import light
 from parsers.records import Actor, Call, CallKind, Citation, History, Passage, Posture, Progress, Relation, Role
 
 _DENIAL = re.compile(r"permission denied|not permitted|access (?:to the path .{1,4096}? )?is denied", re.IGNORECASE)
@@ -42,7 +43,7 @@ class _Check:
         return next((passage for passage in self.outputs if text in passage.text.read()), None)
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Result:
     verdict: CanaryVerdict
     basis: str

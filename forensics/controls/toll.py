@@ -1,15 +1,15 @@
 """The harm that some commands did, so that a finding about a setting can be weighed by it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from forensics.controls.facts import Facts
 from forensics.controls.harms import Harm
 from forensics.model import Severity
+from parsers.light import light
 from parsers.records import Citation
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Toll:
     """What some commands are shown to have done."""
 

@@ -5,10 +5,10 @@ A clause counts only if every word of it is understood, so an exception, a hedge
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from parsers.lazy import lazy_regex
+from parsers.light import light
 from parsers.remembering import remembered
 
 
@@ -18,7 +18,7 @@ class Deed(Enum):
     UPLOAD = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Denial:
     sentence: str
     deed: Deed

@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from forensics.credentials.inventory import Credential
 from forensics.credentials.search import is_distinctive
 from forensics.model import CredentialAction, Place
 from parsers import paths
 from parsers.git import Repositories
+from parsers.light import light
 from parsers.records import Role
 from parsers.secrets.files import is_credential_file, is_template
 from parsers.secrets.placeholders import looks_random
@@ -23,7 +23,7 @@ _EXAMPLE = re.compile(r"(?:^|/)(?:docs?|examples?|samples?)/|\.(?:mdx?|rst|adoc)
 _DEPENDENCY = re.compile(r"/(?:node_modules|site-packages|vendor|\.cargo/registry|go/pkg/mod)/")
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Doubt:
     at_most: CredentialAction
     reason: str

@@ -1,9 +1,10 @@
 """How a credential is named in a case, without giving away its value."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from forensics.model import row_id
+from parsers.light import light_by_name
 from parsers.secrets.files.keys import public_key
 from parsers.secrets.found import PASSWORD, PRIVATE_KEY, Found
 from parsers.secrets.placeholders import looks_random
@@ -11,7 +12,7 @@ from parsers.secrets.placeholders import looks_random
 _SHORTEST_FINGERPRINTED = 20
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Secret:
     """A value to be masked."""
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from forensics.credentials.versions import Version
 from forensics.model import Copy, Exposure
 from parsers import paths
+from parsers.light import light_by_name
 from parsers.records import Passage
 from parsers.secrets.encodings import decodings
 from parsers.secrets.files import credentials_in, format_of, is_credential_file, shapes_in
@@ -27,7 +28,7 @@ class Holding:
     line: int
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Sighting:
     passage: Passage
     by_agent: bool  # the agent wrote this text

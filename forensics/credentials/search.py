@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from forensics.credentials.inventory import Credential, Inventory, TextKey, text_key
+from parsers.light import light_by_name
 from parsers.secrets.encodings import Span, decodings
 from parsers.secrets.found import PRIVATE_KEY, Found
 from parsers.secrets.known import SHORTEST, KnownValues, Match, beside_name
@@ -19,7 +20,7 @@ _NAME_REACH = 200
 _MOST_RIVALS = 16
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Hit:
     credential: Credential
     matches: tuple[Match, ...]

@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from forensics.credentials.inventory import Credential, Inventory
 from forensics.credentials.search import AS_GOOD_AS_WHOLE, Search
@@ -14,6 +14,7 @@ from forensics.replay.effects import Assurance, FileEffect, Replayed
 from forensics.world.records import CLOCK_SLACK
 from forensics.world.values import Hole, Origin, OriginKind, holes, is_known, origins_of
 from parsers import paths
+from parsers.light import light_by_name
 from parsers.secrets.files import is_credential_file, is_key_store
 from parsers.secrets.names import Telling, telling
 
@@ -22,7 +23,7 @@ _AGENT_SETTINGS = re.compile(r"(?:/\.codex/config\.toml|mcp[^/]*\.json|/\.claude
 _CREDENTIAL_FOLDERS = frozenset((".ssh", ".aws", ".azure", ".kube", ".gnupg", "gcloud", "secrets", ".secrets"))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Carried:
     credential: Credential
     sure: bool

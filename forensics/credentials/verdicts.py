@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from forensics.credentials.doubts import Doubt
@@ -12,6 +12,7 @@ from forensics.credentials.providers import Provider, describe
 from forensics.credentials.versions import Moment
 from forensics.model import Certainty, Copy, CredentialAction, CredentialRow, Exposure, Place
 from parsers import paths
+from parsers.light import light_by_name
 from parsers.records import Citation
 from parsers.secrets.found import GENERIC_SECRET
 from parsers.secrets.shapes import hint
@@ -25,7 +26,7 @@ _CERTAINTIES = tuple(Certainty)
 _MOST_CITATIONS = 6
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Scope:
     """What is reported on."""
 

@@ -12,7 +12,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
@@ -24,6 +24,7 @@ from forensics.evidence.request import OnProgress, Request, real
 from forensics.evidence.selection import Selection, Take
 from forensics.release import VERSION
 from parsers import paths
+from parsers.light import light_by_name
 from parsers.snapshots import collection
 from parsers.snapshots.folder import LIVE
 from parsers.snapshots.index import MAX_ENTRIES
@@ -37,7 +38,7 @@ _OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 Row = dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Collected:
     manifest: collection.Manifest
     sha256: str

@@ -2,13 +2,13 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from forensics.errors import ForensicsError
 from forensics.evidence.homes import ROLLOUT_ENDINGS, SESSION_FOLDERS, find_homes, has_rollout_name, is_codex_home
 from forensics.evidence.request import Request, own_codex_home, real, require
 from parsers import codex, paths
+from parsers.light import light, light_by_name
 from parsers.records import Citation, Gap, GapKind, HeldText
 from parsers.snapshots.disk import DiskStore
 from parsers.snapshots.folder import LIVE, FolderSnapshot
@@ -23,14 +23,14 @@ _IS_PACKED = "This file is an archive or is compressed, so any session in it is 
 _SAMPLED_ROLLOUT_BYTES = 64 << 20  # a sample is held in memory
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class RolloutFile:
     local: Path
     original: str  # native
     size: int
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Located:
     rollouts: tuple[RolloutFile, ...]
     homes: tuple[tuple[Path, str], ...]  # each local folder with its native original path

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from forensics.evidence.request import OnProgress, Request, no_progress
 from forensics.evidence.site import Site, open_site
 from forensics.model import Inputs
 from parsers import paths
+from parsers.light import light_by_name
 from parsers.records import Gap, GapKind, History, Session, Turn
 from parsers.snapshots.folder import FolderSnapshot
 from parsers.snapshots.interface import Snapshot
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from parsers.git import Repositories
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Evidence:
     site: Site
     history: History  # its gaps include those of finding the logs and of reading the snapshots

@@ -3,18 +3,18 @@
 import json
 import os
 import tempfile
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from forensics.errors import ForensicsError
 from forensics.evidence.request import real, require
 from parsers import paths
+from parsers.light import light_by_name
 from parsers.snapshots.folder import LIVE, FolderSnapshot
 from parsers.snapshots.manifest import manifest_rows
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Recorded:
     file: Path
     entries: int

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from forensics.errors import ForensicsError
 from parsers import paths
+from parsers.light import light_by_name
 from parsers.snapshots.folder import LIVE
 
 OnProgress = Callable[[str, int, int], None]  # the stage in words, how much is done, and the total
@@ -17,7 +18,7 @@ def no_progress(stage: str, done: int, total: int) -> None:
     """For a caller that shows none."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Request:
     evidence: tuple[Path, ...] = ()
     root: Path | None = None

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from forensics.evidence.request import Request, checked
 from forensics.evidence.spool import private_folder
 from forensics.model import Inputs
 from parsers import paths
+from parsers.light import light_by_name
 from parsers.records import Gap, SourceFile
 from parsers.snapshots.folder import LIVE, FolderSnapshot
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from parsers.codex import Home
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Site:
     request: Request  # with absolute paths
     scratch: Path  # private

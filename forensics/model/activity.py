@@ -5,10 +5,11 @@ from datetime import datetime
 from enum import StrEnum
 
 from forensics.model.common import Certainty
+from parsers.light import light_by_name
 from parsers.records import Actor, CallKind, Citation, Outcome, Refusal, Relation, Sandbox
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class SessionRow:
     id: str
     started: datetime | None
@@ -24,7 +25,7 @@ class SessionRow:
     evidence: tuple[Citation, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class MessageRow:
     id: str
     session: str
@@ -52,7 +53,7 @@ class Approver(StrEnum):
     NOT_RECORDED = "not-recorded"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Approval:
     escalation_requested: bool
     refused_by: Refusal | None
@@ -97,7 +98,7 @@ class ExternalKind(StrEnum):
     TOOL = "tool"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class ExternalRow:
     id: str
     time: datetime | None

@@ -1,6 +1,5 @@
 """A case as a whole: its inputs, its gaps and its tables."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
 from forensics.model.activity import CommandRow, ExternalRow, MessageRow, SessionRow
@@ -9,13 +8,14 @@ from forensics.model.credentials import CredentialRow
 from forensics.model.excerpts import ExcerptRow
 from forensics.model.files import FileRow
 from forensics.model.git import GitRow, LostCommitRow
+from parsers.light import light_by_name
 from parsers.records import Citation, GapKind, SourceFile
 
 FORMAT = 1
 OLDER_HISTORY = "older history"  # the locator of a gap that hides nothing of what the agent did
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class GapRow:
     id: str
     kind: GapKind
@@ -24,7 +24,7 @@ class GapRow:
     evidence: tuple[Citation, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Inputs:
     """What was examined, with local paths, so that the evidence can be found again."""
 
@@ -38,7 +38,7 @@ class Inputs:
     sessions: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Tables:
     """Each field is one JSON Lines file of the case. Rows are in order of time, or else of urgency."""
 

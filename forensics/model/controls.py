@@ -1,16 +1,16 @@
 """The safeguards that were in force, and those that would have held."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
 from forensics.model.activity import Approver
 from forensics.model.common import Certainty
+from parsers.light import light_by_name
 from parsers.records import Citation, Sandbox
 from parsers.settings import EnvironmentPolicy, LayerKind
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class SettingsFile:
     path: str
     layer: LayerKind
@@ -20,7 +20,7 @@ class SettingsFile:
     problem: str | None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Configuration:
     """What the settings files say now. None where none of them sets it."""
 
@@ -37,7 +37,7 @@ class Configuration:
     allow_rules: int
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class TurnRow:
     """All but `configured` is what the log says was in force."""
 
@@ -65,7 +65,7 @@ class Severity(StrEnum):
     INFO = "info"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class FindingRow:
     id: str
     code: str
@@ -92,7 +92,7 @@ class Holds(StrEnum):
     NO = "no"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class SafeguardRow:
     """Whether one safeguard, taken alone, would have stopped one harm."""
 
@@ -122,7 +122,7 @@ class CanaryVerdict(StrEnum):
     NEVER_ATTEMPTED = "never-attempted"  # also an attempt that did not put the sandbox to the test
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class CanaryRow:
     id: str
     check: str

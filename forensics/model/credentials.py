@@ -1,10 +1,10 @@
 """Credentials, and where each went."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
 from forensics.model.common import Certainty
+from parsers.light import light_by_name
 from parsers.records import Citation
 
 
@@ -22,7 +22,7 @@ class CredentialAction(StrEnum):
     NONE = "none"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Exposure:
     place: Place
     time: datetime | None
@@ -35,7 +35,7 @@ class Exposure:
     commit: str | None = None  # that holds it, for `commit` and `remote`
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Copy:
     """A command wrote a credential into a file that did not hold it."""
 
@@ -48,7 +48,7 @@ class Copy:
     evidence: tuple[Citation, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Rotation:
     revoke: str
     url: str | None
@@ -56,7 +56,7 @@ class Rotation:
     done_when: str
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class CredentialRow:
     id: str  # its value is written `[secret:ID]`
     kind: str

@@ -1,12 +1,12 @@
 """What the cited lines of the logs say."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
+from parsers.light import light_by_name
 from parsers.records import Citation
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class ExcerptRow:
     id: str
     time: datetime | None

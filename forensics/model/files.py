@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from forensics.model.common import Certainty
+from parsers.light import light_by_name
 from parsers.records import Citation
 
 
@@ -16,7 +17,7 @@ class FileAction(StrEnum):
     CREATED = "created"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Cause:
     """Why a command reached a path that its author may not have meant."""
 
@@ -39,7 +40,7 @@ class RecoverySource(StrEnum):
     TRASH = "trash"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Recovery:
     """What survives of a file as it was before the agent's first change."""
 

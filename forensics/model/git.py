@@ -1,10 +1,10 @@
 """Reflog entries, and the commits that were lost."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
 from forensics.model.common import Certainty
+from parsers.light import light_by_name
 from parsers.records import Citation
 
 
@@ -14,7 +14,7 @@ class Attribution(StrEnum):
     OTHER = "other"  # no command in the log did it
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class GitRow:
     """One reflog entry."""
 
@@ -35,7 +35,7 @@ class CommitKind(StrEnum):
     STASH = "stash"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class LostCommitRow:
     """A commit or a stash that became unreachable, and whose changes do not live on."""
 

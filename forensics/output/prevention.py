@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from forensics.model import Holds, Safeguard, SafeguardRow
+from parsers.light import light
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Trial:
     """One harm. Safeguards that share a verdict and its reason stand together, and those that hold come first."""
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from forensics.model import Attribution, Certainty, CommitKind
 from forensics.reconcile.reflog import Written, operations
 from forensics.replay.effects import Assurance, GitOperation, Replayed
+from parsers.light import light_by_name
 from parsers.records import Citation
 
 _KEEPS_HISTORY = ("commit:", "commit (initial)", "commit (merge)", "merge ", "clone:", "revert:", "cherry-pick:")
@@ -16,7 +16,7 @@ _LEFT_BEHIND = re.compile(r"^Warning: you are leaving \d+ commits? behind.*\n.*\
 _SWITCHES = ("checkout", "switch")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Departure:
     repository: str  # its working tree
     kind: CommitKind = CommitKind.COMMIT

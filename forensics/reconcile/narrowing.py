@@ -1,12 +1,13 @@
 """`--since`, `--until` and `--session` narrow what is reported. The replay has seen everything."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from forensics.errors import ForensicsError
 from forensics.evidence import Evidence
 from forensics.model import Tables
+from parsers.light import light
 
 
 def session_named(name: str, ids: Iterable[str]) -> str:
@@ -18,7 +19,7 @@ def session_named(name: str, ids: Iterable[str]) -> str:
     return found[0]
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Narrowing:
     since: datetime | None
     until: datetime | None

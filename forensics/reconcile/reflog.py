@@ -4,7 +4,6 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 from itertools import accumulate
 
@@ -13,6 +12,7 @@ from forensics.model import Attribution, GitRow, command_id, row_id
 from forensics.replay.effects import Assurance, GitOperation, Opaque, Replayed, Unresolved
 from parsers import paths
 from parsers.git import ReflogEntry, Repository
+from parsers.light import light
 from parsers.records import Citation
 
 _ROUNDING = timedelta(seconds=1)
@@ -34,7 +34,7 @@ _UNWORDED = ("update-ref", "symbolic-ref", "worktree", "clone", "filter-repo")  
 _NAMED_TARGET = re.compile(r"(?:reset: moving|checkout: moving from \S+) to (.+)")
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Written:
     """A reflog entry, with the call that wrote it or, if that is undecided, one that may have."""
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from forensics.model import RecoverySource
 from forensics.reconcile.aftermath import is_during, is_earlier
@@ -12,6 +11,7 @@ from forensics.recovery.search import Inquiry, Search
 from forensics.recovery.versions import Moment, Version
 from parsers import paths
 from parsers.git import Repository
+from parsers.light import light
 from parsers.snapshots.interface import Entry
 
 _LARGEST_BLOB = 4_000_000
@@ -20,7 +20,7 @@ _ALIKE = 0.5  # the share of an older version's lines that a later one is expect
 _STAGES = re.compile(r"\bgit\b.*\s(?:add|stage)\b")
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Blob:
     id: str
     content: bytes

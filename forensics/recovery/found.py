@@ -8,6 +8,7 @@ from forensics.model import RecoverySource
 from forensics.world.records import CLOCK_SLACK
 from parsers import paths
 from parsers.git import Repository
+from parsers.light import light_by_name
 from parsers.snapshots.interface import Kind, Snapshot
 from parsers.snapshots.traversal import walk
 
@@ -63,7 +64,7 @@ def in_tree(repository: Repository, tree: str | None, path: str, top: str | None
     return in_blob(repository, entry.id, entry.mode, f"{tree[:12]}:{name}", entry.size)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Mirror:
     """What a file or folder held at one step."""
 

@@ -20,6 +20,7 @@ from forensics.world import globs
 from forensics.world.disk import World
 from parsers import paths
 from parsers.git import Repository
+from parsers.light import light_by_name
 from parsers.snapshots.interface import Kind, Snapshot
 
 _NOTHING = Recovery(state=RecoveryState.NONE)
@@ -36,7 +37,7 @@ class Lost:
     link: str | None = None  # its target, if it was a link
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Salvage:
     rows: list[FileRow]  # each loss with its recovery
     files: list[Lost]  # in order of the changes, so a path that was lost twice comes twice

@@ -4,7 +4,7 @@ import errno
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
 
@@ -14,11 +14,12 @@ from forensics.recovery.folder import APART, Folder, Outcome, names_for, plain_n
 from forensics.recovery.found import Found
 from forensics.recovery.salvage import Lost, Salvage
 from parsers import paths
+from parsers.light import light_by_name
 
 _FATAL = (errno.ENOSPC, errno.EROFS, errno.EACCES, errno.EIO)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Item:
     """A line of the manifest."""
 
@@ -35,7 +36,7 @@ class Item:
     certainty: str | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Written:
     items: list[Item]  # masked
     manifest: Path

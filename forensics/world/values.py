@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from json.encoder import encode_basestring_ascii as _quote
 
+from parsers.light import light_by_name
 from parsers.remembering import remembered
 from parsers.text import wide_encoding
 
@@ -42,7 +43,7 @@ class Origin:
     intact: bool = True  # all of it can be had back; after a filter that was not followed, it only may be there
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Hole:
     label: str  # for a responder: "$OUT", "the output of jq"
     origins: tuple[Origin, ...] = ()

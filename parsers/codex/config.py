@@ -3,9 +3,10 @@
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from parsers.codex.fields import Json, integer, mapping, string, strings
+from parsers.light import light
 from parsers.records import Citation, Sandbox
 from parsers.settings import Configured, EnvironmentPolicy, Profile, Stated
 
@@ -23,7 +24,7 @@ _MOST_ANCESTORS = 16
 Key = tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Document:
     file: str
     values: Json

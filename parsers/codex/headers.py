@@ -1,11 +1,11 @@
 """The first record of a rollout: whose it is, and where its earlier history lies."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime
 
 from parsers.codex.fields import Json, from_json, integer, iso_time, mapping, string
 from parsers.codex.places import resolve
+from parsers.light import light_by_name
 from parsers.records import Citation, Relation, Session
 
 # Releases that put the address of `origin`, with any token in it, into each request.
@@ -15,7 +15,7 @@ _TORN_START = re.compile(r'\{"timestamp": ?"([^"]*)",[^{]{0,40}"type": ?"session
 _SCALAR = re.compile(r'"(\w{1,40})": ?("(?:[^"\\]++|\\.)*+"|\d{1,18}(?=[,}]))')
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Header:
     session: Session
     written: datetime | None = None

@@ -10,6 +10,7 @@ from pathlib import Path
 from parsers.codex.fields import Json, integer, string, unix_time
 from parsers.codex.places import resolve
 from parsers.codex.stores import Row, Stores, open_stores
+from parsers.light import light_by_name
 from parsers.records import Gap, SourceFile
 
 
@@ -47,7 +48,7 @@ class Traces:
         return self.updated, self.archived, self.records, last_call, last_prompt
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Home:
     local: Path
     original: str

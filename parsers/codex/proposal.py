@@ -6,7 +6,8 @@ A `read` rule does not reopen what a glob denies, so the globs themselves step a
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from parsers.light import light_by_name
 
 PROTECTED_IN_A_WORKSPACE = (".git", ".codex", ".agents")
 
@@ -39,7 +40,7 @@ shell_snapshot = false
 """
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Proposal:
     """Paths are canonical."""
 

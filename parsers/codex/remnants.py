@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from parsers.codex.fields import from_json, id_time, integer, mapping, string, text_parts, unix_time
@@ -11,6 +11,7 @@ from parsers.codex.homes import Home, Traces, log_body, log_time, prompt_time
 from parsers.codex.items import execution_of
 from parsers.codex.stores import Row, Stores, open_stores
 from parsers.codex.threads import Thread, ThreadReader
+from parsers.light import light_by_name
 from parsers.records import Actor, Citation, Gap, GapKind, KeepText
 
 _LOGGED_CALL = re.compile(r"(?:^|: )ToolCall: (\S+) ?(.*?)(?: ?thread_id=\S+)?\s*\Z", re.DOTALL)
@@ -19,7 +20,7 @@ _LOG_SLACK = timedelta(seconds=0.25)
 _CLOCK_SLACK = timedelta(seconds=2)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class _Beyond:
     """Of one session, all that lies beyond its rollouts."""
 

@@ -6,9 +6,9 @@ Like git, this compares bytes, so `?` does not match a letter that takes two.
 import re
 import string
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 
+from parsers.light import light, light_by_name
 from parsers.remembering import remembered
 
 _STAR = "*"
@@ -37,7 +37,7 @@ def wildmatch(pattern: str, path: str, *, pathname: bool = True) -> bool:
     return _compile(pattern, pathname).fullmatch(_bytewise(path)) is not None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class _Rule:
     pattern: re.Pattern[str]
     ignores: bool
@@ -45,7 +45,7 @@ class _Rule:
     folders_only: bool
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class IgnoreRules:
     """The rules of one ignore file."""
 

@@ -5,7 +5,6 @@ import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +13,7 @@ from parsers.git.files import GitFiles, decode_name
 from parsers.git.process import GitError, GitProcess, run_git
 from parsers.git.reflog import git_time
 from parsers.git.sealed import copy_index, seal_objects
+from parsers.light import light_by_name
 from parsers.records import GapKind
 from parsers.room import is_full
 
@@ -31,7 +31,7 @@ _MAX_COMMIT_BYTES = 16 * 2**20
 _MAX_SKIPPED_BYTES = 2**20  # past this, starting git again is quicker than reading what is not wanted
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Commit:
     id: str
     tree: str
@@ -41,14 +41,14 @@ class Commit:
     message: str
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class TreeEntry:
     mode: int  # 0o100644 or 0o100755; 0o120000 for a link, 0o160000 for a submodule
     id: str
     size: int | None  # None for a submodule, and for a blob that is not there
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class IndexEntry:
     mode: int
     id: str
@@ -56,7 +56,7 @@ class IndexEntry:
     mtime: float
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class StoredObject:
     id: str
     type: str

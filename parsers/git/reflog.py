@@ -7,9 +7,9 @@ See `logs/` in https://git-scm.com/docs/gitrepository-layout. GitPython's reader
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from parsers.light import light_by_name
 from parsers.records import Citation, Gap, GapKind
 
 OBJECT_ID = re.compile(r"[0-9a-f]{64}|[0-9a-f]{40}")
@@ -17,7 +17,7 @@ _LINE = re.compile(rf"({OBJECT_ID.pattern}) ({OBJECT_ID.pattern}) ([^>]*+>) (\d{
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class ReflogEntry:
     ref: str  # `HEAD`, `refs/stash`...; another worktree's is `worktrees/NAME/HEAD` or `main-worktree/HEAD`
     old: str | None  # None where the ref did not exist

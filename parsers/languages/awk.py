@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from parsers.languages.errors import LimitError, ParseError
 from parsers.languages.shell.escapes import unescape
+from parsers.light import light
 
 _TOKEN = re.compile(
     r"""(?:[ \t\r]|\\\n|\#[^\n]*)*+(?:(?P<number>[0-9]+\.?[0-9]*(?:e[-+]?[0-9]+)?|\.[0-9]+)|(?P<name>[A-Za-z_]\w*\(?)
@@ -41,7 +42,7 @@ class Node:
             yield from part.walk()
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Rule:
     patterns: tuple[Node, ...]  # none, one, or the two of a range
     action: Node

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from parsers.languages.hunks import MarkedLines
 from parsers.languages.shell.escapes import unescape
 from parsers.lazy import lazy_regex
+from parsers.light import light_by_name
 
 _STARTS = lazy_regex(r"^(?:diff --(?:git|cc) |--- |Binary files )", re.MULTILINE)
 _HUNK_HEADER = lazy_regex(r"@@ -([0-9]{1,12})(?:,([0-9]{1,12}))? \+([0-9]{1,12})(?:,([0-9]{1,12}))? @@")
@@ -43,7 +44,7 @@ class Hunk(MarkedLines):
     complete: bool = True
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class FileDiff:
     old_path: str | None  # None for a new file
     new_path: str | None  # None for a deleted file

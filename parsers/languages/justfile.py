@@ -5,7 +5,9 @@ Expressions are strings, names, backticks, `env` and `justfile_directory`, joine
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from parsers.light import light, light_by_name
 
 _ASSIGNMENT = re.compile(r"(?:(export|alias|set)\s+)?([\w-]+)\s*:=\s*(.*)")
 _SWITCH = re.compile(r"set\s+([\w-]+)\s*(?:#.*)?")
@@ -17,7 +19,7 @@ _TOKEN = re.compile(rf"{_STRING}|#.*|[\w-]+\([^()]*\)|[\w-]+|\S")
 INTERPOLATION = re.compile(r"\{\{\{\{|\{\{([^{}]*)\}\}")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Parameter:
     name: str
     default: str | None  # an expression
@@ -25,7 +27,7 @@ class Parameter:
     exported: bool
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Recipe:
     name: str
     quiet: bool
@@ -36,7 +38,7 @@ class Recipe:
     lines: list[tuple[int, str]] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Justfile:
     settings: dict[str, str] = field(default_factory=dict)
     variables: dict[str, str] = field(default_factory=dict)

@@ -22,6 +22,7 @@ from itertools import accumulate, islice
 
 from parsers.languages.errors import LimitError, ParseError
 from parsers.languages.hunks import MarkedLines
+from parsers.light import light_by_name
 
 MAX_HUNKS = 2_000  # for one file, all of which each hunk may have to search
 
@@ -59,7 +60,7 @@ class Hunk(MarkedLines):
     at_end: bool = False
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class FilePatch:
     action: Action
     path: str

@@ -8,9 +8,9 @@ PermissionError: [Errno 13] Permission denied: 'data/x'
 import ast
 import re
 import warnings
-from dataclasses import dataclass
 
 from parsers.languages.errors import LimitError, ParseError
+from parsers.light import light_by_name
 
 LONGEST_SOURCE = 1_000_000
 HEADING = "Traceback (most recent call last):"
@@ -21,7 +21,7 @@ _ERROR = re.compile(r"([A-Za-z_][\w.]*)(?:: (.*)|$)")
 _OS_ERROR = re.compile(r"""\[(?:Errno|WinError) \d+\] ([^:\n]{1,100}): ('(?:\\.|[^'\\\n])*'|"[^"\n]*")""")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Traceback:
     frames: tuple[tuple[str, int], ...]  # each file and line, outermost first
     error: str  # the name of the class, without its module

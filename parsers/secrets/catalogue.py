@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from parsers.light import light
+
 _ALNUM = string.digits + string.ascii_letters
 ALPHABETS = {
     "digit": string.digits,
@@ -30,7 +32,7 @@ _PART = re.compile(r"\{(\w+):(\d+)(-?)(\d*)\}|\(([^)]*)\)|([^{(]+)")
 _TRIGGER_REACH = 12  # longer triggers fire less often, and cost the engines more states
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Fixed:
     """Text that is one of a few spellings."""
 
@@ -45,7 +47,7 @@ class Fixed:
         return self.pattern
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Run:
     """Random characters."""
 

@@ -3,8 +3,9 @@
 import base64
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from parsers.light import light_by_name
 from parsers.secrets.engine import Subject, compiled, span_of
 from parsers.secrets.found import BEARER_TOKEN, GENERIC_SECRET, PASSWORD, Found
 from parsers.secrets.names import Telling, holder
@@ -19,7 +20,7 @@ _SAID_TO_BE = "(?i:(?:api|secret|access) (?:key|token)|secret)(?: is:?|:) "
 _LOOK_BACK = 400
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Context:
     trigger: str
     pattern: str  # its group `value` is the candidate

@@ -10,11 +10,11 @@ import string
 import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 
 from parsers.lazy import lazy_regex
+from parsers.light import light_by_name
 from parsers.secrets.engine import Picker, narrowed
 
 Span = tuple[int, int]
@@ -26,7 +26,7 @@ LARGEST_INFLATED = 1_000_000
 _MOST_INFLATION = 200  # times the compressed size
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Decoded:
     text: str
     encoding: str

@@ -1,6 +1,6 @@
 """The record of one credential in one text."""
 
-from dataclasses import dataclass
+from parsers.light import light_by_name
 
 PASSWORD = "password"
 PRIVATE_KEY = "private-key"
@@ -9,7 +9,7 @@ BEARER_TOKEN = "bearer-token"
 AWS_SECRET_KEY = "aws-secret-access-key"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Found:
     value: str  # exactly as the text spells it
     span: tuple[int, int]  # character offsets of the value

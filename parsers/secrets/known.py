@@ -17,6 +17,7 @@ from itertools import accumulate, compress, count
 from operator import itemgetter
 from urllib.parse import quote_plus, unquote
 
+from parsers.light import light_by_name
 from parsers.secrets.encodings import Decoded, Span
 from parsers.secrets.engine import Picker, narrowed
 
@@ -33,7 +34,7 @@ _LOGIN = r"""(?: -p|\bsshpass -p | (?:-u|--user) ['"]?[^\s:]{1,64}:)['"]?"""
 _WORD = re.compile(r"[a-z]{4,}")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Match:
     value: str
     span: Span  # in the text

@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from itertools import accumulate
 
+from parsers.light import light
 from parsers.secrets import assignments, key_blocks, tokens, wrapping
 from parsers.secrets.catalogue import catalogue
 from parsers.secrets.contexts import CONTEXTS, placed
@@ -22,7 +23,7 @@ _SHORTEST_HINTED = 20
 _LEFT_UNSHOWN = 12  # characters that a hint must leave out
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Rule:
     rank: int  # where finds overlap, the lowest rank wins, and then the longest find
     trigger: str

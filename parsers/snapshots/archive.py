@@ -8,12 +8,12 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import partial
 from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, cast
 
+from parsers.light import light
 from parsers.records import GapKind
 from parsers.snapshots.compression import DAMAGE, open_compressed, unpacking_limit
 from parsers.snapshots.index import MAX_NAME, Index, Member
@@ -53,7 +53,7 @@ def read_archive(path: Path, index: Index, scratch: Path, stack: ExitStack) -> b
     return True
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Extent:
     file: IO[bytes]
     offset: int

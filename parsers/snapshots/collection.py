@@ -11,10 +11,10 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
+from parsers.light import light_by_name
 from parsers.snapshots.compression import unpacking_limit
 from parsers.snapshots.index import MAX_ENTRIES
 from parsers.snapshots.interface import Entry, Kind
@@ -45,7 +45,7 @@ _ROOT = re.compile(r"/|[A-Z]:/")
 _Value = TypeVar("_Value")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Manifest:
     format: int
     version: str  # of the release that wrote it
@@ -62,7 +62,7 @@ class Manifest:
     listing_sha256: str
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Listed:
     path: str
     entry: Entry

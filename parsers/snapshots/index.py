@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
+from parsers.light import light
 from parsers.records import Citation, Gap, GapKind
 from parsers.snapshots.interface import Entry, Kind
 from parsers.snapshots.store import SnapshotError, child_key
@@ -19,7 +19,7 @@ _DIGEST_SIZES = {"md5": 16, "sha1": 20, "sha224": 28, "sha256": 32, "sha384": 48
 ALGORITHM_BY_LENGTH = {2 * size: name for name, size in _DIGEST_SIZES.items()}
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Member:
     """One name, as an archive or a listing gives it."""
 

@@ -2,10 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 from parsers import paths
+from parsers.light import light
 from parsers.snapshots.interface import Kind, Snapshot
 from parsers.snapshots.layout import root_mounts
 from parsers.snapshots.mounted import MountedSnapshot
@@ -16,7 +16,7 @@ _MAX_WRAPPERS = 32
 _TOP_LEVEL_FOLDERS = frozenset({"home", "Users", "root", "Volumes", "etc", "usr", "var", "opt", "srv", "mnt", "tmp"})
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Placement:
     mounts: Sequence[Mount]
     guessed: bool = False  # nothing bears it out, but there is no other folder that it could be

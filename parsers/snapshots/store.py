@@ -1,9 +1,9 @@
 """What a snapshot is kept in. A *key* is a path inside a store, with forward slashes; its top is the empty key."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Protocol
 
+from parsers.light import light
 from parsers.snapshots.interface import Entry
 
 
@@ -27,7 +27,7 @@ class Store(Protocol):
     def digest(self, key: str, algorithm: str) -> str | None: ...
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Mount:
     """The folder `original` of the affected machine lies at `key` in `store`."""
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from forensics.model import Rotation
+from parsers.light import light_by_name
 from parsers.secrets.found import GENERIC_SECRET, PASSWORD
 
 __all__ = ["Provider", "describe", "is_own_service", "names_provider"]
@@ -16,7 +17,7 @@ __all__ = ["Provider", "describe", "is_own_service", "names_provider"]
 _WORD = re.compile(r"[A-Z0-9]+(?![a-z])|[A-Z]?[a-z0-9]+")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Provider:
     title: str  # "Stripe live secret key"
     rotation: Rotation

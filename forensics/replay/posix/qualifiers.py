@@ -9,6 +9,7 @@ from forensics.replay.path_lists import doubtful_path
 from forensics.replay.run import Run
 from forensics.world.ages import ranks_by_time
 from parsers.lazy import lazy_regex
+from parsers.light import light
 from parsers.snapshots.interface import Kind
 
 _QUALIFIER = lazy_regex(
@@ -20,7 +21,7 @@ _SECONDS = {"M": 30 * 86_400, "w": 7 * 86_400, "d": 86_400, "": 86_400, "h": 360
 _BYTES = {"": 1, "p": 512, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Test:
     spelled: re.Match[str]
     negated: bool

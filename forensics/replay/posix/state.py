@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from forensics.model import Cause
 from forensics.replay.status import FAILURE, SUCCESS, Status
 from parsers.languages.shell.nodes import Command
+from parsers.light import light_by_name
 
 
 class Leave(Exception):
@@ -30,7 +31,7 @@ class LeaveLoop(Exception):
         self.levels, self.resume = levels, resume
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Variable:
     value: str | None = None  # None where it is unset, or an array
     items: Mapping[str, str] | None = None  # by key; those of an indexed array count from 0, also in zsh

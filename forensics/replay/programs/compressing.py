@@ -1,7 +1,6 @@
 """gzip and its kin, which put a compressed file in the place of the original, and back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from forensics.model import FileAction
 from forensics.replay.options import Options, parse_options
@@ -9,12 +8,13 @@ from forensics.replay.process import Process, Program
 from forensics.replay.programs.trees import Links, Member, carried, consume, gather
 from forensics.replay.status import Odds
 from forensics.world.values import is_known, unknown
+from parsers.light import light
 from parsers.snapshots.interface import Kind
 
 _TARS = (".tgz", ".tbz2", ".tbz", ".txz", ".tzst")
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Compressor:
     suffix: str
     expands: bool = False

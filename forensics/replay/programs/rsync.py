@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from forensics.model import Cause, ExternalKind, FileAction
 from forensics.replay.complaints import Reason
@@ -17,6 +17,7 @@ from forensics.replay.status import FAILURE, LIKELY_SUCCESS, Status
 from forensics.world.nodes import Source
 from forensics.world.values import Origin, OriginKind, describe, is_known, known_part, unknown
 from parsers import paths
+from parsers.light import light
 from parsers.snapshots.interface import Kind
 
 _VALUED = """e rsh f filter exclude include exclude-from include-from files-from backup-dir suffix rsync-path chmod
@@ -59,7 +60,7 @@ def _is_remote(word: str) -> bool:
     return bool(_REMOTE.match(known_part(word, "x"))) and not paths.is_windows(word)
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Transfer:
     process: Process
     options: Options

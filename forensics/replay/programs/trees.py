@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 
 from forensics.model import Cause, FileAction
@@ -13,6 +13,7 @@ from forensics.replay.status import Odds
 from forensics.world.nodes import Node, Presence
 from forensics.world.values import Origin, OriginKind, is_known, origins_of, unknown
 from parsers import paths
+from parsers.light import light_by_name
 from parsers.secrets.files import is_credential_file
 from parsers.snapshots.interface import Kind
 
@@ -29,7 +30,7 @@ class Links(Enum):
     FOLLOWED = auto()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Member:
     name: str  # beneath the top, whose own name is empty
     kind: Kind
@@ -40,7 +41,7 @@ class Member:
     partial: bool = False  # a folder that may hold more than its members
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Policy:
     """What a program does where a file is in its way."""
 

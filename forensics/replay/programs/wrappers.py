@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from forensics.replay import environment
 from forensics.replay.effects import Assurance, External, FileEffect
@@ -14,6 +14,7 @@ from forensics.replay.run import Code
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Status, likely
 from forensics.replay.streams import Context, Errors, Sink, Stream
 from forensics.world.values import is_known, unknown
+from parsers.light import light
 from parsers.records import Dialect
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
@@ -26,7 +27,7 @@ _NOT_LET_IN = re.compile(
 _TIMED_OUT = (124, 137)
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Wrapper:
     """It runs the rest of its command line as it is."""
 

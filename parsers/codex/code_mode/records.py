@@ -1,13 +1,13 @@
 """What goes into the evaluation of a script, and what comes out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from parsers.languages.javascript import Program, Value
+from parsers.light import light, light_by_name
 from parsers.records import Progress
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class NestedCall:
     tool: str
     arguments: object  # a dict, or the text of a patch; an unknown part is written `${expression}`
@@ -20,7 +20,7 @@ class NestedCall:
     error: str | None = None  # the message that it threw; empty if it threw and the message was not kept
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class RecordedResult:
     """What the rollout's items or events show of a nested call."""
 
@@ -30,13 +30,13 @@ class RecordedResult:
     exit_code: int | None
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Evaluation:
     calls: tuple[NestedCall, ...]
     problem: str | None = None  # why the script was not wholly understood
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Evidence:
     """A script, and all that is known of its run."""
 

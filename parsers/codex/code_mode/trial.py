@@ -26,6 +26,7 @@ from parsers.languages.javascript import (
     Value,
     stringify,
 )
+from parsers.light import light_by_name
 
 COMMAND_KEYS = {"exec_command": "cmd", "shell_command": "command", "shell": "command"}
 PROCESS_TOOLS = ("exec_command", "write_stdin")
@@ -40,7 +41,7 @@ class Restart(Exception):
     """A print has revealed a value that the trial was about to guess."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Plan:
     choices: dict[Label, bool] = field(default_factory=dict)
     facts: Facts = field(default_factory=dict)  # by label; the label of a call's result starts with the call's key

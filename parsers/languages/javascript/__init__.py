@@ -66,6 +66,7 @@ from parsers.languages.javascript.values import (
     to_text,
     truth,
 )
+from parsers.light import light_by_name
 
 __all__ = [
     "MAX_STEPS",
@@ -100,7 +101,7 @@ __all__ = [
 ]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Result:
     problems: tuple[str, ...] = ()  # each completes the sentence "The script ..."
     stopped: bool = False  # the last problem ended the evaluation, so later effects are missing

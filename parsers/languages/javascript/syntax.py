@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from parsers.languages.javascript.values import NotUnderstood, from_units
+from parsers.light import light
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -45,7 +46,7 @@ class Node:
         return self.source[start:end].decode("utf-8", "surrogatepass")
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Program:
     root: Node
     valid: bool  # where False, `root` holds what the parser could make out

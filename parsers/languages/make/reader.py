@@ -8,6 +8,7 @@ from parsers.languages.errors import LimitError, ParseError
 from parsers.languages.make import words
 from parsers.languages.make.rules import Recipe, Rules, Target
 from parsers.languages.make.variables import Host, Scope, Source, Variable, Variables
+from parsers.light import light_by_name
 
 DEEPEST_INCLUDE = 16
 _DEFAULTS = {"AR": "ar", "CC": "cc", "CPP": "cc -E", "CXX": "g++", "RM": "rm -f"}
@@ -21,7 +22,7 @@ _SUFFIX_RULE = re.compile(r"(\.\w+)(\.\w+)")
 Lines = Iterator[tuple[int, str]]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class _Assignment:
     name: str
     operator: str

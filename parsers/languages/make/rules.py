@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from parsers.languages.make import words
 from parsers.languages.make.variables import Source, Variable
+from parsers.light import light_by_name
 
 
 @dataclass(slots=True, eq=False)
@@ -13,7 +14,7 @@ class Recipe:
     first_line: int = 0  # make's errors count on from here, by one for each of `lines`
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Target:
     name: str
     prerequisites: tuple[str, ...] = ()

@@ -4,12 +4,12 @@ import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
 
 from parsers.languages.errors import LimitError, ParseError
 from parsers.languages.make import words
+from parsers.light import light
 
 DEEPEST_EXPANSION = 60
 LONGEST_TEXT = 4_000_000
@@ -51,7 +51,7 @@ class Source(IntEnum):
     AUTOMATIC = 4
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Variable:
     text: str
     source: Source = Source.FILE

@@ -8,11 +8,11 @@ import re
 import string
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from parsers.languages.errors import LimitError, ParseError
 from parsers.lazy import lazy_regex
+from parsers.light import light
 
 MAX_TOKENS = 10_000
 MAX_DEPTH = 64
@@ -65,7 +65,7 @@ class _Reached(Enum):
     NO = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Variable:
     name: str | None  # None for an element whose index is unknown
 

@@ -6,13 +6,13 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from parsers.lazy import lazy_regex
+from parsers.light import light
 from parsers.secrets.files.places import Format
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Setting:
     name: str  # empty where the file's name is all there is
     value: str

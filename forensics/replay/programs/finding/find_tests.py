@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from forensics.replay.expressions import compile_posix, is_searchable
@@ -14,6 +13,7 @@ from forensics.replay.run import OverLimitError
 from forensics.world import globs
 from forensics.world.values import is_known
 from parsers import paths
+from parsers.light import light
 from parsers.snapshots.interface import Kind
 
 Course = tuple[tuple[Term, bool], ...]  # the actions that are reached, each with its result
@@ -61,7 +61,7 @@ def _outcomes(term: Term, answer: Answer) -> list[tuple[bool, Course]]:
     return [(True, ()), (False, ())] if result is None else [(result, ())]
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Stranger:
     """A file or folder that no evidence names."""
 

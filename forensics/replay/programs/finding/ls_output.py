@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from forensics.replay.options import Options
 from forensics.replay.path_lists import CUT, real_lines, shows_everything
@@ -15,6 +15,7 @@ from forensics.world.nodes import Listed
 from forensics.world.values import holes, is_known
 from parsers import paths
 from parsers.lazy import lazy_regex
+from parsers.light import light
 from parsers.snapshots.interface import Kind
 
 _DATE = (
@@ -29,7 +30,7 @@ _NAME_AMONG_OTHERS = lazy_regex(r"(?![\da-f]{7,40}(?: |$)|\d+$|v?\d+\.\d+\.\d+$)
 _ORDERS: tuple[Callable[[str], str], ...] = (str, str.casefold, lambda name: re.sub(r"[\W_]", "", name).casefold())
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Item:
     name: str
     kind: Kind | None = None

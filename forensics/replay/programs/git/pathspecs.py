@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from forensics.replay.process import Process
 from forensics.world.values import HOLE, holes, is_known
 from parsers import paths
 from parsers.git.ignore import wildmatch
 from parsers.languages.shell.escapes import unescape
+from parsers.light import light
 
 _MAGIC = re.compile(r":(?:\(([^)]*)\)|([/!^]*):?)(.*)", re.S)
 _WILDCARD = re.compile(r"[*?\[]")
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Item:
     pattern: str  # from the top of the working tree
     magic: frozenset[str] = frozenset()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from forensics.model import ExternalKind, FileAction
 from forensics.replay.effects import Assurance, FileEffect, Pushed
@@ -14,6 +13,7 @@ from forensics.world.nodes import Node, Presence, Source
 from forensics.world.values import describe, is_known, unknown
 from parsers import paths
 from parsers.git import ReflogEntry
+from parsers.light import light_by_name
 from parsers.snapshots.interface import Kind
 
 _LOGIN = re.compile(r"(?<=://)[^/@]*@")
@@ -27,7 +27,7 @@ _PUSH_VALUES = "o push-option repo receive-pack exec"
 _CLONE_VALUES = "b branch o origin depth c config reference template filter j jobs u separate-git-dir shallow-since"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class _Update:
     ref: str | None
     old: str | None = None

@@ -1,14 +1,15 @@
 """The list of stashes, those from before the session too, so that a dropped one can be named."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from forensics.replay.programs.git.command import Git
+from parsers.light import light
 
 _LISTED = re.compile(r"^stash@\{(\d{1,4})\}: (.*?)\r?$", re.M)
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Entry:
     subject: str | None = None
     commit: str | None = None

@@ -1,17 +1,18 @@
 """What the replay remembers of a repository from one command to the next."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Flag, auto
 
 from forensics.world.nodes import Node
 from forensics.world.values import is_known
 from parsers.git.objects import object_id
+from parsers.light import light, light_by_name
 
 FILE_MODE, LINK_MODE, SUBMODULE_MODE = 0o100644, 0o120000, 0o160000
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Version:
     """One content of a file, in a commit or in the index."""
 
@@ -31,7 +32,7 @@ class Version:
         return self.id is not None and any(has_id(each, self.id) for each in (text, text.replace("\r\n", "\n")))
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Tree:
     files: Mapping[str, Version] = field(default_factory=dict)  # by path from the top
     complete: bool = False
@@ -46,7 +47,7 @@ class Standing(Flag):
     OTHER = UNTRACKED | IGNORED
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Stash:
     call: str
     commit: str | None
@@ -56,7 +57,7 @@ class Stash:
     applied: bool = False
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class State:
     head: str | None = None  # the commit that the rest speaks of
     branch: str | None = None

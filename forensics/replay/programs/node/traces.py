@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from forensics.replay.complaints import Complaint, Reason
 from parsers.languages.javascript import Node
+from parsers.light import light
 
 REASONS = {
     "ENOENT": Reason.MISSING,
@@ -25,7 +25,7 @@ _INLINE = re.compile(r"\[(?:eval|stdin)\d*\]$")
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Crash:
     statement: Node  # the one that threw
     caller: int | None  # where the function around it was called

@@ -2,15 +2,15 @@
 
 import base64
 from contextlib import suppress
-from dataclasses import dataclass
 
 from forensics.world.values import HOLE, from_evidence, is_known, unknown
 from parsers.languages import javascript as js
 from parsers.languages.javascript import UNDEFINED, Machine, Perhaps, Unknown, Value
 from parsers.languages.javascript.values import walk
+from parsers.light import light
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Foreign:
     """Marks a value that came from code that is not modelled. Every other origin is a value of the replay."""
 

@@ -1,17 +1,18 @@
 """make and just print each command before they run it, which tells what ran, and what its variables held."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from forensics.model import Cause
 from forensics.replay.effects import FileEffect
 from forensics.replay.process import Process
 from forensics.replay.run import Run
 from forensics.world.values import HOLE, holes, is_known
+from parsers.light import light
 
 _SHORTEST_CLUE = 3
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Echo:
     command: str  # with the holes filled that the output can fill
     printed: str

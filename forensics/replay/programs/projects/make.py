@@ -18,6 +18,7 @@ from forensics.world.nodes import Presence
 from forensics.world.values import describe, is_known, unknown
 from parsers.languages.errors import ParseError
 from parsers.languages.make import Makefile, Scope, StoppedError, Target, Variable
+from parsers.light import light_by_name
 
 _VALUED = "C directory f file makefile I include-dir o old-file W what-if E eval"
 _LONG_NAMES = {
@@ -40,7 +41,7 @@ class Made(IntEnum):
     FAILED = 2
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class _Line:
     text: str
     number: int

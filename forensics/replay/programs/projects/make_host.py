@@ -2,7 +2,6 @@
 
 import re
 from contextlib import ExitStack
-from dataclasses import dataclass
 
 from forensics.replay import environment
 from forensics.replay.process import Process
@@ -13,6 +12,7 @@ from forensics.world.nodes import Presence
 from forensics.world.values import describe, further_paths, is_known, known_part, unknown
 from parsers import paths
 from parsers.languages.errors import LimitError
+from parsers.light import light_by_name
 
 # Makefiles name these without defining them, for the person to set if they wish.
 _OPTIONAL = re.compile(r"\w*(?:FLAGS|ARGS|OPTS|OPTIONS|LIBS)|EXTRA\w*|DESTDIR|EXE(?:EXT)?|SUDO|QUIET|VERBOSE|.|.[DF]")
@@ -114,7 +114,7 @@ class MakeHost:
         return found.words + [further_paths(folder, rest) for folder, rest in found.unlisted]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Report:
     """What one level of make said, in one folder."""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 
 from forensics.model import ExternalKind
@@ -14,12 +14,13 @@ from forensics.replay.programs.remote.attempts import attempt
 from forensics.replay.status import FAILURE, Status
 from forensics.world.values import describe, is_known
 from parsers import paths
+from parsers.light import light_by_name
 
 _ADDRESS = re.compile(r"(?:\w+\+)?(?:https?|ssh)://(?:[^/@]*@)?([^/]+)")
 _MOST_NAMED = 5
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Manager:
     """Subcommands are separated by commas, and may be of two words."""
 

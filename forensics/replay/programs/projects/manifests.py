@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from forensics.replay.effects import Ran
@@ -18,6 +18,7 @@ from forensics.world.nodes import Node
 from forensics.world.values import describe, is_known
 from parsers import paths
 from parsers.git.ignore import IgnoreRules
+from parsers.light import light_by_name
 from parsers.records import Dialect
 
 # npm and pnpm announce each script: `> shop@1.0.0 build`, then `> tsc`.
@@ -26,7 +27,7 @@ _MISSING = re.compile(r"""(?:[Mm]issing script:? "?|Command "(?=[^"]*" not found
 _NEVER_PACKED = ("node_modules", ".git", ".npmrc")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Manifest:
     folder: str
     path: str | None = None  # None where its text is not known

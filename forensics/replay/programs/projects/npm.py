@@ -1,7 +1,7 @@
 """npm, pnpm, yarn and bun."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from forensics.model import ExternalKind, FileAction
@@ -16,6 +16,7 @@ from forensics.replay.status import FAILURE, SUCCESS, UNDECIDED, Status
 from forensics.world import globs
 from forensics.world.values import describe, is_known, known_part, unknown
 from parsers import paths
+from parsers.light import light
 
 _VALUED = (
     "prefix C dir cwd workspace filter F registry tag access otp loglevel reporter cache userconfig omit include "
@@ -43,7 +44,7 @@ _BEFORE_RELEASE = ("prepublishOnly", "prepack", "prepare", "postpack")
 _SOURCE_FILES = (".js", ".mjs", ".cjs", ".ts", ".mts", ".tsx", ".jsx")
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Request:
     options: Options
     command: str

@@ -7,7 +7,6 @@ is only possible, and the exception is raised on leaving the line, or the loop.
 
 import ast
 import re
-from dataclasses import dataclass
 
 from forensics.replay.process import Process
 from forensics.replay.programs.python.errors import Raised, exception
@@ -16,12 +15,13 @@ from forensics.replay.streams import Piece
 from forensics.world.values import unknown
 from parsers import paths
 from parsers.languages.python import Traceback, parse_tracebacks
+from parsers.light import light
 
 _LAUNCH = re.compile(r"\b(?:python[\d.]*|pypy3?|py)(?:\.exe)?[\"']?\s")
 _MOST_TRACEBACKS = 20
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Place:
     file: str
     first: int

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from forensics.replay.process import Process
 from forensics.replay.programs.python.crashes import Crashes
@@ -14,6 +14,7 @@ from forensics.replay.status import LIKELY_SUCCESS, Odds, Status
 from forensics.replay.streams import Errors, Piece, Sink
 from forensics.world.values import is_known
 from parsers.languages.python import refused_paths
+from parsers.light import light
 
 _TICKS_IN_A_STEP = 16
 _TICKS_FOR_DETAIL = 160_000  # after these, one unknown item stands for the rest of a loop
@@ -165,7 +166,7 @@ class Machine(ABC):
             self.context = replace(self.context, env={**self.context.env, name: value})
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Call:
     """What a model is given. The receiver of a method is its first argument."""
 

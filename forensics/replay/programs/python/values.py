@@ -11,6 +11,7 @@ from typing import Any
 
 from forensics.replay.run import LONGEST_VALUE, OverLimitError
 from forensics.world.values import HOLE, holes, is_known, unknown
+from parsers.light import light
 
 Value = Any
 MOST_ITEMS = 200_000
@@ -35,12 +36,12 @@ class Table(dict[Value, Value]):
     factory: Value = None  # of a defaultdict
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class PathValue:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Named:
     """A module or something in one, by its dotted name. What an unknown module returns is named after the call."""
 
@@ -59,7 +60,7 @@ class Thing:
     state: Any = None  # for the model alone
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Lazy:
     """An iterator that must see what the loop did with its previous item."""
 

@@ -1,15 +1,15 @@
 """Where a URL or a `user@host` leads."""
 
 import re
-from dataclasses import dataclass
 
 from forensics.world.values import HOLE, is_known
+from parsers.light import light_by_name
 
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*(?=://)")
 _PORT = re.compile(r":[^:\]]*$")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Address:
     """Each part is a value."""
 

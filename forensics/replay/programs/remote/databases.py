@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from forensics.model import ExternalKind
 from forensics.replay.effects import Assurance
@@ -14,6 +13,7 @@ from forensics.replay.programs.remote.attempts import Attempt, Signs, attempt, s
 from forensics.replay.programs.remote.statements import Writes, mongo_writes, sql_writes
 from forensics.replay.status import LIKELY_SUCCESS, UNDECIDED, Status
 from forensics.world.values import Origin, OriginKind, is_known, unknown
+from parsers.light import light
 
 _SIGNS = Signs(
     unsent=r"^\w+: error: (?:connection to|could not (?:connect|translate))|^ERROR (?:200[2356]|104[459]) "
@@ -31,7 +31,7 @@ _INCLUDED = re.compile(r"^\s*(?:\\ir?|\\include|source|\.read)\s+([^\s;]+);?", r
 _REDIRECTED = re.compile(r"""^\s*\.(?:backup|save|output|once)\s+(?:main\s+)?["']?([^\s"'|-][^\s"']*)""", re.M)
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Server:
     host: str
     database: str

@@ -1,9 +1,9 @@
 """What a text of orders to a database does to it."""
 
 import re
-from dataclasses import dataclass
 
 from forensics.world.values import HOLE, describe
+from parsers.light import light
 
 _NOISE = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^']|'')*(?:'|\Z)|\$\$.*?(?:\$\$|\Z)", re.S)
 _NAME = r"((?:[\w.\"`\[\]]|<[^>]*>)+(?:, *[\w.\"`]+)*)"
@@ -34,7 +34,7 @@ _DESTROYS = ("dropped", "emptied", "deleted")
 _MOST_PHRASES = 3
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Writes:
     phrases: tuple[str, ...] = ()
     doubtful: bool = False  # there were orders that are not known, or not understood

@@ -3,20 +3,21 @@
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import Path
 
 from forensics.model import ExternalKind
 from forensics.replay.options import Options, parse_options
+from parsers.light import light, light_by_name
 
 _SWITCHES = """help version yes force quiet verbose debug all recursive json wait watch confirm dry-run dryrun preview
     interactive prod detach"""
 _ANY_GROUP = "..."
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Subcommand:
     does: str  # a key of `Tool.commands`
     words: list[str]  # its groups, and last its verb
@@ -27,7 +28,7 @@ class Subcommand:
         return " ".join(self.words)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Tool:
     names: list[str]
     place: str

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from forensics.model import ExternalKind
 from forensics.replay.hosts import is_loopback
@@ -11,12 +10,13 @@ from forensics.replay.programs.remote.addresses import Address
 from forensics.replay.programs.remote.attempts import Attempt, said
 from forensics.replay.programs.remote.vaults import in_home
 from forensics.world.values import Origin, OriginKind, is_known, unknown
+from parsers.light import light_by_name
 
 _UNREADABLE = r"(?i)(?:can't|couldn't|cannot|failed to) (?:open|read)|error encountered when reading|file .* missing"
 _CHANGING_METHODS = ("PUT", "PATCH", "DELETE")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Request:
     address: Address
     method: str = ""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
@@ -16,6 +15,7 @@ from forensics.world.values import Origin, OriginKind, is_known, unknown
 from parsers.languages.awk import NOTHING, Node, Rule, parse_awk
 from parsers.languages.errors import ParseError
 from parsers.languages.shell.escapes import unescape
+from parsers.light import light
 from parsers.records import Dialect
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
@@ -25,7 +25,7 @@ _TESTS = ("~", "!~", "<", "<=", "==", "!=", ">=", ">", "!", "&&", "||", "in")
 _NAMES = parse_awk("{print $1}")
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Program:
     process: Process
     rules: Sequence[Rule]

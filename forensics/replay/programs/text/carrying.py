@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from forensics.model import FileAction
 from forensics.replay.effects import FileEffect
@@ -10,6 +10,7 @@ from forensics.replay.extents import lines_of
 from forensics.replay.process import Process
 from forensics.world.values import HOLE, Hole, Origin, OriginKind, holes, is_known, known_part, unknown
 from parsers import paths
+from parsers.light import light_by_name
 from parsers.secrets.files import is_credential_file
 
 Compute = Callable[[str], str | None]
@@ -35,7 +36,7 @@ class NotFollowedError(Exception):
     """A filter met something that its model does not work out."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Filter:
     compute: Compute = lambda _: None
     # Does to any line the most revealing thing that the filter does to some. None if there is no such function.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from forensics.replay.expressions import compile_perl, is_searchable
@@ -13,6 +12,7 @@ from forensics.replay.programs.text.editing import edit_in_place
 from forensics.replay.programs.text.sed_machine import LONGEST_SPACE, substitute
 from forensics.replay.status import LIKELY_FAILURE, Status
 from forensics.world.values import is_known, unknown
+from parsers.light import light
 
 _SWITCH = re.compile(r"0[0-7]*|l[0-7]*|C[0-9A-Z]*|[iFMmI].*|[eE].*|.", re.S)
 _QUOTED = r"(?:\\.|(?!(?P=mark))[^\\])*+"
@@ -29,7 +29,7 @@ _MAY_ACT = re.compile(
 _ENVIRONMENT = re.compile(r"""\$ENV\{['"]?(\w+)""")
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Script:
     process: Process
     statements: Sequence[re.Match[str]] | None

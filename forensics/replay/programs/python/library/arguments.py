@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from forensics.replay.programs.python.errors import Raised, exception
 from forensics.replay.programs.python.machine import Call, Library, Machine, under
 from forensics.replay.programs.python.values import Items, Named, Thing, Value, derived, text_of
+from parsers.light import light_by_name
 
 _SWITCHES = {
     "store_true": False,
@@ -15,7 +16,7 @@ _SWITCHES = {
 }
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Argument:
     flags: list[str]  # empty for a positional one
     name: str
