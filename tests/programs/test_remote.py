@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from forensics.model import Understanding
-from forensics.replay.programs.remote import PROGRAMS
+from forensics.replay.programs.remote.table import PROGRAMS
 from tests.incident import Incident
 from tests.secrets.fakes import password, private_key, stripe_key, token
 

@@ -39,8 +39,6 @@ Limits
     that needs look-around or a back-reference gives an unknown result.
 """
 
-from dataclasses import dataclass
-
 from parsers.languages.javascript.expressions import Scope
 from parsers.languages.javascript.host import Host
 from parsers.languages.javascript.library.json import stringify
