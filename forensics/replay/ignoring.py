@@ -76,6 +76,8 @@ class Ignoring:
 
     def _is_top(self, folder: str) -> bool:
         """Git keeps touching `.git`, so the disk's times seldom show that it was there already."""
+        if not self._world.may_know(folder, ".git"):
+            return False
         node, after = self._world.node(marker := paths.join(folder, ".git")), self._world.records.after
         return node.exists or bool(after and not node.absent and after.entry(marker))
 
@@ -101,8 +103,9 @@ class Ignoring:
             folder = parent
         links = known[folder] if folder in known else self._of_repository(top) if top else []
         for each in reversed(below):
-            file = paths.join(each, name)
-            links = known[each] = [(each, file), *links] if self._counts(file) else links
+            if self._world.may_know(each, name) and self._counts(file := paths.join(each, name)):
+                links = [(each, file), *links]
+            known[each] = links
         return links
 
     def _of_repository(self, top: str) -> list[_Link]:

@@ -61,6 +61,19 @@ class World:
                 self._looked_up.clear()
         self._epoch = self._notes["epoch"]
 
+    def recording(self) -> Callable[[], None]:
+        """A function that brings the world back to how it is now, for as long as the call lasts."""
+        changes = [(table, key, table[key]) for table, key, _ in self._journal]
+
+        def redo() -> None:
+            self.undo()
+            for change in changes:
+                self._assign(*change)
+            self._epoch = self._notes["epoch"]
+            self._looked_up.clear()
+
+        return redo
+
     def note(self, key: Hashable, value: Any) -> None:
         """Keep an immutable value for later calls, such as what git has staged."""
         self._assign(self._notes, key, value)
@@ -93,7 +106,7 @@ class World:
                 pending += names[::-1]
             else:
                 current = child
-                if pending and not target:
+                if pending and not target and self.node(child).is_folder:  # any other may yet be spelled anew
                     self._looked_up.real.add(child)
         return current
 
@@ -114,6 +127,10 @@ class World:
                 self._looked_up.add(folder, path, child := self._child(folder, node, name))
             folder, node = path, child
         return node
+
+    def may_know(self, folder: str, name: str) -> bool:
+        """False only where `node` has nothing there. Quicker, for a name that is seldom found."""
+        return not self.records.empty or name in self._overlay.get(folder, _NOTHING)
 
     def children(self, folder: str) -> Listing:
         return self._listing(folder, self.node(folder))
@@ -251,7 +268,7 @@ class World:
 
     def _real_start(self, path: str) -> tuple[str, list[str]]:
         """The longest start of a path that is known to need no resolving, and the other names, last first."""
-        start, names = path, []
+        start, names = path, list[str]()
         while start not in self._looked_up.real:
             start, _, name = start.rpartition("/")
             if not (start and name):

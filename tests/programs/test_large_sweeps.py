@@ -67,6 +67,24 @@ def test_a_large_search_is_one_row_and_one_for_each_credential_file(tmp_path):
     assert found == {("many", "inferred", True), ("many/6/deep/prod.env", "inferred", False)}
 
 
+@pytest.mark.parametrize(
+    ("shell", "rest", "only_shown"),
+    [
+        ("bash", "| sed -n '1,20p'", True),
+        ("bash", "| sort -k2 2>/dev/null | head -n 5", True),
+        ("bash", "| sort -o ~/found", False),
+        ("bash", "| head > ~/found", False),
+        ("bash", "| sed -n 'w ../found'", False),
+        ("pwsh", "| Select-Object -First 5", True),
+        ("pwsh", "| Select-Object { Remove-Item $_ }", False),
+    ],
+)
+def test_only_a_search_that_nothing_acts_on_is_abridged(tmp_path, monkeypatch, shell, rest, only_shown):
+    monkeypatch.setattr(sweeping, "MOST_NAMES_TO_SHOW", 0)
+    incident = Incident(tmp_path, {"src/a.py": "a\n"}).shell(f"rg -l zzz src {rest}", shell=shell)
+    assert {short(read[2]) for read in reads(incident.analyze())} == {"src" if only_shown else "src/a.py"}
+
+
 def test_a_search_whose_output_is_acted_on_names_each_file(tmp_path):
     files = {**dict(list(MANY.items())[:280]), **{f"many/{n}/": None for n in range(40)}, "many/6/hit.txt": "zzz\n"}
     incident = Incident(tmp_path, files).play("grep -rl zzz many").play("grep -rl zzz many | sort | xargs rm")

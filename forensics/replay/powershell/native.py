@@ -12,7 +12,7 @@ from forensics.replay.powershell.shell import Output, ScriptError, Shell
 from forensics.replay.powershell.values import Block, items, lines, to_text
 from forensics.replay.process import launch
 from forensics.replay.status import Status
-from forensics.replay.streams import Errors, Piece, Stream
+from forensics.replay.streams import Errors, Piece, Stream, Viewed
 from forensics.world import globs
 from forensics.world.values import describe, further_paths, is_known
 from parsers.languages.cmd import split_arguments
@@ -44,7 +44,7 @@ def run_program(shell: Shell, name: str, arguments: Sequence[Argument], piped: O
         for word in set(argv).difference(word for word, _ in words):
             run.explain(word, Cause(code="quoting", text=text))
     stdin = Stream([Piece(render(piped.objects, shell.newline), _authors(piped))]) if piped else None
-    status = start(shell, name, line, stdin, stdout := output.printed or Stream())
+    status = start(shell, name, line, stdin, stdout := output.printed or (Viewed() if output.only_shown else Stream()))
     if output.printed is None:
         write(shell, lines(stdout.text))
         output.trail.pieces += stdout.pieces

@@ -14,18 +14,28 @@ from forensics.replay.status import SUCCESS, Status
 from forensics.replay.streams import Errors, Sink
 from parsers.languages.powershell import nodes
 
+_VIEWERS = ("select-object", "select", "sort-object", "measure-object", "select-string", "out-string")
+
 
 def run_pipeline(shell: Shell, node: nodes.Node) -> None:
     elements = node.elements if isinstance(node, nodes.Pipeline) else (node,)
     statuses, piped = [], None
+    shown = shell.output.printed is shell.run.terminal and all(map(_is_viewer, elements[1:]))
     for element in elements:
-        with shell.writing_to(shell.output if element is elements[-1] else Output()) as output:
+        with shell.writing_to(shell.output if element is elements[-1] else Output(only_shown=shown)) as output:
             statuses.append(_redirected(shell, element, piped))
         piped = output
     failures = [each for each in statuses if not each.ok]
     weakest = min(reversed(statuses), key=lambda each: each.odds)
     pending = tuple(index for each in statuses for index in each.pending)
     shell.last = max(failures, key=lambda each: each.odds) if failures else replace(weakest, pending=pending)
+
+
+def _is_viewer(node: nodes.Node) -> bool:
+    """It does nothing with its input but choose or order what is shown of it."""
+    if not (isinstance(node, nodes.Command) and isinstance(node.name, nodes.Text)):
+        return False
+    return node.name.value.lower() in _VIEWERS and not any(isinstance(it, nodes.ScriptBlock) for it in node.arguments)
 
 
 def _redirected(shell: Shell, node: nodes.Node, piped: Output | None) -> Status:

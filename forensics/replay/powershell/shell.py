@@ -43,6 +43,7 @@ class Output:
     printed: Stream | None = None
     objects: list[Value] = field(default_factory=list)
     trail: Stream = field(default_factory=Stream)  # who wrote the objects, for `Process.relay`
+    only_shown: bool = False  # the commands that follow only choose which of them are printed
 
 
 @dataclass(slots=True)

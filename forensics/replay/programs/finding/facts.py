@@ -1,6 +1,5 @@
 """Programs that tell of paths without showing what they hold."""
 
-
 from forensics.replay.options import parse_options
 from forensics.replay.path_lists import CUT, DOUBT, real_lines, stands_for_paths
 from forensics.replay.process import Process

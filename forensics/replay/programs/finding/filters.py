@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from forensics.replay.ignoring import Ignoring
 from forensics.replay.process import Process
@@ -41,8 +41,7 @@ def alternatives(pattern: str) -> list[str]:
     return found
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Habits:
+class Habits(NamedTuple):
     """How ripgrep and its kin choose files."""
 
     hidden: bool = False

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 RUNNERS = ("exec", "execdir", "ok", "okdir")
 PRINTERS = ("print", "print0", "printf", "ls")
@@ -34,14 +35,18 @@ class Term:
             yield from part.terms()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Command:
     flags: str  # the letters before the starting points
     starts: tuple[str, ...]
     expression: Term
 
     def named(self, *names: str) -> list[Term]:
-        return [term for term in self.expression.terms() if term.name in names]
+        return [term for term in self._terms if term.name in names]
+
+    @cached_property
+    def _terms(self) -> list[Term]:
+        return list(self.expression.terms())
 
 
 def split_starts(args: Sequence[str]) -> tuple[str, list[str], deque[str]]:

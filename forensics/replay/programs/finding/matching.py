@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 from forensics.replay.expressions import Pattern, compile_perl, compile_posix, is_searchable
 from forensics.replay.path_lists import DOUBT, doubtful_path, stands_for_paths, word_in_doubt
@@ -26,7 +27,7 @@ class Report(Enum):
     NOTHING = auto()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)  # never changed, but a frozen one is slow to make
 class Query:
     patterns: Sequence[str]
     syntax: Syntax
@@ -46,8 +47,7 @@ class Query:
     followed: bool = True  # False where an option changes the output in a way that is not modelled
 
 
-@dataclass(frozen=True, slots=True)
-class Found:
+class Found(NamedTuple):
     text: str
     any: bool | None
 

@@ -5,7 +5,7 @@ A large folder is read as a whole. Within it, only the files that the output nam
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from forensics.model import FileAction
 from forensics.replay.effects import Assurance, FileEffect
@@ -45,14 +45,13 @@ MOST_TEXT_SEARCHED = 1_500_000
 MOST_FILES_NAMED = 50  # past this, the case has one row for the folder
 MOST_ENTRIES_READ = 500_000  # of the disk and the backup, by one search, to find the credential files
 _LINE_OF_CONTEXT = re.compile(r"-\d+-")
-_NUMBERED = re.compile(r"([^:\0]{1,1000})[:\0]\d+:")
-_UNNUMBERED = re.compile(r"([^:\0]{1,1000})[:\0]")
+_NUMBERED = re.compile(r"([^:\0]{1,1000}+)[:\0]\d+:")
+_UNNUMBERED = re.compile(r"([^:\0]{1,1000}+)[:\0]")
 _LIKE_A_PATH = re.compile(r"[\w.@+\[\]()/-]*\w[./][\w.@+\[\]()/-]*\w|\.\w+")
 _NAMES_ONLY = (Report.FILES, Report.OTHER_FILES)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Scope:
+class Scope(NamedTuple):
     words: Sequence[str]  # an empty one is the working folder, whose files are spelled without `./`
     takes: Filter | None = None  # None where folders are not searched
     takes_named: Filter | None = None
@@ -144,7 +143,7 @@ class Sweep:
 
     def _top(self, word: str) -> Entry | None:
         top = starting_point(self.process, word or ".")
-        return top and replace(top, word=word)
+        return top and Entry(word, top.path, top.node)
 
     def _search(self, word: str) -> Iterator[Found]:
         process, scope = self.process, self.scope

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from forensics.replay.effects import Uncommitted
+from forensics.replay.path_lists import is_only_shown
 from forensics.replay.programs.git.command import Git
 from forensics.replay.programs.git.inspection import Inspection
 from forensics.replay.programs.git.pathspecs import Pathspec, above, unquoted
@@ -51,7 +52,7 @@ def status(git: Git) -> Status:
         in_english = short or "On branch" in text or "HEAD detached" in text
         if own and seen.whole and spec.is_everything and in_english and "fatal: " not in git.process.output:
             _know_the_rest(git, lines, others=untracked != "no")
-    if git.process.context.stdout is git.run.terminal or not short or options.value("porcelain") in ("v2", "2"):
+    if is_only_shown(git.process) or not short or options.value("porcelain") in ("v2", "2"):
         git.chatter()
     else:
         _predict(git, spec, from_top=from_top, untracked=untracked, end="\0" if options.has("z") else "\n")
