@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from forensics.credentials.commits import Commits
 from forensics.credentials.doubts import Doubts
@@ -19,10 +18,11 @@ from forensics.credentials.versions import Version, gather, workspaces_of
 from forensics.evidence import Evidence
 from forensics.model import CredentialRow, FileAction
 from forensics.replay.effects import Assurance, FileEffect, Replayed
+from parsers.light import light_by_name
 from parsers.records import Citation, Gap
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Tracing:
     rows: tuple[CredentialRow, ...]  # the most urgent first
     secrets: tuple[Secret, ...]  # every value that was met, with a row or without

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from forensics.credentials.identity import Secret
 from forensics.credentials.versions import disk_text
@@ -11,11 +11,12 @@ from forensics.evidence.reading import read_history
 from forensics.evidence.site import Site
 from forensics.model import CredentialAction, CredentialRow
 from forensics.parts.planning import sharing
+from parsers.light import light_by_name
 from parsers.secrets.files import credentials_in
 from parsers.snapshots.interface import Snapshot
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Whereabouts:
     """Where a value can be read again, so that it need not be kept."""
 
@@ -27,7 +28,7 @@ class Whereabouts:
     length: int
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Known:
     """A credential that a part knows, without its value."""
 

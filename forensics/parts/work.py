@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -30,6 +30,7 @@ from forensics.parts.credentials import Known, known, values_at
 from forensics.parts.footprints import Footprint, footprint
 from forensics.parts.planning import Piece, site_of, size_of
 from parsers.codex.proposal import Proposal
+from parsers.light import light_by_name
 from parsers.records import GapKind, History, SourceFile
 from parsers.secrets.encodings import decodings
 from parsers.secrets.known import KnownValues
@@ -40,7 +41,7 @@ _SETTLING_SECONDS = 60
 _STAGES = {READING: (0.0, 0.2), REPLAYING: (0.2, 0.5)}  # where in a part's time each begins, and its share
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Summary:
     """All that is needed of a part besides its rows. It is masked, and is kept beside them."""
 
@@ -57,7 +58,7 @@ class Summary:
     cleared_of: str = ""  # stands for the credentials of all parts, once none of the others' is found here
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Part:
     pieces: tuple[Piece, ...]
     folder: Path  # private
@@ -71,7 +72,7 @@ class Part:
         return [Secret(id=each.id, value=value, names=each.names, everyday=each.everyday) for each, value in told]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class _Asked:
     """What the analysis asked of the disk, and of the folders of the Codex homes."""
 

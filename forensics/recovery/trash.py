@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import unquote
 
 from forensics.recovery.lines import to_text
 from forensics.recovery.recycle_bin import read_note
 from parsers import paths
+from parsers.light import light
 from parsers.snapshots.interface import Kind, Snapshot
 
 _PATH = re.compile(r"^Path=(.*?)\r?$", re.MULTILINE)
 _LARGEST_NOTE = 1 << 16
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Trashed:
     place: str  # on the disk
     time: float | None = None  # None where the trash records neither the time nor the original folder

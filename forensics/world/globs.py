@@ -1,12 +1,12 @@
 """Shell patterns, and their expansion against the world. In a pattern, a backslash quotes the next character."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 
 from forensics.world.disk import World
 from forensics.world.nodes import Listed, Listing, Node, Presence
 from parsers import paths
+from parsers.light import light
 from parsers.snapshots.interface import Kind
 
 _ADDRESS = re.compile(r"[^/*?]*[a-z]\\?://")  # a URL with a query, left unquoted. No folder is called `https:`
@@ -60,7 +60,7 @@ def covers_path(folder: str, pattern: str, path: str) -> bool:
     return covers(pattern.lower(), relative.lower()) if paths.is_windows(folder) else covers(pattern, relative)
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Expansion:
     words: list[str]  # spelled as the pattern spells them
     unlisted: list[tuple[str, str]]  # each folder that may hold more matches, with the rest of the pattern

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from forensics.model import ExternalKind
 from forensics.replay.effects import Assurance, External
@@ -11,7 +11,7 @@ from forensics.replay.process import Process
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
 from forensics.replay.streams import Errors, Sink
 from forensics.world.values import Origin, OriginKind, describe, is_known, unknown
-from parsers.light import light
+from parsers.light import light, light_by_name
 
 _BLOCKED = (
     r"blocked-by-(?:\w+list|\S*policy)|[Nn]etwork access (?:to \S+ was blocked|was denied)"
@@ -40,7 +40,7 @@ _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _LONGEST_LINE = 600
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Signs:
     """How one program tells what became of a request. The patterns are ours, and are held against single lines."""
 
