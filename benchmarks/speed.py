@@ -30,6 +30,7 @@ from sessions import generated_sessions
 FORENSICS = Path(sysconfig.get_path("scripts"), "forensics")
 COLUMNS = ("Work", "Seconds", "CPU seconds", "Result", "Target", "Peak MB", "Most MB", "Holds")
 SHORT_RUNS = 9
+NEARLY_FLAT = 1.5  # how much more memory ten times the input may take
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Benchmark:
     def uncached(self) -> Iterator[Row]:
         analysis = self._analyze(self._home, user=self._new_user() | {"FORENSICS_NO_CONTENT_CACHES": "1"})
         yield against("With content caches off", analysis.cost, "the floor", self._floor, 8, 500)
-        yield compared("With content caches off", analysis, self._first)
+        yield compared("That run's tables", analysis, self._first)
 
     def jobs(self) -> Iterator[Row]:
         yield compared("With `--jobs 1`", self._analyze(self._home, jobs=1), self._first)
@@ -110,7 +111,7 @@ class Benchmark:
     def growth(self) -> Iterator[Row]:
         tenth = self._on_tenth.cost
         work = f"{size_of(self._home) / size_of(self._tenth):.1f} times the input"
-        yield against(work, self._first.cost, "a tenth", tenth.seconds, 11, round(1.5 * tenth.megabytes))
+        yield against(work, self._first.cost, "a tenth", tenth.seconds, 11, NEARLY_FLAT * tenth.megabytes)
 
     def giant(self) -> Iterator[Row]:
         codex_home = self._work / "giant"
@@ -133,13 +134,15 @@ class Benchmark:
         """On a tenth of the input, since some are slow. Each tool does a different job."""
         megabytes, seconds = size_of(self._tenth), floor(self._tenth)
         costs = {"forensics": self._on_tenth.cost}
+        inputs.write_session(warm_up := self._work / "warm-up/.codex", next(self._logs()), 0)
         for peer, arguments in peers.ARGUMENTS.items():
             if not peers.is_installed(command := getattr(self._options, peer)):
                 print(f"{peer} is not installed; see --{peer}", file=sys.stderr)
                 continue
-            words = [*shlex.split(command), *arguments, *([str(self._tenth)] if peer == "kingfisher" else [])]
-            environment = peers.environment(self._tenth.parent, self._work / "rule-cache")
-            costs[peer] = measure(words, environment, peers.STATUSES[peer])
+            for codex_home in (warm_up, self._tenth):  # the first run may compile rules
+                words = [*shlex.split(command), *arguments, *([str(codex_home)] if peer == "kingfisher" else [])]
+                environment = peers.environment(codex_home.parent, self._work / "rule-cache")
+                costs[peer] = measure(words, environment, peers.STATUSES[peer])
         for tool, cost in costs.items():
             result = f"{cost.seconds / seconds:.2f} x the floor, {megabytes / cost.seconds:.1f} MB/s"
             yield Row(f"{tool} on {megabytes:,.0f} MB", cost, result)
