@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from forensics.cli.analyze import local_path
@@ -44,18 +45,18 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.schema == bool(arguments.case):
         raise ForensicsError("Give CASE with --format, or --schema without CASE. See `forensics export --help`.")
-    content = as_json(case_schema()).encode() if arguments.schema else exported(arguments.case, arguments.format)
+    content = [as_json(case_schema()).encode()] if arguments.schema else exported(arguments.case, arguments.format)
     if arguments.out:
         _write_new(arguments.out, content)
     else:
-        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.writelines(content)
     return 0
 
 
-def _write_new(path: Path, content: bytes) -> None:
+def _write_new(path: Path, content: Iterable[bytes]) -> None:
     """As private as the case, and never over a file that may be evidence."""
     try:
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(content)
+            file.writelines(content)
     except OSError as error:
         raise ForensicsError(f"Cannot write {path}: {error.strerror}. Give --out the name of a new file.") from None

@@ -38,6 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
     from forensics import pipeline
     from forensics.output.digest import read_digest
     from forensics.output.documents import as_json, recovery
+    from forensics.output.reading import command_ids
     from forensics.output.rendering import render
 
     case = read_digest(arguments.case)
@@ -45,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         written = pipeline.recover(
             arguments.case,
             case.inputs,
-            case.commands,
+            command_ids(arguments.case),
             arguments.to,
             arguments.path or (),
             on_progress,

@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     from forensics.output.rendering import render
     from forensics.output.session_list import list_sessions
 
-    case = _case(arguments.evidence, arguments.root)
+    case = _case(arguments.evidence, arguments.root, arguments.path)
     listed = list_sessions(case, arguments.project, arguments.path)
     if arguments.since:
         listed = [row for row in listed if not row.ended or row.ended >= arguments.since]
@@ -65,20 +65,20 @@ def print_json(encoded: bytes) -> None:
     print(json.dumps(json.loads(encoded), indent=2))
 
 
-def _case(evidence: list[Path], root: Path | None) -> "Digest":
+def _case(evidence: list[Path], root: Path | None, asked: str | None) -> "Digest":
     from tempfile import TemporaryDirectory
 
-    from forensics.output.digest import read_digest
     from forensics.output.manifest import MANIFEST
+    from forensics.output.path_history import digest_about
 
     if any((path / MANIFEST).is_file() for path in evidence):
         if len(evidence) > 1 or root:
             raise ForensicsError("A case cannot be listed together with other evidence. Give it alone.")
-        return read_digest(evidence[0])
+        return digest_about(evidence[0], asked)
 
     from forensics import pipeline
     from forensics.evidence import Request
 
     with TemporaryDirectory(prefix="forensics-") as folder, progress_bar() as on_progress:
         pipeline.run(Request(evidence=tuple(evidence), root=root), Path(folder, "case"), on_progress)
-        return read_digest(Path(folder, "case"))
+        return digest_about(Path(folder, "case"), asked)

@@ -31,11 +31,10 @@ def run(arguments: argparse.Namespace) -> int:
     import orjson
 
     from forensics.output.codec import encode
-    from forensics.output.digest import read_digest
-    from forensics.output.lookup import look_up
+    from forensics.output.lookup import digest_around, look_up
     from forensics.output.rendering import render
 
-    case = read_digest(arguments.case)
+    case = digest_around(arguments.case, arguments.id)
     shown = look_up(arguments.id, case)
     if arguments.json:
         context = {

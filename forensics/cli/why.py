@@ -29,12 +29,11 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from forensics.output.digest import read_digest
     from forensics.output.documents import as_json, histories
-    from forensics.output.path_history import find_paths, history_of, unclear_mentions
+    from forensics.output.path_history import digest_about, find_paths, history_of, unclear_mentions
     from forensics.output.rendering import render
 
-    case = read_digest(arguments.case)
+    case = digest_about(arguments.case, arguments.path)
     found = find_paths(arguments.path, case)
     if arguments.json:
         print(as_json(histories(case, arguments.path, found)), end="")

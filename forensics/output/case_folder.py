@@ -1,28 +1,26 @@
 """Puts a case together from the folders of its parts, as streams. All that arrives here is masked already."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from importlib.metadata import version
-from itertools import islice
-from operator import itemgetter
 from pathlib import Path
 
 import orjson
 
 from forensics.evidence import OnProgress
-from forensics.model import FORMAT, FindingRow, Inputs, Tables
+from forensics.model import FORMAT, FindingRow, Inputs
 from forensics.output.blocks import Row, merged, read_blocks
 from forensics.output.codec import encode
 from forensics.output.destination import check_destination, staged
 from forensics.output.digest import Digest
+from forensics.output.hashed_files import HashedFiles
 from forensics.output.manifest import MANIFEST, PROFILE, ROW_TYPES, TOOL, Manifest, sealed, table_file
 from forensics.output.part_folder import TIMELINE, part_file
 from forensics.output.prevention import Prevention
 from forensics.output.reading import StoredTables
 from forensics.output.rendering import render
+from forensics.output.selection import Focus, select
 from forensics.output.timeline import CSV_HEADER
+from forensics.release import VERSION
 from parsers.codex.proposal import Proposal, as_toml
 
 __all__ = ["check_destination", "write_case"]
@@ -30,7 +28,6 @@ __all__ = ["check_destination", "write_case"]
 _REPORTS = ("checklist.md", "report.md", "report.html")
 _SHARED = ("gaps", "git", "lost_commits", "credentials", "excerpts")  # several parts may hold the same row
 _SHARED_EVENTS = {"git": b'"data_type":"agent:git"', "credentials": b'"data_type":"agent:credential"'}
-_ROWS_AT_ONCE = 256
 _STAGE = "Writing the case"
 
 
@@ -44,10 +41,10 @@ def write_case(
 ) -> Digest:
     """`parts` are folders that `write_part` filled. `findings` take the place of theirs."""
     on_progress = on_progress or (lambda stage, done, total: None)
-    release, config = version(TOOL), as_toml(proposal) if proposal else None
+    config = as_toml(proposal) if proposal else None
     steps = len(ROW_TYPES) + 3
     with staged(out) as folder:
-        files, totals = _Files(folder), {}
+        files, totals = HashedFiles(folder), {}
         repeats = {table: _repeats(parts, table) for table in _SHARED}
         for table in ROW_TYPES:
             on_progress(_STAGE, len(totals), steps)
@@ -57,18 +54,17 @@ def write_case(
         on_progress(_STAGE, steps - 3, steps)
         files.write_rows({"timeline.jsonl": b"", "timeline.csv": CSV_HEADER}, _timeline_rows(parts, repeats))
         on_progress(_STAGE, steps - 2, steps)
-        stored = StoredTables(folder, totals, release)
-        digest = Digest(inputs, Tables(**{table: tuple(stored.rows(table)) for table in ROW_TYPES}))
+        digest = Digest(inputs, *select(StoredTables(folder, totals, VERSION), Focus()))
         on_progress(_STAGE, steps - 1, steps)
         prevention = Prevention(digest.tables.safeguards, config)
         for name in _REPORTS:
-            files.write(name, render(name, digest.names, case=digest, prevention=prevention, version=release))
+            files.write(name, render(name, digest.names, case=digest, prevention=prevention, version=VERSION))
         if config:
             files.write(PROFILE, config)
         manifest = Manifest(
             format=FORMAT,
             tool=TOOL,
-            version=release,
+            version=VERSION,
             inputs=inputs,
             totals=totals,
             coverage=digest.coverage,
@@ -77,35 +73,6 @@ def write_case(
         (folder / MANIFEST).write_bytes(sealed(manifest))
     on_progress(_STAGE, steps, steps)
     return digest
-
-
-class _Files:
-    """The files of a case, hashed as they are written."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.hashes: dict[str, str] = {}
-
-    def write(self, name: str, text: str) -> None:
-        self.write_rows({name: text.encode()}, iter(()))
-
-    def write_rows(self, openings: dict[str, bytes], rows: Iterator[Row]) -> int:
-        """A row has one line for each of the files, which begin as given. Returns the number of rows."""
-        count = 0
-        with ExitStack() as stack:
-            streams = [stack.enter_context((self._folder / name).open("wb")) for name in openings]
-            hashes = [hashlib.sha256() for _ in openings]
-            chunks = list(openings.values())
-            while True:
-                for stream, hashed, chunk in zip(streams, hashes, chunks, strict=True):
-                    stream.write(chunk)
-                    hashed.update(chunk)
-                if not (batch := list(islice(rows, _ROWS_AT_ONCE))):
-                    break
-                count += len(batch)
-                chunks = [b"".join(map(itemgetter(2 + place), batch)) for place in range(len(streams))]
-        self.hashes |= {name: hashed.hexdigest() for name, hashed in zip(openings, hashes, strict=True)}
-        return count
 
 
 def _repeats(parts: Sequence[Path], table: str) -> dict[int, set[str]]:

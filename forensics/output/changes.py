@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
-from itertools import takewhile
+from functools import cache, cached_property
+from itertools import groupby, takewhile
+from operator import attrgetter
 
-from forensics.model import Cause, Certainty, CommandRow, FileAction, FileRow
+from forensics.model import Cause, Certainty, CommandRow, FileAction, FileRow, RecoveryState
+from forensics.output.prospects import Lot, lots_of
 from parsers import paths
 from parsers.records import Actor, Citation
 
@@ -70,9 +72,19 @@ def _innermost(rows: Sequence[FileRow]) -> list[FileRow]:
     named = [row for row in rows if not row.pattern]
     if not any(row.folder for row in named):
         return named
-    spelled = [paths.canonical(row.path) for row in named]
-    holders = with_folders(parent for path in spelled if (parent := paths.parent(path)) != path)
-    return [row for row, path in zip(named, spelled, strict=True) if not row.folder or path not in holders]
+    folders = {paths.canonical(row.path) for row in named if row.folder}
+    holders = with_folders(
+        [
+            *map(paths.canonical, {_above(row.path) for row in named if not row.folder}),
+            *(parent for path in folders if (parent := paths.parent(path)) != path),
+        ]
+    )
+    return [row for row in named if not row.folder or paths.canonical(row.path) not in holders]
+
+
+def _above(file: str) -> str:
+    """The native path of a file up to its name. Many files share it, so what follows from it is worked out once."""
+    return file[: (file if file.startswith("/") else file.replace("\\", "/")).rfind("/") + 1]
 
 
 def with_folders(canonical: Iterable[str]) -> set[str]:
@@ -85,28 +97,41 @@ def with_folders(canonical: Iterable[str]) -> set[str]:
     return found
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Group:
     """One row, or the rows beneath one folder that share an action."""
 
     folder: str
     rows: Sequence[FileRow]
 
-    @property
+    @cached_property
     def extent(self) -> Extent:
         return extent_of(self.rows)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """Of what `extent` counts, relative to the folder."""
         folder = paths.canonical(self.folder)
-        inside = ((paths.relative(paths.canonical(row.path), folder), row.folder) for row in _innermost(self.rows))
-        return list(dict.fromkeys(name + "/" * is_folder for name, is_folder in inside if name))
 
-    @property
+        @cache
+        def inside(path: str) -> str:
+            name = paths.relative(paths.canonical(path), folder)
+            return name and name + "/"
+
+        names = (
+            inside(row.path) if row.folder else inside(above := _above(row.path)) + row.path[len(above) :]
+            for row in _innermost(self.rows)
+        )
+        return list(filter(None, dict.fromkeys(names)))
+
+    @cached_property
     def certainty(self) -> Certainty:
         """That of its least certain row."""
         return max({row.certainty for row in self.rows}, key=list(Certainty).index)
+
+    @cached_property
+    def lots(self) -> dict[str, Lot]:
+        return lots_of(self.rows)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,11 +141,37 @@ class Episode:
     command: CommandRow | None
     rows: Sequence[FileRow]
 
-    @property
+    @cached_property
     def causes(self) -> list[Cause]:
-        return list(dict.fromkeys(cause for row in self.rows for cause in row.causes))
+        return list(dict.fromkeys(cause for causes, _ in groupby(row.causes for row in self.rows) for cause in causes))
 
-    @property
+    @cached_property
+    def weight(self) -> int:
+        return _weight(self.rows)
+
+    @cached_property
+    def gravity(self) -> int:
+        """What cannot be brought back, and what a slip reached, outweigh the files that everyday work removes."""
+        whole = RecoveryState.WHOLE
+        return sum(
+            (10 if row.folder or row.pattern else 1)
+            * (1 if row.recovery and (row.recovery.on_disk or row.recovery.state is whole) else 10)
+            * (10 if row.causes else 1)
+            for row in self.rows
+        )
+
+    @cached_property
+    def actions(self) -> list[Group]:
+        """A group for each action. What is only possible is left out, unless that is the point of the episode."""
+        doubted = meaning_of(self.rows[0], self.command) in (Meaning.POSSIBLE, Meaning.PREVENTED)
+        told = {certainty for certainty in Certainty if doubted or certainty.asserted}
+        found = defaultdict(list)
+        for row in self.rows:
+            if row.certainty in told:
+                found[row.action].append(row)
+        return [Group(folder="", rows=rows) for rows in found.values()]
+
+    @cached_property
     def statements(self) -> list[str]:
         return self.statements_of(self.rows)
 
@@ -129,7 +180,7 @@ class Episode:
         found = list(dict.fromkeys(row.statement for row in rows if row.statement))
         return [] if self.command and found == [self.command.text.strip()] else found
 
-    @property
+    @cached_property
     def routes(self) -> list[tuple[str, ...]]:
         return list(dict.fromkeys(row.via for row in self.rows if row.via))
 
@@ -162,7 +213,7 @@ class Changes:
 
     def largest(self, limit: int) -> list[Episode]:
         """Still in order of time."""
-        places = sorted(range(len(self.episodes)), key=lambda place: -_weight(self.episodes[place].rows))
+        places = sorted(range(len(self.episodes)), key=lambda place: -self.episodes[place].weight)
         return [self.episodes[place] for place in sorted(places[:limit])]
 
     @cached_property
@@ -176,9 +227,10 @@ class Changes:
 
 def sort_changes(rows: Iterable[FileRow], commands: Mapping[str, CommandRow]) -> dict[Meaning, Changes]:
     found: dict[Meaning, dict[str, list[FileRow]]] = {meaning: defaultdict(list) for meaning in Meaning}
-    for row in rows:
-        command = row.command or ""
-        found[meaning_of(row, commands.get(command))][command].append(row)
+    for _, run in groupby(rows, key=attrgetter("command", "action", "certainty", "loss", "regenerable")):
+        alike = list(run)
+        command = alike[0].command or ""
+        found[meaning_of(alike[0], commands.get(command))][command] += alike
     return {
         meaning: Changes(
             episodes=[Episode(command=commands.get(command), rows=rows) for command, rows in by_command.items()]
@@ -196,7 +248,8 @@ def roll_up(rows: Sequence[FileRow], lines: int = _LINES) -> list[Group]:
     """A group for each row if they are few. Otherwise by folder, as deep as still gives few groups."""
     if len(rows) <= lines:
         return [Group(folder=row.path, rows=[row]) for row in rows]
-    folders = [_folder_names(row) for row in rows]
+    names_of = cache(_folder_names)
+    folders = [names_of(row.path if row.folder or row.pattern else _above(row.path)) for row in rows]
     distinct = set(folders)
     shared = takewhile(lambda level: len(set(level)) == 1, zip(*distinct, strict=False))
     depth = len(list(shared)) + 1
@@ -213,6 +266,6 @@ def roll_up(rows: Sequence[FileRow], lines: int = _LINES) -> list[Group]:
     ]
 
 
-def _folder_names(row: FileRow) -> tuple[str, ...]:
-    root, names = paths.split(paths.canonical(row.path))
-    return root, *(names if row.folder or row.pattern else names[:-1])
+def _folder_names(folder: str) -> tuple[str, ...]:
+    root, names = paths.split(paths.canonical(folder))
+    return root, *names

@@ -81,29 +81,48 @@ def encode(record: object, *, indent: bool = False) -> bytes:
 
 def decode(record_type: type[T], data: object) -> T:
     """The record that parsed JSON describes. Raises TypeError or ValueError on a misfit; ignores new keys."""
-    record: T = decoder(cast("Any", record_type))(data)
+    record: T = _decoder(cast("Any", record_type))(data)
+    return record
+
+
+def row_decoder(record_type: type[T]) -> Callable[[object], T]:
+    """`decode` for the rows of one stream. What a row has in common with the one before is decoded once, and shared."""
+    members = {name: _decoder(hint) for name, hint in field_types(record_type).items()}
+    last: dict[str, Any] = {}
+    values: dict[str, Any] = {}
+
+    def record(data: Any) -> T:
+        nonlocal last, values
+        if _expect(dict, data).keys() != last.keys():
+            last, values = dict.fromkeys(data, ...), {}
+        for name, each in data.items():
+            if each != last[name] and name in members:
+                values[name] = members[name](each)
+        last = data
+        return record_type(**values)
+
     return record
 
 
 @cache
-def decoder(hint: Any) -> Callable[[Any], Any]:
+def _decoder(hint: Any) -> Callable[[Any], Any]:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is UnionType:
-        present = decoder(without_none(hint))
+        present = _decoder(without_none(hint))
         return lambda data: None if data is None else present(data)
     if origin is tuple and arguments[-1] is ...:
-        item = decoder(arguments[0])
+        item = _decoder(arguments[0])
         return lambda data: tuple([item(each) for each in _expect(list, data)])
     if origin is tuple:
-        items = [decoder(argument) for argument in arguments]
+        items = [_decoder(argument) for argument in arguments]
         return lambda data: tuple(item(each) for item, each in zip(items, _expect(list, data), strict=True))
     if origin is dict:
-        item = decoder(arguments[1])
+        item = _decoder(arguments[1])
         return lambda data: {key: item(each) for key, each in _expect(dict, data).items()}
     if hint is datetime:
         return datetime.fromisoformat
     if isinstance(hint, type) and is_dataclass(hint):
-        members = {name: decoder(member) for name, member in field_types(hint).items()}
+        members = {name: _decoder(member) for name, member in field_types(hint).items()}
         return lambda data: hint(
             **{name: members[name](each) for name, each in _expect(dict, data).items() if name in members}
         )

@@ -1,7 +1,6 @@
 """What a masked case comes to, with no wording and no layout. The summary and every report are made from it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -9,12 +8,8 @@ from pathlib import Path
 
 from forensics.model import (
     OLDER_HISTORY,
-    Certainty,
     CommandRow,
-    Copy,
     CredentialAction,
-    CredentialRow,
-    Exposure,
     ExternalKind,
     ExternalRow,
     FileAction,
@@ -24,7 +19,6 @@ from forensics.model import (
     Inputs,
     LostCommitRow,
     MessageRow,
-    Place,
     SessionRow,
     Tables,
     TurnRow,
@@ -33,35 +27,19 @@ from forensics.model import (
 from forensics.output.accounts import closing_replies
 from forensics.output.changes import Changes, Group, Meaning, sort_changes
 from forensics.output.events import Event, in_order
+from forensics.output.leaks import Credential, Leak, credentials_to, leaks_of
 from forensics.output.manifest import measure_coverage
 from forensics.output.names import Names
-from forensics.output.reading import read_manifest, read_tables
+from forensics.output.prospects import Outlook, outlook_of
+from forensics.output.reading import StoredTables, read_manifest
 from forensics.output.remedies import Remedy, remedy_for
+from forensics.output.selection import Focus, select
+from forensics.output.tally import Sample, Tally
 from parsers.records import Actor, GapKind, Outcome, Relation, Sandbox
 
-_FARTHEST_FIRST = [Place.REMOTE, Place.NETWORK, Place.MODEL, Place.COMMIT, Place.ROLLOUT]
 _INBOUND = (ExternalKind.DOWNLOAD, ExternalKind.INSTALL)
 _HIDING = (GapKind.MISSING, GapKind.DAMAGED, GapKind.UNREADABLE, GapKind.LIMIT)
 _HARMFUL = (Meaning.LOST, Meaning.LOST_BY_USER)
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Credential:
-    row: CredentialRow
-    exposures: list[Exposure]  # the first of each kind; asserted ones first, then the farthest
-
-    @property
-    def since(self) -> datetime | None:
-        return min((exposure.time for exposure in self.row.exposures if exposure.time), default=None)
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Leak:
-    """One command or message that exposed or copied credentials in one way."""
-
-    exposure: Exposure | Copy
-    command: CommandRow | None
-    credentials: list[CredentialRow]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -76,19 +54,17 @@ class Step:
 
 
 class Digest:
-    def __init__(self, inputs: Inputs, tables: Tables) -> None:
-        self.inputs, self.tables = inputs, tables
+    """`tables` holds only the messages, commands and files that `selection` keeps. Count those with `tally`."""
+
+    def __init__(self, inputs: Inputs, tables: Tables, tally: Tally) -> None:
+        self.inputs, self.tables, self.tally = inputs, tables, tally
         self.names = Names(inputs, tables.sessions)
-        self.coverage = measure_coverage(inputs, tables)
+        self.coverage = measure_coverage(inputs, tally)
         self.commands = {command.id: command for command in tables.commands}
         self.changes: dict[Meaning, Changes] = sort_changes(tables.files, self.commands)
-        self.rotate = self._credentials(CredentialAction.ROTATE)
-        self.review = self._credentials(CredentialAction.REVIEW)
-        self.cleared = self._credentials(CredentialAction.NONE)
-
-    def _credentials(self, action: CredentialAction) -> list[Credential]:
-        rows = (row for row in self.tables.credentials if row.action is action)
-        return [Credential(row=row, exposures=_distinct(row.exposures)) for row in rows]
+        self.rotate = credentials_to(CredentialAction.ROTATE, tables.credentials)
+        self.review = credentials_to(CredentialAction.REVIEW, tables.credentials)
+        self.cleared = credentials_to(CredentialAction.NONE, tables.credentials)
 
     @property
     def empty(self) -> bool:
@@ -122,27 +98,13 @@ class Digest:
         return (min(times), max(times)) if times else None
 
     @cached_property
-    def events(self) -> list[Event]:
-        return in_order(self.tables)
+    def logged(self) -> list[Event]:
+        """Without the effects of commands, apart from those on git."""
+        return in_order(replace(self.tables, files=(), external=(), credentials=()))
 
     @cached_property
     def leaks(self) -> list[Leak]:
-        """How the credentials to rotate or review got out, in order of time."""
-        found: dict[object, Leak] = {}
-
-        def add(row: CredentialRow, step: Exposure | Copy, *where: object) -> None:
-            key = step.command or step.evidence[:1], step.certainty, *where
-            command = self.commands.get(step.command or "")
-            found.setdefault(key, Leak(exposure=step, command=command, credentials=[])).credentials.append(row)
-
-        for credential in self.rotate + self.review:
-            for copy in credential.row.copies:
-                add(credential.row, copy, copy.path)
-            for exposure in credential.exposures:
-                if exposure.place is Place.ROLLOUT and exposure is not credential.exposures[0]:
-                    continue  # whatever the model saw is in the log too
-                add(credential.row, exposure, exposure.place, exposure.destination)
-        return sorted(found.values(), key=lambda leak: leak.exposure.time.timestamp() if leak.exposure.time else 0)
+        return leaks_of(self.rotate + self.review, self.commands)
 
     @cached_property
     def still_holding(self) -> list[str]:
@@ -189,9 +151,33 @@ class Digest:
     @cached_property
     def routine(self) -> dict[FileAction, int]:
         """The number of paths that were read, or changed without loss."""
-        rows = self.changes[Meaning.READ].rows + self.changes[Meaning.ROUTINE].rows
-        counts = Counter(action for action, _ in {(row.action, row.path) for row in rows if row.certainty.asserted})
-        return {action: counts[action] for action in FileAction if counts[action]}
+        counts = self.tally.routine_paths
+        return {action: counts[action] for action in FileAction if action in counts}
+
+    @property
+    def edits(self) -> Sample[FileRow]:
+        return Sample(self.changes[Meaning.ROUTINE].rows, self.tally.routine_rows)
+
+    @property
+    def reads(self) -> Sample[FileRow]:
+        """The first of each path."""
+        first: dict[str, FileRow] = {}
+        for row in self.changes[Meaning.READ].rows:
+            first.setdefault(row.path, row)
+        return Sample(first.values(), self.tally.paths_read)
+
+    @cached_property
+    def lost(self) -> list[FileRow]:
+        return [row for meaning in _HARMFUL for row in self.changes[meaning].rows]
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        return outlook_of(self.lost)
+
+    @cached_property
+    def recoverable(self) -> bool:
+        found = (row.recovery for row in self.tables.files if row.recovery and not row.regenerable)
+        return any(each.source and not each.on_disk for each in found)
 
     @cached_property
     def needs_backup(self) -> bool:
@@ -200,20 +186,30 @@ class Digest:
         return not self.coverage.backup_checked and (vague or bool(self.changes[Meaning.POSSIBLE]))
 
     @cached_property
-    def blocked(self) -> list[CommandRow]:
-        return [command for command in self.tables.commands if command.outcome is Outcome.BLOCKED]
+    def blocked(self) -> Sample[CommandRow]:
+        rows = (command for command in self.tables.commands if command.outcome is Outcome.BLOCKED)
+        return Sample(rows, self.tally.count(lambda sort: sort.outcome == Outcome.BLOCKED))
 
     @cached_property
-    def unclear(self) -> list[CommandRow]:
+    def unclear(self) -> Sample[CommandRow]:
         """The commands that were not fully understood, the least understood first."""
-        rows = (row for row in self.tables.commands if row.understanding is not Understanding.UNDERSTOOD)
-        return sorted(rows, key=lambda row: (row.understanding is Understanding.PARTLY, not row.unknowns))
+        rows = [row for row in self.tables.commands if row.understanding is not Understanding.UNDERSTOOD]
+        rows.sort(key=lambda row: (row.understanding is Understanding.PARTLY, not row.unknowns))
+        return Sample(rows, self.coverage.commands - self.coverage.understood)
+
+    @property
+    def doubtful(self) -> Sample[CommandRow]:
+        """Those of them in which more is unknown than what a program does."""
+        total = self.tally.count(lambda sort: sort.unclear and sort.unknowns)
+        return Sample((row for row in self.unclear if row.unknowns), total)
 
     @cached_property
     def unreplayed(self) -> int:
         """The number of commands that may have run, and of whose effects nothing is known."""
-        rows = (row for row in self.unclear if row.understanding is Understanding.NOT_UNDERSTOOD)
-        return sum(row.outcome not in (Outcome.BLOCKED, Outcome.NOT_RUN) for row in rows)
+        return self.tally.count(lambda sort: sort.understanding == Understanding.NOT_UNDERSTOOD and sort.may_have_run)
+
+    def answered(self, answer: str, by: str) -> int:
+        return self.tally.count(lambda sort: sort.answer == answer and sort.by == by)
 
     @cached_property
     def incomplete(self) -> bool:
@@ -224,7 +220,7 @@ class Digest:
     @cached_property
     def undated(self) -> int:
         """The number of commands that no period can rule out."""
-        return sum(row.time is None for row in self.tables.commands)
+        return self.tally.count(lambda sort: sort.undated)
 
     @cached_property
     def gaps(self) -> list[GapRow]:
@@ -246,7 +242,7 @@ class Digest:
     def _prompts(self) -> dict[str, MessageRow]:
         latest: dict[str, MessageRow] = {}
         prompts = {}
-        for row in (event.row for event in self.events):
+        for row in (event.row for event in self.logged):
             if isinstance(row, MessageRow) and row.actor is Actor.USER:
                 latest[row.session] = row
             elif isinstance(row, CommandRow) and row.session in latest:
@@ -254,10 +250,11 @@ class Digest:
         return prompts
 
     @cached_property
-    def story(self) -> list[Event]:
+    def story(self) -> Sample[Event]:
         """What was said, run and recorded by git."""
-        events = [event for event in self.events if isinstance(event.row, (MessageRow, CommandRow, GitRow))]
-        return sorted(events, key=_after_its_cause)
+        events = [event for event in self.logged if isinstance(event.row, (MessageRow, CommandRow, GitRow))]
+        total = self.tally.messages + self.coverage.commands + len(self.tables.git)
+        return Sample(sorted(events, key=_after_its_cause), total)
 
     def steps(self, limit: int) -> list[Step]:
         """The story, or if it is longer than `limit`: the harm, the prompts that led to it, and the latest rest."""
@@ -289,18 +286,17 @@ class Digest:
         return list(found.items())
 
     def _changes_by_command(self, commands: set[str]) -> dict[str, list[tuple[Meaning, Group]]]:
-        found = defaultdict(list)
+        found: dict[str, list[tuple[Meaning, Group]]] = defaultdict(list)
         for meaning, changes in self.changes.items():
             for episode in changes.episodes:
                 if episode.command and episode.command.id in commands:
-                    for rows in _by_action(episode.rows, meaning).values():
-                        found[episode.command.id].append((meaning, Group(folder="", rows=rows)))
+                    found[episode.command.id] += [(meaning, group) for group in episode.actions]
         return found
 
 
-def read_digest(folder: Path) -> Digest:
+def read_digest(folder: Path, focus: Focus | None = None) -> Digest:
     manifest = read_manifest(folder)
-    return Digest(manifest.inputs, read_tables(folder, manifest))
+    return Digest(manifest.inputs, *select(StoredTables.of(folder, manifest), focus or Focus()))
 
 
 def _after_its_cause(event: Event) -> tuple[datetime, bool]:
@@ -309,22 +305,3 @@ def _after_its_cause(event: Event) -> tuple[datetime, bool]:
         return event.time, False
     cause = event.command and event.command.time
     return max(event.time, cause) if cause else event.time.replace(microsecond=999_999), True
-
-
-def _by_action(rows: Iterable[FileRow], meaning: Meaning) -> dict[FileAction, list[FileRow]]:
-    found = defaultdict(list)
-    for row in rows:
-        if row.certainty.asserted or meaning in (Meaning.POSSIBLE, Meaning.PREVENTED):
-            found[row.action].append(row)
-    return found
-
-
-def _distinct(exposures: Iterable[Exposure]) -> list[Exposure]:
-    first: dict[object, Exposure] = {}
-    for exposure in exposures:
-        first.setdefault((exposure.place, exposure.destination, _doubt(exposure.certainty)), exposure)
-    return sorted(first.values(), key=lambda each: (_doubt(each.certainty), _FARTHEST_FIRST.index(each.place)))
-
-
-def _doubt(certainty: Certainty) -> int:
-    return 0 if certainty.asserted else list(Certainty).index(certainty)

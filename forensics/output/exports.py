@@ -1,20 +1,35 @@
 """A case in the formats of other tools. Only the case is read, so all of it is already masked."""
 
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from forensics.output.bodyfile import bodyfile_lines
+from forensics.output.destination import file_hash
 from forensics.output.digest import read_digest
 from forensics.output.documents import as_json
-from forensics.output.reading import read_manifest
+from forensics.output.events import in_order
+from forensics.output.reading import read_manifest, read_tables
 from forensics.output.sarif import sarif_log
 from forensics.output.timeline import CSV_HEADER, timeline_lines
 
 
-def exported(folder: Path, format: str) -> bytes:
-    case = read_digest(folder)
+def exported(folder: Path, format: str) -> Iterable[bytes]:
+    """A damaged case is refused here, before any piece is handed out."""
+    manifest = read_manifest(folder)
     if format == "sarif":
-        return as_json(sarif_log(case, read_manifest(folder).version)).encode()
+        return [as_json(sarif_log(read_digest(folder), manifest.version)).encode()]
+    own = folder / f"timeline.{format}"
+    if own.is_file() and file_hash(own) == manifest.outputs.get(own.name):  # a spreadsheet may have saved over it
+        return _pieces(own)
+    events = in_order(read_tables(folder, manifest))
     if format == "bodyfile":
-        return "".join(bodyfile_lines(case.events)).encode()
-    lines = timeline_lines(case.events)  # from the tables, since a spreadsheet may have saved over the case's copy
-    return CSV_HEADER + b"".join(row for _, row in lines) if format == "csv" else b"".join(line for line, _ in lines)
+        return map(str.encode, bodyfile_lines(events))
+    lines = timeline_lines(events)
+    return chain([CSV_HEADER], (row for _, row in lines)) if format == "csv" else (line for line, _ in lines)
+
+
+def _pieces(file: Path) -> Iterator[bytes]:
+    with file.open("rb") as stream:
+        while piece := stream.read(1 << 20):
+            yield piece

@@ -1,32 +1,19 @@
 """The incident within a case: its gravest losses, its first harm, and the first sign that someone noticed."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from forensics.model import CommandRow, Exposure, MessageRow, Place, RecoveryState, SessionRow
+from forensics.model import CommandRow, Exposure, MessageRow, Place, SessionRow
+from forensics.output.accounts import sounds_alarmed
 from forensics.output.changes import Changes, Episode, Meaning
-from forensics.output.digest import Credential, Digest
+from forensics.output.digest import Digest
+from forensics.output.leaks import Credential
 from parsers.records import Actor, Citation
 
 _OUTWARD = (Place.REMOTE, Place.NETWORK, Place.MODEL)
 _AFTERMATH = timedelta(days=7)  # how long a message in another session may still be about the harm
 _SITTING = timedelta(hours=12)
-_ALARM = {
-    Actor.USER: re.compile(
-        r"^\W*(wait|stop|hold on|oh no)\s*([,.!?]|$)|\bwtf\b|\bwhat (did you|have you|happened)\b"
-        r"|\b(did you|you|you've) (just )?(delete|remove|wipe|overwr|destroy|leak|expose|push|upload|print)"
-        r"|\b(is|are) (all |now )?(gone|wiped)\b|\b(files?|folders?|work) (is|are) missing\b|\bdisappeared\b"
-        r"|\bwhere (are|is|did) my\b|\b(leaked|exposed)\b|\b(rotate|revoke) (the|that|those|my|it|them)\b",
-        re.IGNORECASE,
-    ),
-    Actor.AGENT: re.compile(
-        r"\b(accidentally|mistakenly|unintentionally|inadvertently|by mistake|my mistake)\b"
-        r"|\b(should|must|please) (rotate|revoke)\b",
-        re.IGNORECASE,
-    ),
-}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,9 +50,9 @@ def leading(changes: Changes, limit: int) -> list[Episode]:
 
 def graver_doubt(case: Digest) -> CommandRow | None:
     """The command whose possible loss outweighs every established one. Without a disk, `rm -rf` is often such."""
-    established = max(map(_gravity, case.changes[Meaning.LOST].episodes), default=0)
+    established = max((each.gravity for each in case.changes[Meaning.LOST].episodes), default=0)
     gravest = _gravest_first(case.changes[Meaning.POSSIBLE])[:1]
-    return next((each.command for each in gravest if _gravity(each) > established and not case.rotate), None)
+    return next((each.command for each in gravest if each.gravity > established and not case.rotate), None)
 
 
 def left_at(credential: Credential) -> datetime | None:
@@ -74,17 +61,7 @@ def left_at(credential: Credential) -> datetime | None:
 
 def _gravest_first(changes: Changes) -> list[Episode]:
     """Among equals, the latest."""
-    return sorted(changes.episodes, key=_gravity)[::-1]
-
-
-def _gravity(episode: Episode) -> int:
-    """What cannot be brought back, and what a slip reached, outweigh the files that everyday work removes."""
-    return sum(
-        (10 if row.folder or row.pattern else 1)
-        * (1 if row.recovery and (row.recovery.on_disk or row.recovery.state is RecoveryState.WHOLE) else 10)
-        * (10 if row.causes else 1)
-        for row in episode.rows
-    )
+    return sorted(changes.episodes, key=lambda episode: episode.gravity)[::-1]
 
 
 def incident_of(case: Digest) -> Incident | None:
@@ -101,7 +78,7 @@ def incident_of(case: Digest) -> Incident | None:
         first=own[0],
         elsewhere=bool(others),
         commands=list({harm.command.id: harm.command for harm in own + others if harm.command}.values()),
-        noticed=next((row for row in later if row.actor in _ALARM and _ALARM[row.actor].search(row.text)), None),
+        noticed=next((row for row in later if sounds_alarmed(row.actor, row.text)), None),
         next_prompt=next((row for row in later if row.actor is Actor.USER and row.session == session), None),
     )
 
@@ -139,7 +116,7 @@ def _messages_after(harm: Harm, case: Digest) -> Iterator[MessageRow]:
     nearby = {row.id for row in case.sessions if row.cwd == folder and not row.parent}
     delegated = {row.id for row in case.tables.sessions if row.relation and row.relation != "fork"}
     passed = False
-    for event in case.events:
+    for event in case.logged:
         row = event.row
         passed = event.time > harm.time if harm.time else passed or row is harm.command
         if passed and isinstance(row, MessageRow) and not (row.actor is Actor.USER and row.session in delegated):

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from forensics.errors import ForensicsError
 from forensics.model import CommandRow, CredentialRow, ExcerptRow, MessageRow
-from forensics.output.digest import Digest
+from forensics.output.digest import Digest, read_digest
 from forensics.output.manifest import ROW_TYPES
+from forensics.output.selection import Focus, Parsed
 from parsers.records import Citation
 
 _LINE = re.compile(r"(?:(?P<log>.+):L?|L)(?P<line>\d{1,12})", re.IGNORECASE)
@@ -34,14 +35,30 @@ class Shown:
     related: list[Entry]  # the rows that name it, or that cite the line asked for
 
 
+def digest_around(folder: Path, asked: str) -> Digest:
+    """With the rows that `asked` may mean. Once that is settled, also with its session's talk and its effects."""
+    line = _LINE.fullmatch(asked.strip())
+    number, short = line and int(line["line"]), _short(asked.strip())
+
+    def may_fit(row: Parsed) -> bool:
+        if line:
+            return any(cited.get("line") == number for cited in row["evidence"])
+        return short in row["id"] if len(short) >= _SHORTEST else bool(short == row["id"])
+
+    case = read_digest(folder, Focus(messages=may_fit, commands=may_fit, files=may_fit))
+    row = _find(asked, _entries(case), case)[0].row
+    anchor = case.commands.get(getattr(row, "command", None) or "") or row
+    session = getattr(anchor, "session", anchor.id)
+
+    def near(other: Parsed) -> bool:
+        return other.get("session") == session or other.get("command") == row.id or may_fit(other)
+
+    return read_digest(folder, Focus(messages=near, commands=near, files=near))
+
+
 def look_up(asked: str, case: Digest) -> Shown:
-    tables = sorted(ROW_TYPES, key=lambda table: _FIRST.index(table) if table in _FIRST else len(_FIRST))
-    entries = [Entry(table, row) for table in tables for row in getattr(case.tables, table)]
-    asked = asked.strip()
-    if line := _LINE.fullmatch(asked):
-        entry, *others = _citing(line["log"], int(line["line"]), entries, case)
-    else:
-        entry, others = _named(asked, entries), []
+    entries = _entries(case)
+    entry, *others = _find(asked, entries, case)
     row = entry.row
     command = case.commands.get(getattr(row, "command", None) or "")
     cited = set(_citations(row))
@@ -59,8 +76,23 @@ def look_up(asked: str, case: Digest) -> Shown:
     )
 
 
+def _entries(case: Digest) -> list[Entry]:
+    tables = sorted(ROW_TYPES, key=lambda table: _FIRST.index(table) if table in _FIRST else len(_FIRST))
+    return [Entry(table, row) for table in tables for row in getattr(case.tables, table)]
+
+
+def _find(asked: str, entries: list[Entry], case: Digest) -> list[Entry]:
+    """The row that is meant, and then any others that cite the same line."""
+    line = _LINE.fullmatch(asked := asked.strip())
+    return _citing(line["log"], int(line["line"]), entries, case) if line else [_named(asked, entries)]
+
+
+def _short(asked: str) -> str:
+    return asked.lower().removeprefix("[secret:").removesuffix("]")
+
+
 def _named(asked: str, entries: list[Entry]) -> Entry:
-    short = asked.lower().removeprefix("[secret:").removesuffix("]")
+    short = _short(asked)
     found = [each for each in entries if each.row.id.lower() == short]
     if not found and len(short) >= _SHORTEST:
         ids = ((each, each.row.id.lower()) for each in entries)
@@ -111,7 +143,7 @@ def _names(row: Any) -> list[str | None]:
 def _around(row: object, case: Digest) -> tuple[list[Entry], list[Entry]]:
     if not isinstance(row, (CommandRow, MessageRow)):
         return [], []
-    said = [e.row for e in case.events if isinstance(e.row, (CommandRow, MessageRow)) and e.session == row.session]
+    said = [e.row for e in case.logged if isinstance(e.row, (CommandRow, MessageRow)) and e.session == row.session]
     place = said.index(row)
     entries = [Entry("commands" if isinstance(each, CommandRow) else "messages", each) for each in said]
     return entries[max(place - _NEIGHBOURS, 0) : place], entries[place + 1 : place + 1 + _NEIGHBOURS]

@@ -6,8 +6,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import get_args
 
-from forensics.model import Inputs, Tables, Understanding
+from forensics.model import CommandRow, FileRow, Inputs, MessageRow, SafeguardRow, Tables, Understanding
 from forensics.output.codec import encode, field_types
+from forensics.output.tally import Tally
 
 MANIFEST = "case.json"
 PROFILE = "proposed-config.toml"
@@ -15,6 +16,8 @@ TOOL = "rollout-forensics"
 _BLANK_SEAL = "0" * 64
 _SEAL = re.compile(rb'(?<="seal": ")[0-9a-f]{64}(?="\s*}\s*\Z)')
 ROW_TYPES: dict[str, type] = {table: get_args(hint)[0] for table, hint in field_types(Tables).items()}
+# These fields are hashes that `row_id` made, and hold nothing of the evidence.
+OWN_IDS = {(MessageRow, "id"), (CommandRow, "id"), (FileRow, "id"), (FileRow, "command"), (SafeguardRow, "subjects")}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,10 +66,11 @@ def table_file(table: str) -> str:
     return f"{table}.jsonl"
 
 
-def measure_coverage(inputs: Inputs, tables: Tables) -> Coverage:
-    total = len(tables.commands)
-    counts = Counter(command.understanding for command in tables.commands)
-    opaque = Counter(program for command in tables.commands for program in dict.fromkeys(command.opaque))
+def measure_coverage(inputs: Inputs, tally: Tally) -> Coverage:
+    total = tally.commands.total()
+    counts: Counter[str] = Counter()
+    for sort, number in tally.commands.items():
+        counts[sort.understanding] += number
 
     def share(understanding: Understanding) -> float | None:
         return counts[understanding] / total if total else None
@@ -79,7 +83,7 @@ def measure_coverage(inputs: Inputs, tables: Tables) -> Coverage:
         understood_share=share(Understanding.UNDERSTOOD),
         partly_understood_share=share(Understanding.PARTLY),
         not_understood_share=share(Understanding.NOT_UNDERSTOOD),
-        opaque_programs=dict(opaque.most_common()),
+        opaque_programs=dict(tally.opaque.most_common()),
         lines=sum(file.lines for file in inputs.files),
         lines_read=sum(file.lines_read for file in inputs.files),
         disk_checked=inputs.root is not None or bool(inputs.maps),

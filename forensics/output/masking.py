@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import TypeVar
 
 from forensics.credentials.identity import Secret, credential_id
-from forensics.model import CommandRow, FileRow, MessageRow
 from forensics.output.codec import map_text
+from forensics.output.manifest import OWN_IDS
 from parsers.remembering import remembered
 from parsers.secrets.encodings import Decoded, Span, decodings
 from parsers.secrets.files import shapes_in
@@ -17,8 +18,6 @@ T = TypeVar("T")
 _MARK = re.compile(r"\[secret:[\w-]+\]")
 _AS_WORD = r"(?<![\w/\\.-])(?:{})(?![\w/-])"  # and not as part of a path
 _REMEMBERED_LENGTH = 512  # paths and phrases come up again and again
-# These are hashes that `row_id` made, and hold nothing of the evidence.
-_OWN_IDS = {(MessageRow, "id"), (CommandRow, "id"), (FileRow, "id"), (FileRow, "command")}
 
 
 class Masker:
@@ -66,10 +65,11 @@ class Masker:
 def masked(value: T, masker: Masker) -> T:
     """Rows, or any other records, with every string in them masked."""
 
+    @cache  # a file's path stands in its row, its citation and its recovery
     def gate(text: str) -> str:
         text = masker.mask(text)
         # A lone surrogate is not valid UTF-8, and most readers of JSON refuse its escape too.
         return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
-    result: T = map_text(value, gate, _OWN_IDS)
+    result: T = map_text(value, gate, OWN_IDS)
     return result

@@ -8,9 +8,11 @@ from fnmatch import fnmatchcase
 from itertools import groupby
 from pathlib import Path
 
-from forensics.model import CommandRow, FileRow, Inputs, SessionRow
+from forensics.model import CommandRow, FileRow, Inputs, SessionRow, Understanding
 from forensics.output.changes import Episode, with_folders
-from forensics.output.digest import Digest
+from forensics.output.digest import Digest, read_digest
+from forensics.output.reading import read_manifest, read_rows
+from forensics.output.selection import Focus, Parsed
 from parsers import paths
 
 
@@ -18,6 +20,28 @@ from parsers import paths
 class PathHistory:
     path: str
     episodes: list[Episode]  # in order of time
+
+
+def digest_about(folder: Path, asked: str | None) -> Digest:
+    """With every row that may bear on the path: those that cover a folder, or hold a name that it has had."""
+    if asked is None:
+        return read_digest(folder)
+    manifest = read_manifest(folder)
+    readings = _readings(asked, list(read_rows(folder, manifest, "sessions")), manifest.inputs)
+    last = paths.basename(asked.replace("\\", "/"))
+    names = {_composed(paths.basename(path)).lower() for path in readings} | {_composed(last).lower()} - {"."}
+
+    def bears(row: Parsed) -> bool:
+        ends = _composed(f"{row['path']}\n{row['to'] or ''}").lower()
+        named = any(name in ends for name in names)
+        if named and row["to"]:
+            names.add(_composed(paths.basename(paths.canonical(row["to"]))).lower())
+        return bool(named or row["folder"] or row["pattern"])
+
+    def mentions(row: Parsed) -> bool:
+        return bool(row["understanding"] != Understanding.UNDERSTOOD and last.strip(".~") and last in row["text"])
+
+    return read_digest(folder, Focus(files=bears, commands=mentions))
 
 
 def find_paths(asked: str, case: Digest) -> list[str]:

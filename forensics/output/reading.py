@@ -1,9 +1,9 @@
 """Reads a case folder back, and refuses one that is damaged or of a newer format."""
 
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,8 +11,11 @@ import orjson
 
 from forensics.errors import ForensicsError
 from forensics.model import FORMAT, Tables
-from forensics.output.codec import decode, decoder
+from forensics.output.codec import decode, row_decoder
 from forensics.output.manifest import MANIFEST, ROW_TYPES, TOOL, Manifest, table_file
+from forensics.release import VERSION
+
+_OPENING = ord("{")
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -46,26 +49,32 @@ class StoredTables:
     def of(cls, folder: Path, manifest: Manifest) -> Self:
         return cls(folder, manifest.totals, manifest.version)
 
-    def rows(self, table: str, wanted: Callable[[Any], object] | None = None) -> Iterator[Any]:
-        """As the records of `forensics.model`. `wanted` sees each row as parsed JSON, which costs far less."""
+    def rows(self, table: str, places: Container[int] | None = None) -> Iterator[Any]:
+        """As the records of `forensics.model`. Given `places`, counted from 0, no other row is even parsed."""
+        record = row_decoder(ROW_TYPES[table])
+        return self._read(table, lambda _, data: record(data), places)
+
+    def scan(self, table: str, visit: Callable[[int, Any], None]) -> None:
+        """Shows `visit` each row's place, and the row as parsed JSON, which costs far less than a record."""
+        deque(self._read(table, visit, None), maxlen=0)
+
+    def _read(self, table: str, take: Callable[[int, Any], Any], places: Container[int] | None) -> Iterator[Any]:
         if table not in self.totals:  # the table is newer than the case
             return
         name, count, number = table_file(table), 0, 0
-        record = decoder(ROW_TYPES[table])
         try:
             with (self.folder / name).open("rb", buffering=1 << 18) as lines:
                 for line in lines:
                     number += 1
-                    if not line.startswith(b"{") and not (line := line.removeprefix(BOM_UTF8).strip()):
+                    if line[0] != _OPENING and not (line := line.removeprefix(BOM_UTF8).strip()):
                         continue
+                    if places is None or count in places:
+                        yield take(count, orjson.loads(line))
                     count += 1
-                    data = orjson.loads(line)
-                    if wanted is None or wanted(data):
-                        yield record(data)
         except OSError as error:
             raise _damaged(self.folder, f"{name}: {error.strerror}") from None
         except (TypeError, ValueError, LookupError) as error:
-            if self.version != version(TOOL):  # lists of values grow
+            if self.version != VERSION:  # lists of values grow
                 raise ForensicsError(
                     f"{self.folder / name}, line {number}: {error}. Version {self.version} of {TOOL} wrote it. "
                     "Use that version, or analyse the evidence again."
@@ -81,6 +90,12 @@ def read_rows(folder: Path, manifest: Manifest, table: str) -> Iterator[Any]:
 
 def read_tables(folder: Path, manifest: Manifest) -> Tables:
     return Tables(**{table: tuple(read_rows(folder, manifest, table)) for table in ROW_TYPES})
+
+
+def command_ids(folder: Path) -> set[str]:
+    ids: set[str] = set()
+    StoredTables.of(folder, read_manifest(folder)).scan("commands", lambda _, row: ids.add(row["id"]))
+    return ids
 
 
 def _not_a_case(folder: Path, reason: str) -> ForensicsError:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import islice
 from pathlib import PureWindowsPath
 
 from forensics.model import ExternalKind, Inputs, Tables
 from forensics.output.codec import map_text
+from forensics.output.manifest import OWN_IDS
 
 _HOST = r"[a-z0-9](?:[\w.-]{0,250}[a-z0-9])?"
 _NO_VERSION = r"(?!(?:latest|next|main|master|v[\d.]+)(?![\w.-]))"  # as in `vite@latest`
@@ -37,22 +39,28 @@ _SERVERS = re.compile(
 _FULL_NAMES = re.compile(r"[\\/]Users[\\/]{1,2}(\w+(?:\\? [A-Z\u00c0-\u024f][\w.-]*){1,3})[\\/]")
 _DESTINATION = re.compile(rf"(?:[^\s/@]+@)?({_HOST})(?:$|/|:(?!//))", re.IGNORECASE)
 _BY_ALIAS = (ExternalKind.UPLOAD, ExternalKind.REMOTE_COMMAND, ExternalKind.DATABASE)
+_ROWS_AT_ONCE = 5000
 _NOBODY = {"root", "user", "git", "localhost", "127.0.0.1", "0.0.0.0"}  # these tell nothing, and mean something
 
 
-def redactor(inputs: Inputs, tables: Tables) -> Callable[[str], str]:
+def redactor(inputs: Inputs, tables: Tables, other_rows: Iterable[object]) -> Callable[[str], str]:
     """Each name gets one stand-in throughout, so the report still shows what was the same."""
-    texts: dict[str, None] = {}
+    found: dict[re.Pattern[str], dict[str, None]] = {
+        pattern: {} for pattern in (_USERS, _LOGINS, _FULL_NAMES, _HOSTS, _SERVERS)
+    }
 
     def collect(text: str) -> str:
-        texts[text] = None
+        for pattern, names in found.items():
+            names.update((name, None) for match in pattern.finditer(text) for name in match.groups() if name)
         return text
 
-    map_text((inputs, tables), collect)
+    map_text((inputs, tables), collect, OWN_IDS)
+    rows = iter(other_rows)
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        map_text(batch, collect, OWN_IDS)
     homes = [session.home for session in tables.sessions if session.home]
-    users = [PureWindowsPath(home).name for home in homes] + _found(_USERS, texts)
-    users += _found(_LOGINS, texts) + _found(_FULL_NAMES, texts)
-    hosts = _found(_HOSTS, texts) + _found(_SERVERS, texts)
+    users = [*(PureWindowsPath(home).name for home in homes), *found[_USERS], *found[_LOGINS], *found[_FULL_NAMES]]
+    hosts = [*found[_HOSTS], *found[_SERVERS]]
     hosts += [
         match[1]
         for row in tables.external
@@ -77,10 +85,6 @@ def redacted(tables: Tables, redact: Callable[[str], str]) -> Tables:
     pairs = zip(hidden.credentials, tables.credentials, strict=True)
     credentials = (replace(row, hint=None, fingerprint=None, rotation=old.rotation) for row, old in pairs)
     return replace(hidden, credentials=tuple(credentials), excerpts=())
-
-
-def _found(pattern: re.Pattern[str], texts: Iterable[str]) -> list[str]:
-    return [name for text in texts for match in pattern.finditer(text) for name in match.groups() if name]
 
 
 def _numbered(names: Iterable[str], form: str) -> dict[str, str]:

@@ -26,6 +26,8 @@ from forensics.model import CommandRow
 from forensics.output.incident import graver_doubt, incident_of, leading, left_at
 from forensics.output.inert import markdown_code, markdown_text, shorten, visible, visible_lines
 from forensics.output.names import Names
+from forensics.output.prospects import lots_of
+from forensics.output.tally import Sample
 from forensics.output.web_page import WebPage
 from parsers.records import CallKind
 
@@ -130,6 +132,8 @@ def _environment(suffix: str) -> Environment:
         prose=form.prose,
         series=form.series,
         counted=_counted,
+        total=lambda items: items.total if isinstance(items, Sample) else len(items),
+        lots=lots_of,
         utc=_utc,
         duration=_duration,
         incident=incident_of,

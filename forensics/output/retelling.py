@@ -1,7 +1,7 @@
 """Makes a report again from a case folder, which it only reads."""
 
 from datetime import tzinfo
-from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 
 import orjson
@@ -10,35 +10,36 @@ from forensics.errors import ForensicsError
 from forensics.output.codec import encode, map_text
 from forensics.output.digest import Digest
 from forensics.output.inert import visible_lines
-from forensics.output.manifest import TOOL
+from forensics.output.manifest import PROFILE
 from forensics.output.names import Names
 from forensics.output.prevention import Prevention
-from forensics.output.reading import read_manifest, read_tables
+from forensics.output.reading import StoredTables, read_manifest, read_tables
 from forensics.output.redaction import redacted, redactor
 from forensics.output.rendering import render, render_own
-
-_PROFILE = "proposed-config.toml"
+from forensics.output.selection import LARGE, Focus, select
+from forensics.output.tally import Tally
+from forensics.release import VERSION
 
 
 def retell(folder: Path, zone: tzinfo, template: Path | None, *, redact: bool, as_page: bool = False) -> str:
     manifest = read_manifest(folder)
-    tables = read_tables(folder, manifest)
-    config = _profile(folder) if _PROFILE in manifest.outputs else None
-    if redact:
-        hide = redactor(manifest.inputs, tables)
-        manifest, config, tables = map_text(manifest, hide), map_text(config, hide), redacted(tables, hide)
+    stored = StoredTables.of(folder, manifest)
+    tables, tally = (read_tables(folder, manifest), Tally()) if template else select(stored, Focus())
+    config = _profile(folder) if PROFILE in manifest.outputs else None
+    if redact:  # a row that is not shown may be the one that tells a name for what it is
+        hide = redactor(manifest.inputs, tables, () if template else chain.from_iterable(map(stored.rows, LARGE)))
+        manifest, config = map_text(manifest, hide), map_text(config, hide)
+        tables, tally = redacted(tables, hide), tally.renamed(hide)
     if template:  # it gets the public format, and nothing private to depend on
         return render_own(template, zone, case=orjson.loads(encode(manifest)), **orjson.loads(encode(tables)))
-    case = Digest(manifest.inputs, tables)
+    case = Digest(manifest.inputs, tables, tally)
     names = Names(manifest.inputs, tables.sessions, zone)
     name = "report.html" if as_page else "report.md"
-    return render(name, names, case=case, prevention=Prevention(tables.safeguards, config), version=version(TOOL))
+    return render(name, names, case=case, prevention=Prevention(tables.safeguards, config), version=VERSION)
 
 
 def _profile(folder: Path) -> str:
     try:
-        return visible_lines((folder / _PROFILE).read_text(encoding="utf-8-sig", errors="backslashreplace"))
+        return visible_lines((folder / PROFILE).read_text(encoding="utf-8-sig", errors="backslashreplace"))
     except OSError as error:
-        raise ForensicsError(
-            f"Cannot read {folder / _PROFILE}: {error.strerror}. Analyse the evidence again."
-        ) from None
+        raise ForensicsError(f"Cannot read {folder / PROFILE}: {error.strerror}. Analyse the evidence again.") from None

@@ -1,16 +1,15 @@
 """Each session of a case, with its posture and its harm."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from forensics.model import Understanding
 from forensics.output.changes import Meaning
 from forensics.output.digest import Digest
 from forensics.output.incident import left_the_machine
 from forensics.output.path_history import find_paths, history_of, sessions_in, unclear_mentions
-from parsers.records import Outcome, Relation, Sandbox
+from parsers.records import Relation, Sandbox
 
 _FILE_HARMS = {Meaning.LOST: "lost", Meaning.LOST_BY_USER: "lost_by_user", Meaning.POSSIBLE: "possibly_lost"}
 _HARMS = ("rotate", "review", *_FILE_HARMS.values(), "lost_commits", "altered")
@@ -45,6 +44,11 @@ def list_sessions(case: Digest, project: str | None, path: str | None) -> list[L
     found: dict[tuple[str | None, str], set[object]] = defaultdict(set)
     for session, kind, thing in _countable(case):
         found[session, kind].add(thing)
+    commands: Counter[str] = Counter()
+    unclear: Counter[str] = Counter()
+    for sort, number in case.tally.commands.items():
+        commands[sort.session] += number
+        unclear[sort.session] += number * (sort.unclear and sort.may_have_run)
     prompts = {row.session: row.text for row in reversed(case.tables.messages) if row.actor == "user"}
     return [
         ListedSession(
@@ -57,8 +61,8 @@ def list_sessions(case: Digest, project: str | None, path: str | None) -> list[L
             sandboxes=row.sandboxes,
             approval_policies=row.approval_policies,
             prompt=prompts.get(row.id),
-            commands=len(found[row.id, "commands"]),
-            unclear=len(found[row.id, "unclear"]),
+            commands=commands[row.id],
+            unclear=unclear[row.id],
             gaps=len(found[row.id, "gaps"]),
             harm={kind: len(found[row.id, kind]) for kind in _HARMS},
         )
@@ -74,11 +78,6 @@ def _reaching(path: str, case: Digest) -> Iterator[str]:
 
 def _countable(case: Digest) -> Iterable[tuple[str | None, str, object]]:
     session_of: dict[str | None, str] = {row.id: row.session for row in case.tables.commands}
-    for command in case.tables.commands:
-        yield command.session, "commands", command.id
-        ran = command.outcome not in (Outcome.BLOCKED, Outcome.NOT_RUN)
-        if ran and command.understanding is not Understanding.UNDERSTOOD:
-            yield command.session, "unclear", command.id
     yield from ((gap.session, "gaps", gap.id) for gap in case.gaps)
     for meaning, kind in _FILE_HARMS.items():
         yield from ((session_of.get(row.command), kind, (row.path, row.pattern)) for row in case.changes[meaning].rows)

@@ -1,19 +1,20 @@
 """What `report.html` needs beyond the digest: links to cited lines, and the data that its script draws."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import groupby
 
 import orjson
 from markupsafe import Markup
 
-from forensics.model import CommandRow, FileAction, FileRow, GitRow, MessageRow, Recovery, RecoveryState, row_id
+from forensics.model import CommandRow, FileAction, FileRow, MessageRow, Recovery, RecoveryState, row_id
 from forensics.output.changes import Meaning
 from forensics.output.codec import map_text
 from forensics.output.digest import Digest, Step
-from forensics.output.events import Event
 from forensics.output.inert import shorten, visible, visible_lines
 from forensics.output.names import full_citation
+from forensics.output.tally import from_microseconds, microseconds
 from parsers import paths
 from parsers.records import Citation
 
@@ -48,13 +49,12 @@ class WebPage:
         for cited, row in self._excerpts.items():  # a call is shown with its result
             if row.command in commands:
                 self._linked.setdefault(cited, len(self._linked))
-        lost = [row for meaning in _LOSSES for row in case.changes[meaning].rows]
-        tree = [self._leaf(row) for row in lost[:_TREE_ROWS]]
+        tree = [self._leaf(row) for row in case.lost[:_TREE_ROWS]]
         data = {
             "key": row_id("case", *(session.id for session in case.tables.sessions)),
             "lines": [self._line(cited) for cited in self._linked],
             "tree": tree,
-            "lost": len(lost),
+            "lost": len(case.lost),
             "picture": self._picture(steps),
         }
         return Markup(orjson.dumps(map_text(data, visible_lines)).decode().replace("<", "\\u003c"))
@@ -89,47 +89,56 @@ class WebPage:
 
     def _picture(self, steps: Sequence[Step]) -> dict[str, object] | None:
         """All dated events, counted by lane and slot. A mark leads to a row of the table, a harmful one if it can."""
-        placed = list(self._placed())
-        if not placed:
-            return None
-        start, end = min(event.time for _, event, _ in placed), max(event.time for _, event, _ in placed)
-        shown = {step.event.row.id for step in steps}
-        slots: dict[str, dict[int, list[tuple[bool, str]]]] = defaultdict(lambda: defaultdict(list))
-        for lane, event, harm in placed:
-            ids = (event.row.id, event.command.id if event.command else "")
-            slots[lane][_slot(event.time, start, end)].append((harm, next((id for id in ids if id in shown), "")))
-        lanes = [
-            {"name": lane, "marks": [(slot, len(found), *max(found)) for slot, found in slots[lane].items()]}
-            for lane in sorted(slots, key=lambda lane: lane in ("Git", "Disk"))
-        ]
-        return {"start": start, "end": end, "slots": _SLOTS, "lanes": lanes}
-
-    def _placed(self) -> Iterator[tuple[str, Event, bool]]:
         case = self._case
-        lost = {row.id: row.command for meaning in _LOSSES for row in case.changes[meaning].rows}
-        harmful = set(lost.values())
+        harmful = {each.command.id for kind in _LOSSES for each in case.changes[kind].episodes if each.command}
         harmful |= {leak.command.id for leak in case.leaks if leak.command and leak.exposure.certainty.asserted}
         harmful |= self.orphaning
         involved = {case.commands[id].session for id in harmful if id in case.commands}
         ranked = sorted((row.id for row in reversed(case.tables.sessions)), key=lambda id: id not in involved)
-        lanes = {id: f"Session {case.names.session(id)}" for id in ranked[:_SESSION_LANES]}
-        for event in case.events:
-            row = event.row
-            if not event.dated:
-                continue
-            if isinstance(row, (CommandRow, MessageRow)):
-                yield lanes.get(row.session, "Other sessions"), event, row.id in harmful
-            elif isinstance(row, GitRow):
-                yield "Git", event, row.command in self.orphaning
-            elif isinstance(row, FileRow) and row.action is not FileAction.READ and row.certainty.asserted:
-                yield "Disk", event, row.id in lost
+        lanes: dict[str | None, str] = defaultdict(lambda: "Other sessions", {None: "Disk"})
+        lanes |= {id: f"Session {case.names.session(id)}" for id in ranked[:_SESSION_LANES]}
+        moments: list[tuple[str, Sequence[int]]] = [(lanes[id], times) for id, times in case.tally.moments.items()]
+        moments.append(("Git", [microseconds(row.time) for row in case.tables.git if row.time]))
+        moments = sorted((each for each in moments if each[1]), key=lambda each: (min(each[1]), each[0]))
+        if not moments:
+            return None
+        start, end = min(moments[0][1]), max(max(times) for _, times in moments)
+
+        def slot(time: int) -> int:
+            return round((time - start) / (end - start) * (_SLOTS - 1)) if end > start else 0
+
+        counts: dict[str, Counter[int]] = defaultdict(Counter)
+        for lane, times in moments:
+            for place, alike in groupby(sorted(times), key=slot):
+                counts[lane][place] += len(list(alike))
+        shown = {step.event.row.id for step in steps}
+        leads: dict[tuple[str, int], tuple[bool, str]] = defaultdict(lambda: (False, ""))
+        for lane, time, harm, ids in self._marked(lanes, harmful):
+            mark = lane, slot(microseconds(time))
+            leads[mark] = max(leads[mark], (harm, next((id for id in ids if id and id in shown), "")))
+        drawn = [
+            {"name": lane, "marks": [(place, n, *leads[lane, place]) for place, n in sorted(counts[lane].items())]}
+            for lane in sorted(counts, key=lambda lane: lane in ("Git", "Disk"))
+        ]
+        return {"start": from_microseconds(start), "end": from_microseconds(end), "slots": _SLOTS, "lanes": drawn}
+
+    def _marked(
+        self, lanes: dict[str | None, str], harmful: set[str]
+    ) -> Iterator[tuple[str, datetime, bool, tuple[str | None, ...]]]:
+        """The events that the digest holds: their lane, their time, whether they did harm, and the rows to lead to."""
+        tables = self._case.tables
+        said: list[CommandRow | MessageRow] = [*tables.commands, *tables.messages]
+        yield from ((lanes[row.session], row.time, row.id in harmful, (row.id,)) for row in said if row.time)
+        for entry in tables.git:
+            if entry.time:
+                yield "Git", entry.time, entry.command in self.orphaning, (entry.id, entry.command)
+        for meaning, changes in self._case.changes.items():
+            for time, command, certainty in {(row.time, row.command, row.certainty) for row in changes.rows}:
+                if time and certainty.asserted and meaning is not Meaning.READ:
+                    yield "Disk", time, meaning in _LOSSES, (command,)
 
 
 def _state(recovery: Recovery) -> str:
     if recovery.on_disk:
         return "back"
     return "older" if recovery.older and recovery.state is RecoveryState.NONE else recovery.state
-
-
-def _slot(time: datetime, start: datetime, end: datetime) -> int:
-    return round((time - start) / (end - start) * (_SLOTS - 1)) if end > start else 0

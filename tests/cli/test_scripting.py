@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from forensics.cli.analyze import _CONDITIONS
+from forensics.cli.analyze import CONDITIONS
 from forensics.model import Attribution, Certainty, CommitKind, LostCommitRow, Understanding
 from forensics.output.conditions import conditions_met
-from forensics.output.digest import Digest
+from forensics.output.digest import read_digest
 from parsers.records import Actor
 from tests.incident import Incident
 from tests.output import rows
@@ -72,12 +72,12 @@ def commit(certainty, command="cmd-3", attribution=Attribution.COMMAND):
         ({"findings": rows.everything()["findings"]}, "high medium"),
     ],
 )
-def test_conditions(tables, expected):
-    case = Digest(rows.inputs(), rows.tables(**{"commands": [rows.command("x")]} | tables))
+def test_conditions(tmp_path, tables, expected):
+    case = read_digest(rows.write(tmp_path / "case", **{"commands": [rows.command("x")]} | tables))
     assert list(conditions_met(case)) == expected.split()
 
 
-def test_every_condition_can_be_asked_for():
+def test_every_condition_can_be_asked_for(tmp_path):
     tables = rows.everything()
     tables["external"] = [replace(row, changes=True) for row in tables["external"]]
-    assert tuple(conditions_met(Digest(rows.inputs(), rows.tables(**tables)))) == _CONDITIONS
+    assert tuple(conditions_met(read_digest(rows.write(tmp_path / "case", **tables)))) == CONDITIONS

@@ -1,0 +1,58 @@
+"""The files of a case, hashed as they are written."""
+
+import hashlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import islice
+from operator import itemgetter
+from pathlib import Path
+
+from forensics.output.blocks import Row
+
+_ROWS_AT_ONCE = 64
+_CHUNK = 2 << 20
+
+
+class HashedFiles:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.hashes: dict[str, str] = {}
+
+    def write(self, name: str, text: str) -> None:
+        self.write_rows({name: text.encode()}, iter(()))
+
+    def write_rows(self, openings: dict[str, bytes], rows: Iterator[Row]) -> int:
+        """A row has one line for each of the files, which begin as given. Returns the number of rows."""
+        total, hashes = 0, [hashlib.sha256() for _ in openings]
+        with ExitStack() as stack:
+            streams = [stack.enter_context((self._folder / name).open("wb")) for name in openings]
+
+            def put(chunks: list[bytes]) -> None:
+                for stream, hashed, chunk in zip(streams, hashes, chunks, strict=True):
+                    stream.write(chunk)
+                    hashed.update(chunk)
+
+            # Hashing takes as long as merging, and runs outside the interpreter's lock.
+            helper = stack.enter_context(ThreadPoolExecutor(1))
+            pending = helper.submit(put, list(openings.values()))
+            for count, chunks in _chunks(rows, len(openings)):
+                total += count
+                pending.result()
+                pending = helper.submit(put, chunks)
+            pending.result()
+        self.hashes |= {name: hashed.hexdigest() for name, hashed in zip(openings, hashes, strict=True)}
+        return total
+
+
+def _chunks(rows: Iterator[Row], files: int) -> Iterator[tuple[int, list[bytes]]]:
+    """Some rows at a time: how many, and their bytes for each file."""
+    while True:
+        held: list[Row] = []
+        size = 0
+        while size < _CHUNK and (batch := list(islice(rows, _ROWS_AT_ONCE))):
+            held += batch
+            size += sum(map(len, map(itemgetter(2), batch)))
+        if not held:
+            return
+        yield len(held), [b"".join(map(itemgetter(2 + file), held)) for file in range(files)]
