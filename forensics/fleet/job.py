@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from forensics.release import VERSION
+
 INSTALLED_IN = Path(__file__).parents[2]
 _PACKAGES = ("forensics", "parsers", "report_templates")
 
