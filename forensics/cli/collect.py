@@ -34,9 +34,9 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from forensics.analysis import analyse
     from forensics.evidence import Evidence
     from forensics.evidence.collecting import collect
-    from forensics.analysis import analyse
 
     out = arguments.out or Path(f"forensics-collection-{datetime.now(UTC):%Y%m%d-%H%M%S}.zip")
     with progress_bar() as on_progress:

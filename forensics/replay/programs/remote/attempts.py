@@ -115,10 +115,13 @@ def said(process: Process, pattern: str | re.Pattern[str]) -> list[str]:
     return list(process.run.memory[key])
 
 
+_NO_SIGNS = Signs()
+
+
 def attempt(
     process: Process,
     authority: str = "",
-    signs: Signs = Signs(),
+    signs: Signs = _NO_SIGNS,
     *,
     quiet: bool = False,
     local: bool = False,
