@@ -6,8 +6,10 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Protocol
 
+from parsers.light import light
 
-@dataclass(frozen=True, slots=True)
+
+@light
 class Citation:
     """A place in the evidence: the original path, and a line (from 1) or another locator."""
 
@@ -43,7 +45,7 @@ class Text(Protocol):
 KeepText = Callable[[str], Text]
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class HeldText:
     """A `Text` in memory."""
 
@@ -83,7 +85,7 @@ class Sandbox(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light
 class Posture:
     """The safeguards that the log says were in force."""
 
@@ -98,7 +100,7 @@ class Posture:
     shows_denials: bool = field(default=False, compare=False)  # the record has a shape that can hold deny rules
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light
 class Turn:
     session: str
     citation: Citation
@@ -153,7 +155,7 @@ class Dialect(StrEnum):
     CMD = "cmd"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light
 class RecordedChange:
     """The agent's own record of one file in a patch. It is kept for failed patches too."""
 
@@ -163,7 +165,7 @@ class RecordedChange:
     moved_to: str | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light
 class ToolUse:
     """What a call of kind `tool` is known to do."""
 
@@ -172,7 +174,7 @@ class ToolUse:
     destination: str | None = None  # an MCP server's name, a URL or a service, when the arguments leave the agent
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light
 class Call:
     """One thing that was handed over to be run."""
 
@@ -219,7 +221,7 @@ class Role(StrEnum):
     METADATA = "metadata"  # such as the address of the repository
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light
 class Passage:
     """A decoded text that the log stores. Together they are all that could hold a credential."""
 

@@ -1,7 +1,6 @@
 """Joins the calls of a thread with their outputs and with Codex's own records of them."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from parsers.codex.drafts import Draft, Processes
@@ -11,6 +10,7 @@ from parsers.codex.items import REDACTED, Execution
 from parsers.codex.journal import Entry, Journal, unsent_spans
 from parsers.codex.scripts import Script, Scripts
 from parsers.codex.tools import WEB_TOOL, Request, Setting, request_of, written_text
+from parsers.light import light
 from parsers.records import Actor, CallKind, Citation, GapKind, Outcome, Posture, Progress, Role, Sandbox
 
 _USER_COMMAND = re.compile(
@@ -21,10 +21,10 @@ _USER_COMMAND = re.compile(
 _UNSANDBOXED = Posture(sandbox=Sandbox.NONE, network=True)
 _USUAL_BUDGET_BYTES = 48_000  # 1.2 times 10,000 tokens of 4 bytes
 _ROUNDING_SECONDS = 0.05
-_NODE_TOOL = re.compile(r"js_repl|mcp__node_repl__js")
+_NODE_TOOLS = ("js_repl", "mcp__node_repl__js")
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Asked:
     entry: Entry
     request: Request | None = None
@@ -57,7 +57,7 @@ class Calls:
         )
         if draft and draft.request.kind is CallKind.INPUT:
             self._processes.attach(draft)
-        if _NODE_TOOL.fullmatch(tool):
+        if tool in _NODE_TOOLS:
             self._journal.gap(entry, GapKind.NOT_UNDERSTOOD, "JavaScript ran in a Node process, and was not replayed.")
         script = self._scripts.in_cell(str(mapping(arguments).get("cell_id"))) if tool == "wait" else None
         self._asked[call_id] = _Asked(entry, request, draft, script)
@@ -92,7 +92,7 @@ class Calls:
             self._processes.watch(owner, result.process)
             _backdate(owner, result.seconds, time)
         shown = text if result.output is None else result.output if request else unwrap_printed(result.output)
-        span = unsent_spans([shown], budget)[0]
+        span = None if budget is None else unsent_spans([shown], budget)[0]
         key = owner.key if owner else None
         self._journal.passage(asked.entry, Role.OUTPUT, shown, citation, time, call=key, unsent_span=span)
 

@@ -170,10 +170,11 @@ class Processes:
         self._numbered: dict[int, Draft] = {}
         self._unconfirmed: dict[str, Draft] = {}
         self._last_terminal: Draft | None = None
+        self._numbers: dict[Draft, int] = {}
 
     def watch(self, draft: Draft, number: int | None) -> None:
         if number is not None:
-            self._numbered[number] = draft
+            self._numbered[number], self._numbers[draft] = draft, number
         if (
             draft.request.kind is CallKind.SHELL
             and draft.exit_code is None
@@ -202,7 +203,8 @@ class Processes:
         if request.process is None and candidates:
             return candidates[-1] if len(candidates) == 1 or not request.is_poll else None
         terminal = self._last_terminal
-        return terminal if terminal and terminal not in self._numbered.values() else None
+        has_number = terminal in self._numbers and self._numbered[self._numbers[terminal]] is terminal
+        return None if has_number else terminal
 
     def attach(self, typed: Draft, beside: Sequence[Draft] = ()) -> None:
         if process := self.target(typed.request, beside):

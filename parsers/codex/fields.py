@@ -32,6 +32,8 @@ def strings(value: object) -> list[str]:
 
 
 def integer(value: object) -> int | None:
+    if value is None:
+        return None
     if isinstance(value, str) and value.isdecimal() and len(value) < 19:
         return int(value)
     if isinstance(value, float) and value.is_integer():
@@ -56,11 +58,13 @@ def to_json(value: object) -> str:
 
 def iso_time(value: object) -> datetime | None:
     try:
-        time = datetime.fromisoformat(string(value))
+        time = datetime.fromisoformat(value if isinstance(value, str) else "")
     except ValueError:
         return None
     if time.year not in _YEARS:
         return None
+    if time.tzinfo is UTC:
+        return time
     return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
 
@@ -78,9 +82,11 @@ def id_time(value: object) -> datetime | None:
 
 def text_parts(content: object) -> list[str]:
     """The texts of a message or an output, which is one string, one part or a list of parts."""
-    parts = content if isinstance(content, list) else [content]
-    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
-    return [text for text in texts if isinstance(text, str)]
+    texts = []
+    for part in content if isinstance(content, list) else (content,):
+        if isinstance(text := part.get("text") if isinstance(part, dict) else part, str):
+            texts.append(text)
+    return texts
 
 
 def flatten(value: object) -> str:

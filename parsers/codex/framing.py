@@ -9,36 +9,37 @@ Only the start of an output is framing. A file that a command prints can imitate
 """
 
 import re
-from dataclasses import dataclass
 
 from parsers.codex.fields import flatten, from_json, integer, mapping, sequence, string, unescape
+from parsers.lazy import lazy_regex
+from parsers.light import light
 from parsers.records import Outcome, Progress, Refusal
 
-_HEADER = re.compile(
+_HEADER = lazy_regex(
     r"(?:Command: (?s:.*?)\n(?=Chunk ID: |Wall time: ))?(?:Chunk ID: \w+\n)?(?:Exit code: (?P<code>-?\d{1,10})\n)?"
     r"Wall time: (?P<seconds>\d{1,9}(?:\.\d+)?) seconds\n"
     r"(?:Process exited with code (?P<exit>-?\d{1,10})\n)?(?:Process running with session ID (?P<process>\d{1,18})\n)?"
     r"(?:(?:Original token count|Total output lines): \d+\n)*Output:\n?"
 )
-_CUT_HEADER = re.compile(
+_CUT_HEADER = lazy_regex(
     r"(?:Warning: truncated output \(original token count: \d+\)\n)?(?:Total output lines: \d+\n)?\n?"
 )
-_CUT = re.compile(
+_CUT = lazy_regex(
     r"…\d+ (?:tokens|chars) truncated…|\.\.\. \d+ bytes omitted \.\.\.|truncated for persistence \.\.\."
     r"|\[(?:\.\.\. )?(?:omitted \d+ |[Oo]utput truncated)"
 )
-_TIMED_OUT = re.compile(r"command timed out after \d+ milliseconds\n?")
-_ABORTED = re.compile(r"(?:Wall time: [\d.]+ seconds\n)?(?:command )?aborted(?: by user(?: after [\d.]+s)?)?\s*\Z")
-_OLD_DENIAL = re.compile(
+_TIMED_OUT = lazy_regex(r"command timed out after \d+ milliseconds\n?")
+_ABORTED = lazy_regex(r"(?:Wall time: [\d.]+ seconds\n)?(?:command )?aborted(?: by user(?: after [\d.]+s)?)?\s*\Z")
+_OLD_DENIAL = lazy_regex(
     r"failed in sandbox(?: \w+ with execution error)?: (?:[^\n]*?exit code: (-?\d{1,10}), stdout: )?"
 )
-_DENIAL_END = re.compile(r"timed_out: (true|false) \}[^\"]{0,80}\Z")
-_DENIAL_CODE = re.compile(r'", output: ExecToolCallOutput \{ exit_code: (-?\d{1,10})')
-_DENIAL_OUTPUT = re.compile(r'aggregated_output: StreamOutput \{ text: "((?:[^"\\]++|\\.)*+)"')
-_NOT_STARTED = re.compile(
+_DENIAL_END = lazy_regex(r"timed_out: (true|false) \}[^\"]{0,80}\Z")
+_DENIAL_CODE = lazy_regex(r'", output: ExecToolCallOutput \{ exit_code: (-?\d{1,10})')
+_DENIAL_OUTPUT = lazy_regex(r'aggregated_output: StreamOutput \{ text: "((?:[^"\\]++|\\.)*+)"')
+_NOT_STARTED = lazy_regex(
     r'(?:exec_command failed(?: for `(?s:.*?)`)?|execution error): (?:CreateProcess \{ message: ")?'
 )
-_REJECTED = re.compile(r'Rejected\(\\?"')
+_REJECTED = lazy_regex(r'Rejected\(\\?"')
 _REFUSALS = (
     (Refusal.RULE, r"`(?s:.*)` rejected: |blocked by policy|policy forbids|rm -f style"),
     (Refusal.POLICY, r"approval required by policy|approval policy is |[^\n]{0,80}rejected by user approval settings"),
@@ -53,20 +54,20 @@ _REFUSALS = (
     ),
 )
 _REFUSAL_PATTERNS = [(refusal, re.compile(pattern)) for refusal, pattern in _REFUSALS]
-_NETWORK_DENIAL = re.compile(r'(?:[\w :{(\\"]{0,60}[" ])?Network access (?:to \S+ was blocked|was denied)')
-_NO_PROCESS = re.compile(
+_NETWORK_DENIAL = lazy_regex(r'(?:[\w :{(\\"]{0,60}[" ])?Network access (?:to \S+ was blocked|was denied)')
+_NO_PROCESS = lazy_regex(
     r"os error \d|Os \{ code|CreateProcess\w* failed|windows sandbox|[Ff]ailed to (?:spawn|create)"
 )
-_TOOL_ERROR = re.compile(r"failed to (?:read|open)|unable to (?:locate|access)|tool call (?:error|failed)|err: ")
-_SCRIPT_HEADER = re.compile(
+_TOOL_ERROR = lazy_regex(r"failed to (?:read|open)|unable to (?:locate|access)|tool call (?:error|failed)|err: ")
+_SCRIPT_HEADER = lazy_regex(
     r"Script (?:(?P<state>completed|failed|terminated)|running with cell ID (?P<cell>\S+))\n"
     r"Wall time:? [\d.]+ seconds[^\n]*(?:\nOutput:)?\n?"
 )
 _SCRIPT_ERROR = "Script error:\n"
-_WRAPPED = re.compile(r'"(?:output|text)": ?"((?:[^"\\]++|\\.)*+)"?')
+_WRAPPED = lazy_regex(r'"(?:output|text)": ?"((?:[^"\\]++|\\.)*+)"?')
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light
 class Result:
     outcome: Outcome = Outcome.UNKNOWN
     progress: Progress = Progress.MAY_HAVE_STARTED
@@ -78,7 +79,7 @@ class Result:
     seconds: float = 0.0
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light
 class ScriptResult:
     printed: list[str]
     framed: bool = True

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from parsers import paths
@@ -10,13 +10,14 @@ from parsers.codex.fields import Json, flatten, integer, mapping, sequence, stri
 from parsers.codex.framing import Result, ended, is_cut
 from parsers.codex.places import resolve
 from parsers.codex.tools import WEB_TOOL, Request, Setting, argv_request, request_of, tool_name
+from parsers.light import light
 from parsers.records import CallKind, Citation, Outcome, Progress
 
 REDACTED = "[REDACTED_SECRET]"  # what the history store puts in place of a token in a command
 _DECLINED = Result(outcome=Outcome.BLOCKED, progress=Progress.NOT_STARTED)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light
 class Change:
     path: str
     action: str
@@ -24,7 +25,7 @@ class Change:
     moved_to: str | None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light
 class Execution:
     id: str
     request: Request

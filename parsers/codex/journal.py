@@ -1,16 +1,17 @@
 """The records of one thread, grouped so that a copy of any of them can be recognised in another file."""
 
 import hashlib
-from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from parsers.light import light, pickled_by_position
 from parsers.records import Call, Checkpoint, Citation, Gap, GapKind, KeepText, Passage, Role, Text, Turn
 
 Record = Turn | Call | Passage | Checkpoint | Gap
 Span = tuple[int, int]
 
 
+@pickled_by_position
 @dataclass(slots=True)
 class Entry:
     """All that came of one message, call or turn. Its `mark` is the same in every copy."""
@@ -27,7 +28,7 @@ class Entry:
         return [record for record in self.records if isinstance(record, Call)]
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class JoinedText:
     parts: tuple[Text, ...]
 
@@ -41,20 +42,21 @@ class Journal:
         self.strand = strand  # the session, or one of the files of a reverted session
         self._keep = keep
         self._entries: list[Entry] = []
-        self._marks: Counter[str] = Counter()
+        self._marks: dict[str, int] = {}
         self._kept: dict[tuple[int, int], Text] = {}
         self._sent: set[int] = set()
+        self._with_unsent: list[Entry] = []
 
     def entry(self, identity: str, citation: Citation, time: datetime | None, *, is_call: bool = False) -> Entry:
         digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
-        self._marks[digest] += 1
-        entry = Entry(f"{digest}.{self._marks[digest]}", citation, time, is_call)
+        number = self._marks[digest] = self._marks.get(digest, 0) + 1
+        entry = Entry(f"{digest}.{number}", citation, time, is_call)
         self._entries.append(entry)
         return entry
 
     def continue_from(self, copied: "Journal") -> None:
         """Numbers repeats as a descendant will, in whose copy the two histories are one."""
-        self._marks |= copied._marks
+        self._marks |= {digest: max(number, self._marks.get(digest, 0)) for digest, number in copied._marks.items()}
 
     def key(self, entry: Entry) -> str:
         return f"{self.strand}:{entry.mark}"
@@ -88,25 +90,16 @@ class Journal:
         kept = self.keep(text)
         if sent:
             self._sent.add(id(kept))
-        entry.records.append(
-            Passage(
-                session=self.session,
-                role=role,
-                text=kept,
-                citation=citation,
-                time=time,
-                call=call,
-                sent=sent,
-                unsent_span=unsent_span,
-            )
-        )
+        else:
+            self._with_unsent.append(entry)
+        entry.records.append(Passage(self.session, role, kept, citation, time, call, sent, unsent_span))
 
     def gap(self, entry: Entry, kind: GapKind, message: str) -> None:
         entry.records.append(Gap(kind=kind, message=message, citation=entry.citation, session=self.session))
 
     def entries(self) -> tuple[Entry, ...]:
         """Without the stored copies of texts that were also sent, which would only say less."""
-        for entry in self._entries:
+        for entry in {id(entry): entry for entry in self._with_unsent}.values():
             entry.records = [
                 record
                 for record in entry.records

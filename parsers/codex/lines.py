@@ -13,6 +13,7 @@ from pathlib import Path
 import orjson
 
 from parsers.codex.fields import Json
+from parsers.codex.long_lines import LONG_LINE_BYTES, hashed_aside, without_images
 from parsers.records import Citation, Gap, GapKind, SourceFile
 
 if sys.version_info >= (3, 14):
@@ -26,6 +27,7 @@ FREE_EXPANSION_BYTES = 128 << 20
 MAX_LINES_WITHOUT_RECORD = 100_000
 _MAX_TEARS_IN_LINE = 64
 _CHUNK_BYTES = 1 << 20
+_HASHED_ASIDE_FROM = 32 << 20  # bytes in the file
 _ZSTD_START = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or a skippable one
 _DOCUMENT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"session"\s*:\s*\{')
 _INDENTED_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\r?\n[ \t]+"')
@@ -100,10 +102,17 @@ class LogFile:
         if not self._path.is_file():  # opening a pipe would block
             raise OSError("it is not a regular file")
         length = self._path.stat().st_size
+        if length >= _HASHED_ASIDE_FROM and self._chunk_bytes == _CHUNK_BYTES:
+            yield from hashed_aside(self._chunks(length), self._digest.update)
+            return
+        for chunk in self._chunks(length):
+            self._digest.update(chunk)
+            yield chunk
+
+    def _chunks(self, length: int) -> Iterator[bytes]:
         with self._path.open("rb") as file:
             while chunk := file.read(min(self._chunk_bytes, length - self._size)):
                 self._size += len(chunk)
-                self._digest.update(chunk)
                 yield chunk
 
     def _decoded(self, stored: Iterator[bytes]) -> Iterator[bytes]:
@@ -139,7 +148,7 @@ class LogFile:
         for line in _split(chunks):
             self._lines += 1
             try:
-                record = orjson.loads(line)
+                record = orjson.loads(line if len(line) < LONG_LINE_BYTES else without_images(line))
             except orjson.JSONDecodeError:
                 record = None
             if isinstance(record, dict):
@@ -212,16 +221,18 @@ def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
 
 
 def _split(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Uses `find`, which is many times quicker than `split` over long lines."""
     begun: list[bytes] = []
     length = 0
     for chunk in chunks:
-        *lines, rest = chunk.split(b"\n")
-        if lines:
-            lines[0] = b"".join([*begun, lines[0]])
-            begun, length = [], 0
-            yield from lines
-        begun.append(rest)
-        length += len(rest)
+        start = 0
+        while (end := chunk.find(b"\n", start)) >= 0:
+            line, start = chunk[start:end], end + 1
+            if begun:
+                line, begun, length = b"".join([*begun, line]), [], 0
+            yield line
+        begun.append(chunk[start:])
+        length += len(chunk) - start
         if length > MAX_LINE_BYTES:
             raise _PastLimitError(f"a line is longer than {MAX_LINE_BYTES >> 20} MiB")
     if length:

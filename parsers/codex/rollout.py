@@ -81,6 +81,8 @@ class _Splitter:
         self._preamble: list[tuple[str, Citation]] = []  # text before the first record, which is no session of its own
         self._previous: Json | None = None
         self._ordinal: int | None = None
+        self._stamp: object = None
+        self._time: datetime | None = None
         self._written: datetime | None = None
         self._copied_turn_time: datetime | None = None
 
@@ -98,12 +100,14 @@ class _Splitter:
             return
         self._previous = record
         kind, payload = _unwrap(record)
-        time = iso_time(record["timestamp"]) if "timestamp" in record else None
+        if (stamp := record.get("timestamp")) != self._stamp:  # records are written in bursts, and then share a time
+            self._stamp, self._time = stamp, iso_time(stamp)
+        time = self._time
         ordinal = integer(record["ordinal"]) if "ordinal" in record else None
         if kind == "session_meta":
             self._header(header_of(payload, citation, time, self._fallback_id))
         else:
-            own = self._reader(citation, time)
+            own = self._own or self._reader(citation, time)
             if self._copy and self._copy_is_over(own.header, payload, time, ordinal):
                 self._end_copy()
             if self._copy:
@@ -187,9 +191,12 @@ class _Splitter:
 
 def _unwrap(record: Json) -> tuple[str, Json]:
     """The type and the payload of a line, with or without its envelope."""
-    kind = string(record.get("type"))
+    kind, payload = record.get("type"), record.get("payload")
+    if isinstance(kind, str) and isinstance(payload, dict):
+        return kind, payload
+    kind = string(kind)
     if "payload" in record:
-        return kind, mapping(record["payload"])
+        return kind, mapping(payload)
     if kind:
         return "response_item", record
     if "id" in record and "timestamp" in record:

@@ -4,22 +4,27 @@ import re
 from collections import defaultdict, deque
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from parsers.codex.code_mode import CodeMode, NestedCall, RecordedResult
 from parsers.codex.drafts import Draft, Processes
 from parsers.codex.fields import unescape
 from parsers.codex.framing import Result, command_result, ended, error_result, script_result, unwrap_printed
 from parsers.codex.items import Execution, is_patch_of
 from parsers.codex.journal import Entry, Journal, Span, unsent_spans
 from parsers.codex.tools import Request, Setting, request_of, written_text
+from parsers.light import light
 from parsers.records import CallKind, Citation, GapKind, Outcome, Progress, Refusal, Role, Sandbox
+
+if TYPE_CHECKING:  # most sessions hold no script, and need not wait for the JavaScript evaluator
+    from parsers.codex.code_mode import CodeMode, NestedCall, RecordedResult
 
 _RUNS_SOMETHING = re.compile(r"tools\.(?:exec_command|shell_command|apply_patch)\(")
 _CALLS_COMPARED = 64  # when finding whose output a printed text is
 _OPENING = 80  # characters by which an output is recognised once it has been cut
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Printed:
     text: str
     unsent_span: Span | None
@@ -45,16 +50,21 @@ class Script:
 @dataclass(slots=True)
 class _Step:
     request: Request
-    nested: NestedCall | None = None
+    nested: "NestedCall | None" = None
     execution: Execution | None = None
 
 
 class Scripts:
     def __init__(self, journal: Journal, processes: Processes, drafts: list[Draft]) -> None:
         self._journal, self._processes, self._drafts = journal, processes, drafts
-        self._code_mode = CodeMode()
         self._open: list[Script] = []
         self._cells: dict[str, Script] = {}
+
+    @cached_property
+    def _code_mode(self) -> "CodeMode":
+        from parsers.codex.code_mode import CodeMode
+
+        return CodeMode()
 
     def begin(self, entry: Entry, call_id: str | None, source: str, setting: Setting) -> Script:
         self._open.append(Script(entry=entry, call_id=call_id, source=source, setting=setting))
@@ -188,13 +198,15 @@ class Scripts:
             draft.outcome, draft.progress = Outcome.NOT_RUN, Progress.NOT_STARTED
 
 
-def _recorded(execution: Execution) -> RecordedResult:
+def _recorded(execution: Execution) -> "RecordedResult":
+    from parsers.codex.code_mode import RecordedResult
+
     request, result = execution.request, execution.result
     command = request.text if request.kind is CallKind.SHELL else None
     return RecordedResult(tool=request.tool, command=command, output=result.output, exit_code=result.exit_code)
 
 
-def _steps(calls: tuple[NestedCall, ...], script: Script) -> list[_Step]:
+def _steps(calls: tuple["NestedCall", ...], script: Script) -> list[_Step]:
     """The evaluated calls in their order, each with its record if it has one; then the other records."""
     steps = []
     for nested in calls:
@@ -255,7 +267,7 @@ def _was_refused(step: _Step, script: Script) -> bool:
     )
 
 
-def _result(nested: NestedCall, request: Request) -> Result:
+def _result(nested: "NestedCall", request: Request) -> Result:
     if nested.error is not None:
         result = command_result(nested.error.removeprefix("Error: "))
         if result != Result():

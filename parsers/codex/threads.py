@@ -1,6 +1,5 @@
 """Reads the records of one thread, in order, keeping track of its folder, shell and permissions."""
 
-import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -23,10 +22,11 @@ from parsers.codex.journal import Entry, Journal
 from parsers.codex.places import resolve
 from parsers.codex.posture import environment_settings, posture_of
 from parsers.codex.tools import Setting, tool_name
+from parsers.lazy import lazy_regex
 from parsers.records import CallKind, Checkpoint, Citation, GapKind, KeepText, Relation, Role, Session, Turn
 
 # Records that say nothing of what ran, or only repeat a record that is read.
-_SKIPPED = re.compile(
+_SKIPPED = lazy_regex(
     r"token_count|token_usage_record|user_message|agent_(?:message|reasoning\w*)"
     r"|additional_tools|dynamic_tools_updated|tool_search_(?:call|output)|configuration_update|security_risk_score"
     r"|inter_agent_communication_metadata|compaction\w*|context_compact\w+|(?:entered|exited)_review_mode|state"
@@ -45,9 +45,9 @@ _TURN_IS_OPEN = {
     "turn_complete": False,
     "turn_aborted": False,
 }
-_COMMONEST = frozenset({"token_count", "agent_reasoning", "agent_message", "user_message"})
-_INSTRUCTIONS = re.compile(r"\s*(?:# AGENTS\.md instructions|<user_instructions>)")
-_INJECTED = re.compile(r"\s*(?:</?image\b|<(?:skill|\w+[_ ]\w[\w ]*)>|Warning: (?:apply_patch|The maximum number))")
+_COMMONEST = ("token_count", "agent_reasoning", "agent_message", "user_message")
+_INSTRUCTIONS = lazy_regex(r"\s*(?:# AGENTS\.md instructions|<user_instructions>)")
+_INJECTED = lazy_regex(r"\s*(?:</?image\b|<(?:skill|\w+[_ ]\w[\w ]*)>|Warning: (?:apply_patch|The maximum number))")
 _IMPORTED = "<EXTERNAL SESSION IMPORTED>"
 _BYTES_PER_TOKEN = 4
 _HISTORY_ALLOWANCE = 1.2
@@ -97,8 +97,8 @@ class ThreadReader:
         self._records += 1
         self._ended = time or self._ended
         if kind == "event_msg":
-            if (name := string(payload.get("type"))) not in _COMMONEST:
-                self._event(name, payload, citation, time)
+            if (name := payload.get("type")) not in _COMMONEST:
+                self._event(string(name), payload, citation, time)
             elif payload.get("message") == _IMPORTED:
                 self._note_import(citation, time)
         elif kind == "response_item":
@@ -193,7 +193,7 @@ class ThreadReader:
             tool = tool_name(string(item.get("name")), string(item.get("namespace")))
             self.calls.ask(tool, item.get("arguments", item.get("input")), call_id, self.setting, citation, time)
         elif kind in ("function_call_output", "custom_tool_call_output", "local_shell_call_output"):
-            tokens = integer(mapping(line.get("metadata")).get("fallback_token_limit_override"))
+            tokens = "metadata" in line and integer(mapping(line["metadata"]).get("fallback_token_limit_override"))
             budget = tokens * _BYTES_PER_TOKEN if tokens else self._budget
             self.calls.answer(call_id, item.get("output"), budget, citation, time)
         elif kind == "message":

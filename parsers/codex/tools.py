@@ -2,11 +2,12 @@
 
 import re
 import shlex
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from parsers import paths
 from parsers.codex.fields import Json, flatten, integer, mapping, sequence, string, strings, to_json
 from parsers.codex.places import resolve
+from parsers.light import light
 from parsers.records import CallKind, Dialect, Posture, ToolUse
 
 SHELL_TOOLS = frozenset({"shell", "container.exec", "local_shell", "shell_command", "exec_command", "unified_exec"})
@@ -39,7 +40,7 @@ _DIALECTS = {
 }
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light
 class Setting:
     """Where and under what rules a call is made."""
 
@@ -55,7 +56,7 @@ class Setting:
         return named or (Dialect.POWERSHELL if windows else Dialect.BASH)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light
 class Request:
     kind: CallKind
     tool: str
@@ -111,7 +112,9 @@ def written_text(request: Request | None, arguments: object) -> str:
     if request is None or request.kind is CallKind.TOOL:
         return flatten(arguments)
     fields = mapping(arguments)
-    remarks = flatten([fields[name] for name in ("justification", "env") if name in fields])
+    if "justification" not in fields and "env" not in fields:
+        return request.text
+    remarks = flatten([fields.get("justification"), fields.get("env")])
     return f"{request.text}\n{remarks}" if remarks else request.text
 
 
