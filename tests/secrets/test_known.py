@@ -81,3 +81,18 @@ def test_every_decoding_leads_back_into_its_text():
         text = "".join(part[rng.randrange(9) : rng.randrange(400)] + rng.choice(" \n%\\\0=") for part in parts)
         spans = [layer.locate((0, len(layer.text))) for layer in decodings(text)]
         assert all(0 <= start < end <= len(text) for start, end in spans + [m.span for m in matches(VALUES, text)])
+
+
+def test_many_short_values_are_each_found_beside_their_name():
+    values = [f"pé│{number}x" for number in range(30)]
+    for value in values:
+        assert whole(values, f"PIN={value}\nand {values[0]} alone", ["PIN"]) == {value}
+
+
+def test_the_shortest_legible_text_is_decoded_among_random_bytes():
+    rng = random.Random(0)
+    for _ in range(300):
+        legible = bytes(rng.choices([9, 10, 13, *range(32, 127)], k=14))
+        data = rng.randbytes(rng.randrange(4)) + legible + rng.randbytes(3) + b"\xc3" * 18
+        for encoded in (base64.b64encode(data), base64.urlsafe_b64encode(data), data.hex().encode()):
+            assert any(legible.decode() in each.text for each in decodings(encoded.decode())), encoded
