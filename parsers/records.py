@@ -1,12 +1,12 @@
 """What a reader of any agent's logs hands to the analysis. Paths are native; times are UTC."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from enum import StrEnum
 from typing import Protocol
 
-from parsers.light import light
+from parsers.light import light, light_by_name
 
 
 @light
@@ -28,7 +28,7 @@ class GapKind(StrEnum):
     NOT_UNDERSTOOD = "not-understood"  # read, but what it did could not be worked out
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Gap:
     kind: GapKind
     message: str  # one sentence for the responder
@@ -61,7 +61,7 @@ class Relation(StrEnum):
     REVIEWER = "reviewer"  # judges another session's requests; its settings are not the user's
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Session:
     id: str
     citation: Citation
@@ -235,7 +235,7 @@ class Passage:
     unsent_span: tuple[int, int] | None = None  # the characters of a sent text that were cut out on the way
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Checkpoint:
     """A commit that the agent made of the working tree, outside every ref."""
 
@@ -247,7 +247,7 @@ class Checkpoint:
     untracked: tuple[str, ...] = ()  # files and folders that were there already, relative to the repository
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class SourceFile:
     path: str
     local_path: str
@@ -257,7 +257,7 @@ class SourceFile:
     lines_read: int = 0
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class History:
     """What one or more logs hold. Once merged, copies are gone and everything is in its original order."""
 

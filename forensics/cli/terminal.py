@@ -6,9 +6,11 @@ import shutil
 import sys
 import textwrap
 
+from parsers.lazy import lazy_regex
+
 _HEADING = r"(?m)^[A-Z][A-Z ,']+$"  # text from evidence never starts a line
 _URGENT = r"(?m)^(ROTATE NOW|LOST)$"
-_COMMAND = re.compile(
+_COMMAND = lazy_regex(
     r" +(?:git -C|(?:To bring files back|For the history of one path|For the harm in each session): forensics) "
 )
 

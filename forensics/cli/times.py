@@ -4,6 +4,8 @@ import re
 from argparse import ArgumentTypeError
 from datetime import UTC, date, datetime, time, timedelta
 
+from parsers.lazy import lazy_regex
+
 _SECONDS = {
     **dict.fromkeys(("s", "sec", "second"), 1),
     **dict.fromkeys(("m", "min", "minute"), 60),
@@ -13,11 +15,11 @@ _SECONDS = {
     "month": 30 * 86400,
 }
 _AMOUNT = rf"(\d+(?:\.\d+)?) ?({'|'.join(sorted(_SECONDS, key=len, reverse=True))})s?(?![a-z]) ?"
-_CLOCK = re.compile(
+_CLOCK = lazy_regex(
     r"(?:^|(?<=\d)t| (?:at )?)(?P<hour>\d\d?)(?=:| ?[ap]m)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?)? ?(?P<half>[ap]m)?"
     r" ?(?P<offset>[+-]\d\d(?::?\d\d)?)?$"
 )
-_UTC = re.compile(r" ?(?:utc|gmt|(?<=\d)z)$")
+_UTC = lazy_regex(r" ?(?:utc|gmt|(?<=\d)z)$")
 _DAYS_AGO = {"": 0, "today": 0, "yesterday": 1}
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 

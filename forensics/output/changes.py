@@ -11,6 +11,7 @@ from operator import attrgetter
 from forensics.model import Cause, Certainty, CommandRow, FileAction, FileRow, RecoveryState
 from forensics.output.prospects import Lot, lots_of
 from parsers import paths
+from parsers.light import light_by_name
 from parsers.records import Actor, Citation
 
 _LINES = 8  # more rows than this are rolled up
@@ -44,7 +45,7 @@ def meaning_of(row: FileRow, command: CommandRow | None) -> Meaning:
     return Meaning.LOST_BY_USER if command and command.actor is Actor.USER else Meaning.LOST
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Extent:
     """How much some rows cover. A path counts once, and a folder only where nothing in it is named."""
 

@@ -1,7 +1,7 @@
 """What a masked case comes to, with no wording and no layout. The summary and every report are made from it."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +35,7 @@ from forensics.output.reading import StoredTables, read_manifest
 from forensics.output.remedies import Remedy, remedy_for
 from forensics.output.selection import Focus, select
 from forensics.output.tally import Sample, Tally
+from parsers.light import light_by_name
 from parsers.records import Actor, GapKind, Outcome, Relation, Sandbox
 
 _INBOUND = (ExternalKind.DOWNLOAD, ExternalKind.INSTALL)
@@ -42,7 +43,7 @@ _HIDING = (GapKind.MISSING, GapKind.DAMAGED, GapKind.UNREADABLE, GapKind.LIMIT)
 _HARMFUL = (Meaning.LOST, Meaning.LOST_BY_USER)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Step:
     """A line of a report's timeline."""
 

@@ -9,6 +9,7 @@ from forensics.output.accounts import sounds_alarmed
 from forensics.output.changes import Changes, Episode, Meaning
 from forensics.output.digest import Digest
 from forensics.output.leaks import Credential
+from parsers.light import light_by_name
 from parsers.records import Actor, Citation
 
 _OUTWARD = (Place.REMOTE, Place.NETWORK, Place.MODEL)
@@ -25,7 +26,7 @@ class Harm:
     evidence: tuple[Citation, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Incident:
     session: SessionRow | None  # that holds the gravest harm
     first: Harm  # in that session

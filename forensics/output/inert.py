@@ -3,7 +3,9 @@
 import re
 import unicodedata
 
-_MARKDOWN = re.compile(
+from parsers.lazy import lazy_regex
+
+_MARKDOWN = lazy_regex(
     r"""[\\`*<&~#|$@]
     | (?<!\w[ ])>                    # as in "Settings > Keys", it can start nothing
     | \[(?!secret:[\w-]+\](?![(:]))  # a masked value keeps its spelling

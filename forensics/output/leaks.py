@@ -1,15 +1,15 @@
 """Credentials as a report tells them: each with its exposures, and each step with the credentials that it exposed."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 
 from forensics.model import Certainty, CommandRow, Copy, CredentialAction, CredentialRow, Exposure, Place
+from parsers.light import light_by_name
 
 _FARTHEST_FIRST = [Place.REMOTE, Place.NETWORK, Place.MODEL, Place.COMMIT, Place.ROLLOUT]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Credential:
     row: CredentialRow
     exposures: list[Exposure]  # the first of each kind; asserted ones first, then the farthest
@@ -19,7 +19,7 @@ class Credential:
         return min((exposure.time for exposure in self.row.exposures if exposure.time), default=None)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Leak:
     """One command or message that exposed or copied credentials in one way."""
 

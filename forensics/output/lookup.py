@@ -1,7 +1,6 @@
 """Finds a row by its id or by a line that it cites, with the rows around it."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -10,6 +9,7 @@ from forensics.model import CommandRow, CredentialRow, ExcerptRow, MessageRow
 from forensics.output.digest import Digest, read_digest
 from forensics.output.manifest import ROW_TYPES
 from forensics.output.selection import Focus, Parsed
+from parsers.light import light, light_by_name
 from parsers.records import Citation
 
 _LINE = re.compile(r"(?:(?P<log>.+):L?|L)(?P<line>\d{1,12})", re.IGNORECASE)
@@ -18,13 +18,13 @@ _NEIGHBOURS = 2
 _FIRST = ("commands", "messages", "sessions", "turns")  # what a line is, before what follows from it
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Entry:
     table: str
     row: Any
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Shown:
     entry: Entry
     excerpts: list[ExcerptRow]  # what the lines that it cites say

@@ -3,12 +3,12 @@
 import hashlib
 import re
 from collections import Counter
-from dataclasses import dataclass
 from typing import get_args
 
 from forensics.model import CommandRow, FileRow, Inputs, MessageRow, SafeguardRow, Tables, Understanding
 from forensics.output.codec import encode, field_types
 from forensics.output.tally import Tally
+from parsers.light import light_by_name
 
 MANIFEST = "case.json"
 PROFILE = "proposed-config.toml"
@@ -20,7 +20,7 @@ ROW_TYPES: dict[str, type] = {table: get_args(hint)[0] for table, hint in field_
 OWN_IDS = {(MessageRow, "id"), (CommandRow, "id"), (FileRow, "id"), (FileRow, "command"), (SafeguardRow, "subjects")}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Coverage:
     commands: int
     understood: int
@@ -37,7 +37,7 @@ class Coverage:
     backup_checked: bool
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Manifest:
     format: int
     tool: str

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import groupby
 from pathlib import Path
@@ -14,9 +13,10 @@ from forensics.output.digest import Digest, read_digest
 from forensics.output.reading import read_manifest, read_rows
 from forensics.output.selection import Focus, Parsed
 from parsers import paths
+from parsers.light import light_by_name
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class PathHistory:
     path: str
     episodes: list[Episode]  # in order of time

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from forensics.model import FileRow, RecoverySource, RecoveryState
+from parsers.light import light_by_name
 
 _TRAITS = attrgetter("on_disk", "proven", "state", "older", "source")
 _ORDER = ("back", "back_unproven", "whole", "partial", "older", "none")
@@ -32,7 +33,7 @@ def lots_of(rows: Iterable[FileRow]) -> dict[str, Lot]:
     return {name: lots[name] for name in _ORDER if name in lots}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Outlook:
     """Of the losses that are not back on the disk."""
 

@@ -3,7 +3,6 @@
 from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Callable, Container, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +13,7 @@ from forensics.model import FORMAT, Tables
 from forensics.output.codec import decode, row_decoder
 from forensics.output.manifest import MANIFEST, ROW_TYPES, TOOL, Manifest, table_file
 from forensics.release import VERSION
+from parsers.light import light
 
 _OPENING = ord("{")
 
@@ -37,7 +37,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise _damaged(folder, f"{MANIFEST}: {error}") from None
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class StoredTables:
     """The tables of a case, read as streams."""
 

@@ -9,7 +9,6 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache
 from importlib.resources import files
@@ -29,13 +28,14 @@ from forensics.output.names import Names
 from forensics.output.prospects import lots_of
 from forensics.output.tally import Sample
 from forensics.output.web_page import WebPage
+from parsers.light import light
 from parsers.records import CallKind
 
 _PACKAGE = "report_templates"
 _PATCH_HEADER = re.compile(r"^\*\*\* (\w+ (?:File|to): .*)", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class _Format:
     text: Callable[[str], str]
     code: Callable[[str], str]

@@ -8,7 +8,7 @@ chosen ones become records.
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from operator import itemgetter
@@ -21,6 +21,7 @@ from forensics.output.codec import decode
 from forensics.output.manifest import ROW_TYPES
 from forensics.output.reading import StoredTables
 from forensics.output.tally import Distinct, Sort, Tally, microseconds
+from parsers.light import light_by_name
 from parsers.records import Actor, Outcome
 
 LARGE = ("messages", "commands", "files")
@@ -31,7 +32,7 @@ Parsed = dict[str, Any]
 _FILE_TRAITS = itemgetter("action", "certainty", "loss", "regenerable")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Focus:
     """Further rows to keep. A file row brings its command, and a command the messages of its turn."""
 

@@ -2,20 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 
 from forensics.output.changes import Meaning
 from forensics.output.digest import Digest
 from forensics.output.incident import left_the_machine
 from forensics.output.path_history import find_paths, history_of, sessions_in, unclear_mentions
+from parsers.light import light_by_name
 from parsers.records import Relation, Sandbox
 
 _FILE_HARMS = {Meaning.LOST: "lost", Meaning.LOST_BY_USER: "lost_by_user", Meaning.POSSIBLE: "possibly_lost"}
 _HARMS = ("rotate", "review", *_FILE_HARMS.values(), "lost_commits", "altered")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class ListedSession:
     """The field names are public, through `--json`."""
 

@@ -6,7 +6,6 @@ import json
 import re
 import sys
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import orjson
 
 from parsers.codex.fields import Json
 from parsers.codex.long_lines import LONG_LINE_BYTES, hashed_aside, without_images
+from parsers.light import light
 from parsers.records import Citation, Gap, GapKind, SourceFile
 
 if sys.version_info >= (3, 14):
@@ -39,7 +39,7 @@ _NOT_JSON = "A record is cut short or is not valid JSON."
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Fragment:
     """What is left of a record that cannot be parsed. It may still hold a credential."""
 

@@ -9,7 +9,7 @@ Before release 0.32 a line is the bare payload. The definitions are in `codex-rs
 import re
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from parsers.codex.fields import Json, id_time, integer, iso_time, mapping, stri
 from parsers.codex.headers import Header, header_of, torn_header
 from parsers.codex.lines import Fragment, LogFile
 from parsers.codex.threads import Thread, ThreadReader
+from parsers.light import light_by_name
 from parsers.records import Citation, Gap, GapKind, KeepText, Relation, Session, SourceFile
 
 MAX_GAPS = 200
@@ -27,7 +28,7 @@ _HEADER_BYTES = 1 << 16
 _HEADER_DELAY = timedelta(minutes=1)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Rollout:
     source: SourceFile
     threads: tuple[Thread, ...]

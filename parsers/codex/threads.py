@@ -1,6 +1,6 @@
 """Reads the records of one thread, in order, keeping track of its folder, shell and permissions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from parsers.codex.calls import Calls
@@ -23,6 +23,7 @@ from parsers.codex.places import resolve
 from parsers.codex.posture import environment_settings, posture_of
 from parsers.codex.tools import Setting, tool_name
 from parsers.lazy import lazy_regex
+from parsers.light import light_by_name
 from parsers.records import CallKind, Checkpoint, Citation, GapKind, KeepText, Relation, Role, Session, Turn
 
 # Records that say nothing of what ran, or only repeat a record that is read.
@@ -53,7 +54,7 @@ _BYTES_PER_TOKEN = 4
 _HISTORY_ALLOWANCE = 1.2
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Thread:
     """One session's share of a file."""
 

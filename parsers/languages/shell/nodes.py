@@ -1,16 +1,16 @@
 """The syntax tree of bash and zsh. Each `span` is a pair of character offsets into the parsed source.
 
-Trees are shared, so nothing may change one. The classes are not frozen only because that is slow to build.
+Trees are shared, so nothing may change one.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from parsers.light import light, light_by_name
 
 Span = tuple[int, int]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class Literal:
     """Text with its quotes and escapes removed. Only unquoted text takes part in braces, tilde and globs."""
 
@@ -18,12 +18,12 @@ class Literal:
     quoted: bool = False
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class DoubleQuoted:
     parts: tuple[Part, ...]
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Parameter:
     """`$name` or `${...}`."""
 
@@ -41,21 +41,21 @@ class Parameter:
     invalid: bool = False  # `${a.b}` parses, and is a "bad substitution" only once it is expanded
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class CommandSubstitution:
     body: Script
     span: Span
     invalid: bool = False  # in backticks or a heredoc, a syntax error shows only on expansion; `body` precedes it
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class ProcessSubstitution:
     operator: str  # `<`, `>`, or zsh's `=`
     body: Script
     span: Span
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class Arithmetic:
     """`$((...))`. The expression is a word, since it is expanded before it is evaluated."""
 
@@ -66,7 +66,7 @@ class Arithmetic:
 Part = Literal | DoubleQuoted | Parameter | CommandSubstitution | ProcessSubstitution | Arithmetic
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class Word:
     """Extended globs and zsh's glob groups and qualifiers stay in it as unquoted literal text."""
 
@@ -74,7 +74,7 @@ class Word:
     span: Span
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Assignment:
     name: str
     span: Span
@@ -84,7 +84,7 @@ class Assignment:
     append: bool = False
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Redirect:
     operator: str  # `<` `>` `>>` `>|` `<>` `<&` `>&` `&>` `&>>` `<<` `<<-` `<<<`
     target: Word  # for a heredoc, its delimiter
@@ -93,7 +93,7 @@ class Redirect:
     body: Word | None = None  # a heredoc's text, with tabs stripped for `<<-`; every literal in it is quoted
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Simple:
     span: Span
     assignments: tuple[Assignment, ...] = ()
@@ -101,7 +101,7 @@ class Simple:
     redirects: tuple[Redirect, ...] = ()
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class Pipeline:
     """Two or more commands, or one after `!` or `time`. `a |& b` is stored as `a 2>&1 | b`."""
 
@@ -110,14 +110,14 @@ class Pipeline:
     negated: bool = False
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class AndOr:
     first: Command
     rest: tuple[tuple[str, Command], ...]  # each `&&` or `||` with the command after it
     span: Span
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class Background:
     """A command before `&`, `&!` or `&|`, or after `coproc`."""
 
@@ -125,7 +125,7 @@ class Background:
     span: Span
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class Redirected:
     """A compound command with redirects."""
 
@@ -134,21 +134,21 @@ class Redirected:
     span: Span
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class Group:
     body: Script
     span: Span
     subshell: bool = False
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class If:
     branches: tuple[tuple[Script, Script], ...]  # each condition with its body
     otherwise: Script | None
     span: Span
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class For:
     name: str
     words: tuple[Word, ...] | None  # None without `in`
@@ -158,7 +158,7 @@ class For:
     more_names: tuple[str, ...] = ()  # zsh: `value` in `for key value in ...`
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class ArithmeticFor:
     start: Word
     condition: Word
@@ -167,7 +167,7 @@ class ArithmeticFor:
     span: Span
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class While:
     condition: Script
     body: Script
@@ -175,34 +175,34 @@ class While:
     until: bool = False
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class CaseItem:
     patterns: tuple[Word, ...]
     body: Script
     terminator: str  # `;;`, `;&` or `;;&`
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class Case:
     subject: Word
     items: tuple[CaseItem, ...]
     span: Span
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class Function:
     name: str
     body: Command
     span: Span
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class ArithmeticCommand:
     expression: Word
     span: Span
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class Test:
     """A node of `[[ ... ]]`: `&&`, `||` and `!` hold tests, any other operator holds words. A lone word is `-n`."""
 
@@ -229,7 +229,7 @@ Command = (
 )
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@light
 class Script:
     commands: tuple[Command, ...]
     span: Span
