@@ -19,7 +19,7 @@ from forensics.fleet.job import edition
 _MEMORY_PER_JOB = 1 << 30
 _LOOPBACK = "127.0.0.1"
 _INSTALL = "Install the same rollout-forensics[fleet] there."
-_LOCAL_SETTINGS = {
+_LOCAL_SETTINGS: dict[str, object] = {
     # Dask always opens an HTTP port, which TLS does not guard. With no routes, it serves nothing.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
