@@ -12,7 +12,7 @@ atexit.register(lambda: print(*sys.modules, file=sys.stderr))
 sys.exit(main())
 """
 NEVER_FOR_A_PLAIN_SESSION = """
-    asyncio concurrent cryptography dask distributed dotenv email git importlib.metadata multiprocessing numpy pandas
+    asyncio cryptography dask distributed dotenv email git importlib.metadata multiprocessing numpy pandas
     rich shtab tarfile tree_sitter
     forensics.fleet forensics.parts.assembling forensics.replay.cmd forensics.replay.powershell
     forensics.replay.programs.python forensics.replay.programs.remote.table forensics.replay.programs.text.perl
