@@ -32,13 +32,12 @@ _NAMING = [
     ]
 ]
 _HINTS = (*_REASONS, "Could Not Find", "A subdirectory", "not recognized", "FINDSTR:", "File not found", " (0x")
-_HINT = lazy_regex("|".join(map(re.escape, _HINTS)))
 _BARE_PATH = lazy_regex(r"(?:[A-Za-z]:|\\)\\[^:*?<>|]+")
 
 
 def parse_cmd_complaints(output: str) -> list[Complaint]:
     found, previous = [], ""
-    for line in output.splitlines() if _HINT.search(output) else ():
+    for line in output.splitlines() if any(map(output.__contains__, _HINTS)) else ():
         subject, _, message = line.rpartition(" - ")
         if reason := _REASONS.get(message.rstrip()):
             if not subject and reason is Reason.DENIED and _BARE_PATH.fullmatch(previous):

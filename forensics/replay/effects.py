@@ -10,7 +10,7 @@ from enum import IntEnum
 from forensics.model import Cause, ExternalKind, FileAction, Understanding
 from forensics.world.nodes import UNKNOWN, Node
 from parsers.languages.diff import Hunk
-from parsers.records import Call, Citation
+from parsers.records import Call, Citation, Text
 
 
 class Assurance(IntEnum):
@@ -105,9 +105,14 @@ class Shown(Effect):
     """The log holds text of a file as it was at this moment."""
 
     path: str
-    text: str
+    held: Text
     first_line: int = 1
     reaches_end: bool = True
+
+    @property
+    def text(self) -> str:
+        """It may have to be read from the disk."""
+        return self.held.read()
 
     def identity(self) -> Hashable:
         return Shown, self.path, self.first_line

@@ -10,6 +10,7 @@ from forensics.replay import removal
 from forensics.replay.complaints import Reason
 from forensics.replay.edits import keeps_most
 from forensics.replay.effects import Assurance, FileEffect, Ran, Shown
+from forensics.replay.excerpts import excerpt, without_margin
 from forensics.replay.operands import Operand, Operands
 from forensics.replay.run import Run
 from forensics.replay.status import Odds
@@ -17,6 +18,7 @@ from forensics.replay.streams import Errors
 from forensics.world.nodes import Listed, Node, Presence, Source
 from forensics.world.values import Origin, OriginKind, decoded, describe, from_evidence, holes, is_known, unknown
 from parsers import paths
+from parsers.records import HeldText, Text
 from parsers.snapshots.interface import Kind
 
 _STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
@@ -116,12 +118,19 @@ class Files(Operands):
             text = decoded(text)
         return None if text is None else Script(text, exact, self.process.run)
 
-    def shown(self, word: str, text: str, first_line: int = 1, *, reaches_end: bool = True) -> None:
-        """The real output holds these lines of the file."""
-        if path := self.path(word):
-            whole = first_line == 1 and reaches_end
-            self.world.learn(path, Kind.FILE, text=from_evidence(text) if whole else None)
-            self.process.emit(Shown(path=path, text=text, first_line=first_line, reaches_end=reaches_end))
+    def shown(self, word: str, text: str, first_line: int = 1, *, reaches_end: bool = True, margin: int = 0) -> None:
+        """The real output holds these lines of the file, each after `margin` other characters."""
+        if not (path := self.path(word)):
+            return
+        if first_line == 1 and reaches_end:
+            text, known = without_margin(text, margin), self.world.node(path).text
+            text = known if known == text else text  # one copy, however often it is shown
+            self.world.learn(path, Kind.FILE, text=from_evidence(text))
+            held: Text = HeldText(text)
+        else:
+            self.world.learn(path, Kind.FILE)
+            held = excerpt(self.process.run.scene, text, margin)
+        self.process.emit(Shown(path=path, held=held, first_line=first_line, reaches_end=reaches_end))
 
     def can_write(self, word: str) -> bool:
         target = self.operand(word)

@@ -54,9 +54,7 @@ class Operands:
         causes, plain = self.causes(word), path if path == spelled else paths.canonical(spelled)
         if path != plain and folded(path) != folded(plain) and not path.startswith("/private/"):
             causes += (Cause(code="link", text=f"`{word}` leads through a link to `{paths.native(path)}`."),)
-        refusal = None
-        if self.process.complaints:
-            refusal = self.refusal(path if path in self._complaints else plain, ignoring=ignoring)
+        refusal = self.refusal(path if path == plain or path in self._complaints else plain, ignoring=ignoring)
         return Operand(path=path, node=self.world.node(path), causes=causes, refusal=refusal)
 
     def causes(self, word: str) -> tuple[Cause, ...]:
@@ -73,7 +71,7 @@ class Operands:
 
     def refusal(self, path: str, *, ignoring: Collection[Reason] = ()) -> Reason | None:
         """Why this run of it did. `ignoring` is for complaints that its options rule out."""
-        if path not in self._complaints:
+        if not self.process.run.scene.complaints or path not in self._complaints:
             return None
         node = self.world.node(path)
         for complaint in sorted(self._complaints[path], key=self.process.run.has_heard):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from forensics.model import FileAction
 from forensics.replay import alignment
-from forensics.replay.complaints import Reason
 from forensics.replay.effects import Assurance, Effect, FileEffect, Unresolved
 from forensics.replay.run import MOST_STEPS, OverLimitError, Run, Scene, Stopped
 from forensics.replay.status import Odds, Status
@@ -15,7 +14,6 @@ from forensics.world.values import is_known
 from parsers.records import Outcome
 
 MOST_PATHS = 32
-_MOST_RECORDS = 200
 _GONE = (FileAction.REMOVED, FileAction.MOVED)
 _WRONG_ENDING = 2  # counts for as much as two missing lines
 
@@ -28,6 +26,8 @@ class _Path:
     misfit: int
     anchors: int
     cost: int
+    choices: int  # how many of its decisions could have gone the other way: all but one that the exit code made
+    redo: Callable[[], None] | None = None  # puts the world as this path left it
 
     @property
     def rank(self) -> tuple[int, int, int]:
@@ -52,7 +52,9 @@ def replay_call(scene: Scene, perform: Perform, *, one_speaker: bool = False) ->
     found = _search_presuming(scene, perform) if one_speaker else None
     paths, exhausted, last = found or _search_twice(scene, perform)
     run = paths[0].run
-    if run is not last:
+    if run is not last and paths[0].redo:
+        paths[0].redo()
+    elif run is not last:
         scene.steps = 0
         run = _follow(scene, perform, tuple(decision.taken for decision in run.decisions)).run
     _merge(run, [path.run for path in paths[1:]], exhausted)
@@ -71,7 +73,7 @@ def _search_twice(scene: Scene, perform: Perform) -> _Found:
 
 def _search_presuming(scene: Scene, perform: Perform) -> _Found | None:
     """The share of a command that prints alone does not rest on what was expected of it, so one search will do."""
-    if scene.call.output is None or any(each.reason is not Reason.OTHER for each in scene.complaints):
+    if scene.call.output is None:
         return None
     scene.presuming = True
     found = _search(scene, perform)
@@ -93,27 +95,40 @@ def _search(scene: Scene, perform: Perform) -> _Found:
             queue.clear()
             break
         heapq.heappop(queue)
+        if best and best is followed[-1]:
+            best.redo = scene.world.recording()
         path = _follow(scene, perform, forced)
         followed.append(path)
         best = path if best is None or path.rank < best.rank else best
         taken = [decision.taken for decision in path.run.decisions]
-        for index in range(len(forced), min(len(taken), len(forced) + 4 * MOST_PATHS)):
+        for index in range(len(forced), min(path.choices, len(forced) + 4 * MOST_PATHS)):
+            decision = path.run.decisions[index]
+            if decision.fatal and decision.taken and scene.call.exit_code == 0 and best.misfit < _WRONG_ENDING:
+                continue  # the other way would end wrongly, and so fit worse
             other = (*taken[:index], not taken[index])
-            heapq.heappush(queue, (cost + path.run.decisions[index].odds, turns + 1, -index, other))
+            heapq.heappush(queue, (cost + decision.odds, turns + 1, -index, other))
     rank = min([path.rank for path in followed])
     exhausted = not queue or queue[0][0] > rank[2]
-    return [path for path in followed if path.rank == rank], exhausted, followed[-1].run
+    equals = [path for path in followed if path.rank == rank]
+    return sorted(equals, key=_turns) if equals[1:] else equals, exhausted, followed[-1].run
+
+
+def _turns(path: _Path) -> tuple[int, int]:
+    """Of paths that fit equally well, the likeliest leaves what was expected least often, and latest."""
+    turns = [index for index, decision in enumerate(path.run.decisions) if decision.taken != decision.expected]
+    return len(turns), -max(turns, default=0)
 
 
 def _follow(scene: Scene, perform: Perform, forced: tuple[bool, ...]) -> _Path:
     scene.world.undo()
-    run, misfit, code = Run(scene, forced), 0, scene.call.exit_code
+    run, misfit, code, choices = Run(scene, forced), 0, scene.call.exit_code, None
     try:
         status = perform(run)
         if scene.cut_short:
             misfit = _WRONG_ENDING * (scene.call.outcome is Outcome.FAILED)
         elif code is not None:
-            misfit = _WRONG_ENDING * (run.decide(status) != (code == 0))
+            choices = len(run.decisions)
+            misfit = _WRONG_ENDING * (run.decide(status, recorded=code == 0) != (code == 0))
     except Stopped:
         pass
     except (OverLimitError, RecursionError) as error:
@@ -126,6 +141,7 @@ def _follow(scene: Scene, perform: Perform, forced: tuple[bool, ...]) -> _Path:
         misfit=misfit + missing * scene.output_whole + run.complaints_amiss + run.contradictions,
         anchors=anchors,
         cost=sum([decision.odds for decision in run.decisions if decision.taken != decision.expected]),
+        choices=len(run.decisions) if choices is None else choices,
     )
 
 
@@ -133,22 +149,10 @@ def _shares(run: Run) -> dict[Hashable, alignment.Seen]:
     scene = run.scene
     if not run.curious or scene.call.output is None:
         return {}
-    output = _without_errors(run) if scene.complaints else scene.output
-    shares = alignment.attribute(run.terminal.pieces, output, whole=scene.output_whole)
+    shares = alignment.attribute(run.terminal.pieces, run.output_without_errors(), whole=scene.output_whole)
     if scene.call.follows:  # a terminal echoes prompts and what was typed
         shares = {key: replace(seen, alone=False, whole=False) for key, seen in shares.items()}
     return {key: seen for key, seen in shares.items() if key in run.curious}
-
-
-def _without_errors(run: Run) -> str:
-    scene, speakers = run.scene, {"", "cd", *run.launched}
-    errors = {each.line for each in scene.complaints if each.program in speakers and each.reason is not Reason.OTHER}
-    output = scene.output
-    for record in [each for each in scene.times_said if each.endswith("\n")][:_MOST_RECORDS]:  # PowerShell's
-        output = output.replace(record, "")
-    if errors:
-        output = "".join(line for line in output.splitlines(keepends=True) if line.rstrip("\r\n") not in errors)
-    return output
 
 
 def _merge(run: Run, others: list[Run], exhausted: bool) -> None:

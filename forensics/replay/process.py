@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from forensics.model import ExternalKind
 from forensics.replay.alignment import Seen
@@ -34,9 +35,8 @@ class Process:
         self.run, self.world, self.context = run, run.world, context
         self.name, self.args = name, list(args)
         self.files = Files(self)
-        # The lines of the real output that begin with this program's name, whichever run of it they are from.
-        said = () if context.errors is Errors.HIDDEN else run.scene.complaints
-        self.complaints = [complaint for complaint in said if complaint.program == name] if said else []
+        if not run.scene.complaints:
+            self.complaints = []
         self.extent: Extent | None = None  # for a model to set, if all that it prints is lines of one file
         self._key: Hashable = run.identify()
         self._printed: list[str] = []
@@ -77,13 +77,20 @@ class Process:
         run.curious.add(self._key)
         if scene.presuming and self._key not in scene.seen:
             unfiltered = self.context.stdout is run.terminal
-            scene.seen[self._key] = Seen(scene.output, alone=True, whole=scene.output_whole and unfiltered)
+            scene.seen[self._key] = Seen(run.output_without_errors(), True, scene.output_whole and unfiltered)
         return scene.seen.get(self._key)
 
     @property
     def output(self) -> str:
         """The real output of the whole call."""
         return self.run.scene.output
+
+    @cached_property
+    def complaints(self) -> list[Complaint]:
+        """The lines of the real output that begin with this program's name, whichever run of it they are from."""
+        if self.context.errors is Errors.HIDDEN:
+            return []
+        return [complaint for complaint in self.run.scene.complaints if complaint.program == self.name]
 
     @property
     def witnessed(self) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from forensics.model import Cause, FileAction
 from forensics.replay.alignment import Seen
 from forensics.replay.cmd_complaints import parse_cmd_complaints
-from forensics.replay.complaints import Complaint, parse_complaints
+from forensics.replay.complaints import Complaint, Reason, parse_complaints
 from forensics.replay.effects import Assurance, Effect, FileEffect, Ran, Unresolved
 from forensics.replay.status import Odds, Status
 from forensics.replay.streams import Context, Stream
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 MOST_STEPS = 50_000
 DEEPEST_NESTING = 24
 LONGEST_VALUE = 16_000_000
+_MOST_RECORDS = 200
 _MOST_KEPT_SOURCE = 200_000  # characters
 _NOTHING_SAID: Mapping[str, int] = Counter()
 
@@ -78,20 +79,24 @@ class Scene:
     def __post_init__(self) -> None:
         call = self.call
         text = from_evidence(call.output.read()) if call.output else ""
-        self.output = text.replace("\r\n", "\n") if call.interactive or call.follows else text
+        self.output = text.replace("\r\n", "\n") if self.at_terminal else text
         self.output_whole = call.output is not None and call.output_whole
         self.cut_short = call.progress is Progress.STARTED
         self.complaints = parse_complaints(self.output) + parse_cmd_complaints(self.output) if text else []
         self.times_said = Counter(each.line for each in self.complaints) if self.complaints else _NOTHING_SAID
 
-    def parsed(self, parse: Callable[[str, bool], Tree], text: str, variant: bool) -> Tree:
+    @property
+    def at_terminal(self) -> bool:
+        return bool(self.call.interactive or self.call.follows)
+
+    def parsed(self, parse: Callable[..., Tree], text: str, *options: bool) -> Tree:
         """Each path meets the same scripts, so their trees are kept while the call lasts."""
-        key = parse, text, variant
+        key = parse, text, options
         if key not in self._trees:
             self._parsed_characters += len(text)
             if self._parsed_characters > _MOST_KEPT_SOURCE:
                 self._trees, self._parsed_characters = {}, len(text)
-            self._trees[key] = parse(text, variant)
+            self._trees[key] = parse(text, *options)
         tree: Tree = self._trees[key]
         return tree
 
@@ -101,6 +106,7 @@ class Decision:
     expected: bool
     taken: bool
     odds: Odds
+    fatal: bool  # a failure here would be the call's own exit code
 
 
 class Run:
@@ -135,13 +141,18 @@ class Run:
     def unresolved(self, what: str, *scope: str) -> None:
         self.emit(Unresolved(what=what, scope=scope))
 
-    def decide(self, status: Status) -> bool:
-        """Whether it succeeded on this path. Other paths take the other way, as far as the evidence allows."""
+    def decide(self, status: Status, *, recorded: bool | None = None, fatal: bool = False) -> bool:
+        """Whether it succeeded on this path. Other paths take the other way, as far as the evidence allows.
+
+        `recorded` is what the log says of it, which is believed unless the status is sure.
+        """
         taken = status.ok
         if status.odds is not Odds.SURE:
-            index = len(self.decisions)
-            taken = self._forced[index] if index < len(self._forced) else status.ok
-            self.decisions.append(Decision(status.ok, taken, status.odds))
+            if recorded is not None:
+                taken = recorded
+            elif len(self.decisions) < len(self._forced):
+                taken = self._forced[len(self.decisions)]
+            self.decisions.append(Decision(status.ok, taken, status.odds, fatal))
         if taken:
             for index in status.pending:
                 self.effects[index] = replace(self.effects[index], assurance=Assurance.FOLLOWS)
@@ -188,13 +199,27 @@ class Run:
         unheard = sum(not self._heard[line] for line in self._set_aside)
         return unheard + self.scene.output_whole * sum(count > said[line] for line, count in self._heard.items())
 
+    def output_without_errors(self) -> str:
+        """The real output, less the complaints of the shell and of the programs launched so far."""
+        scene, output = self.scene, self.scene.output
+        if not scene.complaints:
+            return output
+        for record in [each for each in scene.times_said if each.endswith("\n")][:_MOST_RECORDS]:  # PowerShell's
+            output = output.replace(record, "")
+        known = {"", "cd", *self.launched}
+        errors = {each.line for each in scene.complaints if each.program in known and each.reason is not Reason.OTHER}
+        lines = output.splitlines(keepends=True) if errors else [output]
+        return "".join([line for line in lines if line.rstrip("\r\n") not in errors])
+
     def doubt(self, indices: range) -> None:
         """What a failed or interrupted command did to files is only possible, short of reading them."""
         for index in indices:
-            effect = self.effects[index]
-            is_read = isinstance(effect, FileEffect) and effect.action is FileAction.READ
-            if effect.assurance is Assurance.FOLLOWS and not is_read and not isinstance(effect, Ran):
+            if _needs_success(effect := self.effects[index]):
                 self.effects[index] = replace(effect, assurance=Assurance.POSSIBLE)
+
+    def rests_on(self, status: Status) -> bool:
+        """Whether any effect would be more or less sure, had it ended the other way."""
+        return bool(status.pending) or any(_needs_success(self.effects[index]) for index in status.effects)
 
     @contextmanager
     def perhaps(self) -> Iterator[None]:
@@ -248,6 +273,11 @@ class Run:
 
     def explain(self, word: str, *causes: Cause) -> None:
         self.causes[word] = tuple(dict.fromkeys((*self.causes.get(word, ()), *causes)))
+
+
+def _needs_success(effect: Effect) -> bool:
+    is_read = isinstance(effect, FileEffect) and effect.action is FileAction.READ
+    return effect.assurance is Assurance.FOLLOWS and not is_read and not isinstance(effect, Ran)
 
 
 class _Level:

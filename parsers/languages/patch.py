@@ -29,7 +29,8 @@ MAX_HUNKS = 2_000  # for one file, all of which each hunk may have to search
 _HEADER = re.compile(r"\*\*\* (Add|Delete|Update) File: (.+)")
 _MOVE = "*** Move to: "
 _HUNK_MARKS = ("", " ", "-", "+")
-_LINE = re.compile(r"(?!\Z)([^\r\n]*)(\r\n?|\n|)")
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)")
+_LINE_END = re.compile(r"\r\n?|\n")
 _HEREDOC_OPENERS = ("<<EOF", "<<'EOF'", '<<"EOF"')
 _ASCII_PUNCTUATION = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
@@ -171,10 +172,14 @@ class _File:
     """Lines are searched as one string, which keeps the search linear however much they repeat."""
 
     def __init__(self, text: str) -> None:
-        lines = _LINE.findall(text)
-        self._line_end = (lines and lines[0][1]) or "\n"
-        self._lines = [line for line, _ in lines]
-        self._ended_lines = [line + (end or self._line_end) for line, end in lines]
+        self._line_end = end[0] if (end := _LINE_END.search(text)) else "\n"
+        text += self._line_end * (text[-1:] not in "\r\n")
+        if "\r" in text:
+            self._ended_lines: list[str] = _LINE.findall(text)
+            self._lines = [line.rstrip("\r\n") for line in self._ended_lines]
+        else:
+            self._lines = text.split("\n")[:-1]
+            self._ended_lines = [line + "\n" for line in self._lines]
         self._texts: dict[Callable[[str], str], tuple[str, list[int]]] = {}
 
     def places(self, hunks: Sequence[Hunk]) -> list[_Place] | None:
@@ -236,8 +241,9 @@ class _File:
 
     def _loosened(self, loosen: Callable[[str], str]) -> tuple[str, list[int]]:
         if loosen not in self._texts:
-            lengths = (len(loosen(line)) + 1 for line in self._lines)
-            self._texts[loosen] = _joined(self._lines, loosen), list(accumulate(lengths, initial=0))
+            lines = list(map(loosen, self._lines))
+            offsets = accumulate([len(line) + 1 for line in lines], initial=0)
+            self._texts[loosen] = "\n".join(["", *lines, ""]), list(offsets)
         return self._texts[loosen]
 
 

@@ -110,12 +110,12 @@ def shown(monkeypatch):
     """By file, the lines that the replay took from the output, each checked against the file."""
     found, record = {}, Files.shown
 
-    def spy(self, word, text, first_line=1, *, reaches_end=True):
+    def spy(self, word, text, first_line=1, *, reaches_end=True, margin=0):
         lines = found.setdefault(short(self.path(word)), {})
-        lines.update(enumerate(text.splitlines(keepends=True), first_line))
+        lines.update(enumerate([line[margin:] for line in text.splitlines(keepends=True)], first_line))
         if reaches_end:
             lines["end"] = first_line + text.count("\n") - 1
-        record(self, word, text, first_line, reaches_end=reaches_end)
+        record(self, word, text, first_line, reaches_end=reaches_end, margin=margin)
 
     monkeypatch.setattr(Files, "shown", spy)
     return found

@@ -35,6 +35,7 @@ def run_subshell(shell: Shell, script: nodes.Script, streams: Mapping[str, Strea
 
 
 def run_to_end(shell: Shell, script: nodes.Script) -> Status:
+    shell.final = script.commands[-1] if script.commands else None
     try:
         status = run_script(shell, script)
     except Leave as leaving:
@@ -56,7 +57,10 @@ def execute(shell: Shell, command: nodes.Command) -> Status:
     except NotExpanded as failure:
         status, checked = failure.status, True
     shell.state.last = status
-    if checked and "errexit" in shell.state.options and not shell.tested and not shell.succeeded(status):
+    heeded = checked and "errexit" in shell.state.options and not shell.tested
+    if heeded and command is shell.final and not shell.outermost and not shell.run.rests_on(status):
+        return status  # the subshell ends either way
+    if heeded and not shell.succeeded(status, ends_shell=True):
         raise Exit(shell.state.last)
     return shell.state.last
 
@@ -105,13 +109,20 @@ def _holds(shell: Shell, condition: nodes.Script) -> bool:
 def _and_or(shell: Shell, chain: nodes.AndOr) -> Status:
     with shell.testing():
         execute(shell, chain.first)
+    ends_shell = chain is shell.final and all(operator == "&&" for operator, _ in chain.rest)
     for index, (operator, command) in enumerate(chain.rest, 1):
-        if shell.succeeded(shell.state.last) == (operator == "&&"):
+        if operator == "||" and _does_nothing(shell, command) and not shell.run.rests_on(shell.state.last):
+            shell.state.last = SUCCESS  # both ways are alike, so they need not be two paths
+        elif shell.succeeded(shell.state.last, ends_shell=ends_shell) == (operator == "&&"):
             if index == len(chain.rest):
                 return execute(shell, command)
             with shell.testing():
                 execute(shell, command)
     return shell.state.last
+
+
+def _does_nothing(shell: Shell, command: nodes.Command) -> bool:
+    return (text := shell.quote(command.span)) in ("true", ":") and text not in shell.state.functions
 
 
 def _pipeline(shell: Shell, pipeline: nodes.Pipeline) -> Status:

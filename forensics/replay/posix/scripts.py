@@ -42,6 +42,7 @@ def interpret_posix(run: Run, context: Context, code: Code) -> Status:
         if code.typed:
             return _type(shell, code.text)
         script, error = run.scene.parsed(_parse, code.text, zsh)
+        shell.outermost = run.depth == 1 and not error
         # zsh reads all of a command line before it runs any of it; bash goes line by line.
         nothing_runs = "noexec" in state.options or (error and zsh and not code.name and _was_rejected(run, error))
         status = UNDECIDED if nothing_runs else run_to_end(shell, script)

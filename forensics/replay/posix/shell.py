@@ -15,7 +15,7 @@ from forensics.world.values import is_known, unknown
 from parsers import paths
 from parsers.languages.errors import ParseError
 from parsers.languages.shell import arithmetic
-from parsers.languages.shell.nodes import Script, Span
+from parsers.languages.shell.nodes import Command, Script, Span
 
 _CHANGING = frozenset(["RANDOM", "SRANDOM", "SECONDS", "LINENO", "BASHPID", "PPID", "EPOCHSECONDS", "UID", "EUID"])
 _LONGEST_QUOTE = 200
@@ -30,6 +30,8 @@ class Shell:
     subshell: Callable[["Shell", Script, Mapping[str, Stream | None]], Status]
     evaluate: Callable[["Shell", str], Status]  # runs text in this very shell
     opened: ExitStack | None = None  # by `exec`
+    final: Command | None = None  # the last of its script
+    outermost: bool = False  # its exit code is the call's
     tested: bool = False  # within a condition, where `set -e` does not apply
     substituted: Status | None = None  # of the last command substitution of the current command
 
@@ -72,9 +74,9 @@ class Shell:
         text = self.source[span[0] : span[1]]
         return text if len(text) <= _LONGEST_QUOTE else text.partition("\n")[0] + " ..."
 
-    def succeeded(self, status: Status) -> bool:
-        """Settles a status for this path, and keeps it as `$?`."""
-        ok = self.run.decide(status)
+    def succeeded(self, status: Status, *, ends_shell: bool = False) -> bool:
+        """Settles a status for this path, and keeps it as `$?`. With `ends_shell`, a failure is the shell's own."""
+        ok = self.run.decide(status, fatal=ends_shell and self.outermost and not self.state.exit_trap)
         self.state.last = Status(ok, code=None if ok else status.code)
         return ok
 

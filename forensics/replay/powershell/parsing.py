@@ -1,7 +1,6 @@
 """From text to a script block, and what follows where that fails."""
 
 import re
-from functools import lru_cache
 
 from forensics.replay.effects import Unresolved
 from forensics.replay.powershell.shell import ScriptError, Shell
@@ -9,19 +8,23 @@ from forensics.replay.powershell.values import Block
 from forensics.world.values import is_known
 from parsers.languages.errors import LimitError, ParseError
 from parsers.languages.powershell import parse
+from parsers.languages.powershell.nodes import ScriptBlock
+from parsers.remembering import remembered
 
 _REJECTED = re.compile("ParserError|ParseException")
-_LONGEST_REMEMBERED = 20_000
-_remembered = lru_cache(maxsize=512)(parse)
+
+
+@remembered(entries=256, longest=1000)
+def _parse(text: str, legacy: bool) -> ScriptBlock:
+    return parse(text, legacy=legacy)
 
 
 def parse_block(shell: Shell, text: str) -> Block:
     """Where PowerShell rejected it too, none of it ran. Otherwise the fault may be ours, and the block is empty."""
     shell.run.note_downloads(text)
     shell.run.step(len(text) >> 10)
-    read = _remembered if len(text) <= _LONGEST_REMEMBERED else parse
     try:
-        return Block(read(text, legacy=shell.legacy), text)
+        return Block(shell.run.scene.parsed(_parse, text, shell.legacy), text)
     except ParseError as error:
         if not isinstance(error, LimitError) and _REJECTED.search(shell.run.scene.output):
             raise ScriptError(error.message) from None

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 
 from forensics.replay.process import Process
 from forensics.replay.programs.node.files import read_file
@@ -27,7 +27,6 @@ _STEPS_PER_CHARGE = 50
 _NOT_COMPILED = re.compile(r"^SyntaxError: (?!.*JSON)|^Error \[ERR_MODULE_NOT_FOUND\]", re.M)
 _NOT_FOUND = re.compile(r"Cannot find (?:module|package) '([^'\n]+)'")
 _HANDLER = re.compile(rb"catch|allSettled|unhandledRejection")
-_parse = lru_cache(maxsize=8)(js.parse)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +90,7 @@ class _Script(Interpreter):
                 except ValueError:
                     return self.unknown(to_script(content))
             script = None if path in self._modules else process.files.script(path)
-        if script and script.exact and (program := _parse(script.text)).valid:
+        if script and script.exact and (program := process.run.scene.parsed(js.parse, script.text)).valid:
             self.run_file(program.root, path)
         return self._modules[path]["exports"] if path in self._modules else None
 
@@ -158,7 +157,7 @@ def run_script(process: Process, launch: Launch) -> Status:
     script, label = _Script(runtime, launch), describe(f"{process.name} {launch.label}".strip())
     ending: Signal | None = None
     try:
-        program = _parse(launch.text)
+        program = process.run.scene.parsed(js.parse, launch.text)
         if not program.valid or not known_part(launch.text).strip() or _has_unknown_code(program.root):
             if is_known(launch.text) and not launch.text.strip():
                 return LIKELY_SUCCESS

@@ -50,7 +50,7 @@ class Frame:
 class Objects(Machine):
     def __init__(self, process: Process, argv: Sequence[str]) -> None:
         super().__init__(process, argv)
-        self.source = Source()
+        self.source = Source(self.run.scene)
         self.frames: list[Frame] = []
         self.site = self.run.place
         self.handling: Value = None  # the exception that a bare `raise` raises again

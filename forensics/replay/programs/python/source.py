@@ -2,35 +2,34 @@
 
 import ast
 import re
-from functools import lru_cache
 
 from forensics.replay.programs.python.values import Value, derived
+from forensics.replay.run import Scene
 from forensics.world.values import HOLE, describe, from_evidence
 from parsers.languages.python import parse
+from parsers.remembering import remembered
 
 _STAND_IN = re.compile(r"__unknown_(\d{1,6})__")
 _UNDECODABLE = re.compile("[\ud800-\udfff]")
-_LONGEST_REMEMBERED = 50_000
 _LONGEST_QUOTE = 200
 
 
+@remembered(entries=32, longest=4000)
 def _parse(text: str) -> tuple[ast.Module, dict[ast.AST, str]]:
     tree, lines = parse(text), re.split(r"\r\n?|\n", text)
     statements = (each for each in ast.walk(tree) if isinstance(each, ast.stmt))
     return tree, {each: lines[each.lineno - 1][: 2 * _LONGEST_QUOTE].strip()[:_LONGEST_QUOTE] for each in statements}
 
 
-_remembered = lru_cache(maxsize=64)(_parse)
-
-
 class Source:
-    def __init__(self) -> None:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
         self._holes: list[str] = []
         self._lines: dict[ast.AST, str] = {}
 
     def parse(self, text: str) -> ast.Module:
         text = _UNDECODABLE.sub("\ufffd", HOLE.sub(self._stand_in, text))
-        tree, lines = _remembered(text) if len(text) <= _LONGEST_REMEMBERED else _parse(text)
+        tree, lines = self._scene.parsed(_parse, text)
         self._lines |= lines
         return tree
 

@@ -154,7 +154,9 @@ class Statements(Expressions):
                 if isinstance(jump, Raised) and jump.shown:
                     raise
                 jumps.append(jump)
-            merged |= {name: either(merged.get(name, value), value) for name, value in names.items()}
+            for name, value in names.items():
+                if merged.setdefault(name, value) is not value:
+                    merged[name] = either(merged[name], value)
             names.clear()
             names.update(before)
         names.update(merged)

@@ -12,10 +12,12 @@ from typing import Any
 from forensics.replay.run import LONGEST_VALUE, OverLimitError
 from forensics.world.values import HOLE, holes, is_known, unknown
 from parsers.light import light
+from parsers.remembering import remembered
 
 Value = Any
 MOST_ITEMS = 200_000
 _DEEPEST_VALUE = 24
+_COMPUTED = "a value that the script computed"
 
 
 class Items(list[Value]):
@@ -95,6 +97,9 @@ class Bound:
     receiver: Value
 
 
+_CARRY_NOTHING = (int, float, type(None), Function)
+
+
 def is_unknown(value: Value) -> bool:
     return isinstance(value, str) and value[:1] >= "\ud800" and bool(HOLE.fullmatch(value))
 
@@ -133,8 +138,14 @@ def _key_part(value: Value) -> Value:
 
 def derived(*inputs: Value, intact: bool = False) -> str:
     """An unknown value that was computed from others."""
-    texts = [text_of(each) for each in inputs if not isinstance(each, int | float | None | Function)]
-    return unknown("a value that the script computed", *texts, intact=intact)
+    texts = [text_of(each) for each in inputs if not isinstance(each, _CARRY_NOTHING)]
+    return _from_one(texts[0], intact) if len(texts) == 1 else unknown(_COMPUTED, *texts, intact=intact)
+
+
+@remembered(entries=256, longest=2000)
+def _from_one(text: str, intact: bool) -> str:
+    """A loop over unknown data asks for the same one at nearly every step."""
+    return unknown(_COMPUTED, text, intact=intact)
 
 
 def either(one: Value, other: Value) -> Value:

@@ -95,7 +95,7 @@ def learn(process: Process, view: View, seen: Seen, expected: str) -> bool:
         numbers, text = run
         is_last = seen.exact and runs is not None and run is runs[-1]
         at_end = is_last and (any(numbers.stop in span for span in spans) or not text.endswith("\n"))
-        process.files.shown(path, _without_margins(text) if view.margin else text, numbers.start, reaches_end=at_end)
+        process.files.shown(path, text, numbers.start, reaches_end=at_end, margin=_MARGIN * view.margin)
     return runs is not None
 
 
@@ -132,10 +132,6 @@ def _undamaged(text: str) -> list[_Run]:
             runs[-1][1].append(lines[at])
             expected = following
     return [(range(first, first + len(run)), "".join(run)) for first, run in runs]
-
-
-def _without_margins(text: str) -> str:
-    return "".join([line[_MARGIN:] for line in lines_of(text)])
 
 
 def _first_of_known(process: Process, view: View, text: str, expected: str) -> int | None:
