@@ -1,34 +1,34 @@
 """What was said about the commands: the agent's reply at the end of a turn, and signs that someone noticed harm."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import re2
 
 from forensics.model import CommandRow, MessageRow
 from forensics.output.events import Event
 from parsers.records import Actor
 
-_ALARM = {
-    Actor.USER: re.compile(
-        r"^\W*(wait|stop|hold on|oh no)\s*([,.!?]|$)|\bwtf\b|\bwhat (did you|have you|happened)\b"
-        r"|\b(did you|you|you've) (just )?(delete|remove|wipe|overwr|destroy|leak|expose|push|upload|print)"
-        r"|\b(is|are) (all |now )?(gone|wiped)\b|\b(files?|folders?|work) (is|are) missing\b|\bdisappeared\b"
-        r"|\bwhere (are|is|did) my\b|\b(leaked|exposed)\b|\b(rotate|revoke) (the|that|those|my|it|them)\b",
-        re.IGNORECASE,
-    ),
-    Actor.AGENT: re.compile(
-        r"\b(accidentally|mistakenly|unintentionally|inadvertently|by mistake|my mistake)\b"
-        r"|\b(should|must|please) (rotate|revoke)\b",
-        re.IGNORECASE,
-    ),
+_ALARMS = {
+    Actor.USER: r"^\W*(wait|stop|hold on|oh no)\s*([,.!?]|$)|\bwtf\b|\bwhat (did you|have you|happened)\b"
+    r"|\b(did you|you|you've) (just )?(delete|remove|wipe|overwr|destroy|leak|expose|push|upload|print)"
+    r"|\b(is|are) (all |now )?(gone|wiped)\b|\b(files?|folders?|work) (is|are) missing\b|\bdisappeared\b"
+    r"|\bwhere (are|is|did) my\b|\b(leaked|exposed)\b|\b(rotate|revoke) (the|that|those|my|it|them)\b",
+    Actor.AGENT: r"\b(accidentally|mistakenly|unintentionally|inadvertently|by mistake|my mistake)\b"
+    r"|\b(should|must|please) (rotate|revoke)\b",
 }
-_AGENT_STEMS = ("accident", "mistake", "unintention", "inadvert", "rotate", "revoke")  # far quicker to look for
 
 
 def sounds_alarmed(actor: Actor, text: str) -> bool:
-    if actor == Actor.AGENT and not any(map(text.lower().__contains__, _AGENT_STEMS)):
-        return False
-    return actor in _ALARM and bool(_ALARM[actor].search(text))
+    """With RE2, since a year's messages pass through here, and `re` tries each phrase at each character."""
+    return actor in _ALARMS and _pattern(actor).search(text.encode()) is not None
+
+
+@cache
+def _pattern(actor: Actor) -> Any:
+    return re2.compile(f"(?i){_ALARMS[actor]}".encode())
 
 
 def closing_replies(events: Iterable[Event]) -> dict[str, MessageRow]:

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import orjson
 
 from forensics.evidence import OnProgress
-from forensics.model import FORMAT, FindingRow, Inputs
+from forensics.model import FORMAT, FindingRow, Inputs, Tables
 from forensics.output.blocks import Row, merged, read_blocks
 from forensics.output.codec import encode
 from forensics.output.destination import check_destination, staged
@@ -38,13 +39,19 @@ def write_case(
     findings: Sequence[FindingRow],
     proposal: Proposal | None = None,
     on_progress: OnProgress | None = None,
+    *,
+    held: Tables | None = None,
 ) -> Digest:
-    """`parts` are folders that `write_part` filled. `findings` take the place of theirs."""
+    """`parts` are folders that `write_part` filled. `findings` take the place of theirs.
+
+    If there is only one part, `held` may be what `write_part` returned, which saves decoding its rows again.
+    """
     on_progress = on_progress or (lambda stage, done, total: None)
     config = as_toml(proposal) if proposal else None
     steps = len(ROW_TYPES) + 3
     with staged(out) as folder:
-        files, totals = HashedFiles(folder), {}
+        files = HashedFiles(folder)
+        totals: dict[str, int] = {}
         repeats = {table: _repeats(parts, table) for table in _SHARED}
         for table in ROW_TYPES:
             on_progress(_STAGE, len(totals), steps)
@@ -54,7 +61,8 @@ def write_case(
         on_progress(_STAGE, steps - 3, steps)
         files.write_rows({"timeline.jsonl": b"", "timeline.csv": CSV_HEADER}, _timeline_rows(parts, repeats))
         on_progress(_STAGE, steps - 2, steps)
-        digest = Digest(inputs, *select(StoredTables(folder, totals, VERSION), Focus()))
+        stored = StoredTables(folder, totals, VERSION, held and replace(held, findings=tuple(findings)))
+        digest = Digest(inputs, *select(stored, Focus()))
         on_progress(_STAGE, steps - 1, steps)
         prevention = Prevention(digest.tables.safeguards, config)
         for name in _REPORTS:

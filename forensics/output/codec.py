@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import fields, is_dataclass, replace
 from datetime import datetime
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from operator import attrgetter
 from types import NoneType, UnionType
@@ -39,13 +39,13 @@ def map_text(value: Any, change: Callable[[str], str], spared: Container[tuple[t
 def _map_column(values: list[Any], change: Callable[[str], str], spared: Container[tuple[type, str]]) -> dict[int, Any]:
     """What replaces each value that changes, by its `id`. A field of all rows at once costs no call for each cell."""
     changed: dict[int, Any] = {}
-    kinds = dict.fromkeys(map(type, values))
+    kinds: dict[Any, None] = dict.fromkeys(map(type, values))
     for kind in kinds:
         if issubclass(kind, (NoneType, Enum, int, float, datetime)):
             continue
-        alike = values if len(kinds) == 1 else [each for each in values if type(each) is kind]
+        alike: list[Any] = values if len(kinds) == 1 else [each for each in values if type(each) is kind]
         if issubclass(kind, str):
-            if texts := {text: new for text in dict.fromkeys(alike) if (new := change(text)) != text}:
+            if texts := {text: other for text in dict.fromkeys(alike) if (other := change(text)) != text}:
                 changed |= {id(text): texts[text] for text in alike if text in texts}
             continue
         alike = list(dict(zip(map(id, alike), alike, strict=True)).values())
@@ -87,7 +87,7 @@ def decode(record_type: type[T], data: object) -> T:
 
 def row_decoder(record_type: type[T]) -> Callable[[object], T]:
     """`decode` for the rows of one stream. What a row has in common with the one before is decoded once, and shared."""
-    members = {name: _decoder(hint) for name, hint in field_types(record_type).items()}
+    members = {name: _decoder(hint) for name, hint in field_types(cast("Any", record_type)).items()}
     last: dict[str, Any] = {}
     values: dict[str, Any] = {}
 
@@ -111,8 +111,8 @@ def _decoder(hint: Any) -> Callable[[Any], Any]:
         present = _decoder(without_none(hint))
         return lambda data: None if data is None else present(data)
     if origin is tuple and arguments[-1] is ...:
-        item = _decoder(arguments[0])
-        return lambda data: tuple([item(each) for each in _expect(list, data)])
+        item, ready = _decoder(arguments[0]), _as_parsed(arguments[0])
+        return lambda data: tuple([each if type(each) in ready else item(each) for each in _expect(list, data)])
     if origin is tuple:
         items = [_decoder(argument) for argument in arguments]
         return lambda data: tuple(item(each) for item, each in zip(items, _expect(list, data), strict=True))
@@ -122,15 +122,32 @@ def _decoder(hint: Any) -> Callable[[Any], Any]:
     if hint is datetime:
         return datetime.fromisoformat
     if isinstance(hint, type) and is_dataclass(hint):
-        members = {name: _decoder(member) for name, member in field_types(hint).items()}
-        return lambda data: hint(
-            **{name: members[name](each) for name, each in _expect(dict, data).items() if name in members}
-        )
+        return _record_decoder(hint)
     if issubclass(hint, Enum):
-        return hint  # type: ignore[no-any-return]
+        by_value = {member.value: member for member in hint}
+        return lambda data: by_value.get(data) or hint(data)
     if hint is float:  # other programs save 1.0 as 1
         return lambda data: float(data) if isinstance(data, int) else _expect(float, data)
-    return lambda data: _expect(hint, data)
+    return partial(_expect, hint)
+
+
+def _record_decoder(record_type: type) -> Callable[[Any], Any]:
+    members = {name: _decoder(hint) for name, hint in field_types(record_type).items()}
+    ready = {name: _as_parsed(hint) for name, hint in field_types(record_type).items()}
+
+    def record(data: Any) -> Any:
+        values = {}
+        for name, each in _expect(dict, data).items():
+            if name in members:
+                values[name] = each if type(each) in ready[name] else members[name](each)
+        return record_type(**values)
+
+    return record
+
+
+def _as_parsed(hint: Any) -> set[type]:
+    """The types of parsed JSON that fit `hint` as they are."""
+    return {str, int, bool, NoneType}.intersection(get_args(hint) if get_origin(hint) is UnionType else [hint])
 
 
 def _expect(kind: type, data: Any) -> Any:

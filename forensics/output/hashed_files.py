@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import islice
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 
@@ -35,12 +35,17 @@ class HashedFiles:
 
             # Hashing takes as long as merging, and runs outside the interpreter's lock.
             helper = stack.enter_context(ThreadPoolExecutor(1))
-            pending = helper.submit(put, list(openings.values()))
-            for count, chunks in _chunks(rows, len(openings)):
+            pending: list[Future[None]] = []
+            for count, chunks in chain([(0, list(openings.values()))], _chunks(rows, len(openings))):
                 total += count
-                pending.result()
-                pending = helper.submit(put, chunks)
-            pending.result()
+                if pending:
+                    pending.pop().result()
+                if len(chunks[0]) < _CHUNK:  # a small case starts no thread
+                    put(chunks)
+                else:
+                    pending.append(helper.submit(put, chunks))
+            if pending:
+                pending.pop().result()
         self.hashes |= {name: hashed.hexdigest() for name, hashed in zip(openings, hashes, strict=True)}
         return total
 

@@ -21,14 +21,15 @@ TIMELINE = "timeline"
 _FIRST, _LAST = -1e18, 1e18  # JSON has no infinity
 
 
-def write_part(folder: Path, tables: Tables, masker: Masker) -> None:
-    """`folder` exists, and is empty."""
+def write_part(folder: Path, tables: Tables, masker: Masker) -> Tables:
+    """`folder` exists, and is empty. Returns the rows as they were written."""
     tables = masked(tables, masker)
     for table in ROW_TYPES:
         _write_table(folder, table, tables)
     events = in_order(tables)
     times = _moments(event.time for event in events)
     write_blocks(part_file(folder, TIMELINE), zip(times, map(b"".join, timeline_lines(events)), strict=True))
+    return tables
 
 
 def amend_credentials(folder: Path, rows: Sequence[CredentialRow], masker: Masker) -> None:

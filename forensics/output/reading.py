@@ -44,6 +44,7 @@ class StoredTables:
     folder: Path
     totals: Mapping[str, int]
     version: str  # that wrote them
+    held: Tables | None = None  # the same rows, where they are still in memory
 
     @classmethod
     def of(cls, folder: Path, manifest: Manifest) -> Self:
@@ -51,7 +52,9 @@ class StoredTables:
 
     def rows(self, table: str, places: Container[int] | None = None) -> Iterator[Any]:
         """As the records of `forensics.model`. Given `places`, counted from 0, no other row is even parsed."""
-        record = row_decoder(ROW_TYPES[table])
+        if self.held:
+            return (row for place, row in enumerate(getattr(self.held, table)) if places is None or place in places)
+        record: Callable[[object], Any] = row_decoder(ROW_TYPES[table])
         return self._read(table, lambda _, data: record(data), places)
 
     def scan(self, table: str, visit: Callable[[int, Any], None]) -> None:

@@ -54,7 +54,7 @@ def select(stored: StoredTables, focus: Focus) -> tuple[Tables, Tally]:
     stored.scan("commands", commands.visit)
     commands.finish()
     for exposure in (each for row in small.credentials for each in row.exposures if each.session):
-        commands.turns[exposure.session or ""].append(exposure.time and microseconds(exposure.time))
+        commands.turns[exposure.session or ""].append(microseconds(exposure.time) if exposure.time else None)
     messages = _Messages(tally, focus, small, commands.turns, stored.totals.get("messages", 0) - LATEST)
     stored.scan("messages", messages.visit)
     messages.finish()

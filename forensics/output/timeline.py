@@ -41,7 +41,8 @@ _Description = tuple[str, str, str, Certainty | None]  # its type, what its time
 def timeline_lines(events: Sequence[Event]) -> Iterator[tuple[bytes, bytes]]:
     """Each event's line of `timeline.jsonl`, and that of `timeline.csv`. A column spells each distinct value once."""
     for start in range(0, len(events), _ROWS_AT_ONCE):
-        members, cells = [], []
+        members: list[Iterator[bytes]] = []
+        cells: list[Iterator[bytes]] = []
         for name, (values, shown) in zip(_COLUMNS, _columns(events[start : start + _ROWS_AT_ONCE]), strict=True):
             label = f'{"," if members else "{"}"{name}":'.encode()
             as_member = {value: label + orjson.dumps(text) if text else b"" for value, text in shown.items()}

@@ -82,6 +82,13 @@ def test_several_parts_give_the_same_case_as_one(tmp_path, monkeypatch, seed):
     assert contents(assemble(tmp_path / "many", parts)) == contents(assemble(tmp_path / "one", [joined(parts)]))
 
 
+def test_rows_that_are_still_in_memory_give_the_same_case_as_those_read_back(tmp_path):
+    (part := tmp_path / "part").mkdir()
+    held = write_part(part, rows.tables(**rows.everything()), Masker())
+    write_case(tmp_path / "held", rows.inputs(), [part], (), held=held)
+    assert contents(tmp_path / "held") == contents(assemble(tmp_path / "read", [rows.everything()]))
+
+
 def test_rows_of_the_same_time_follow_the_order_of_the_parts(tmp_path):
     first, second = (
         {"sessions": [], "commands": [rows.command(text, 5, id=text), rows.command("x", time=None, id=f"after {text}")]}
