@@ -67,7 +67,7 @@ class RedirectParser(ParameterParser):
             text = self.excerpt(start, end, _LEADING_TABS if strip_tabs else None)
             parts = (Literal(text.source, quoted=True),) if quotings else text._expanding_heredoc()
             # The text comes after the rest of the line, when the redirect already has its place in the tree.
-            redirect.body = Word(parts, (self.original(start), self.original(end)))
+            object.__setattr__(redirect, "body", Word(parts, (self.original(start), self.original(end))))
 
     def _pass_heredoc(self, delimiter: str, *, strip_tabs: bool, joins_lines: bool) -> int:
         """Move past the delimiter's line, and return where that line starts."""
