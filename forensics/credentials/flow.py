@@ -25,7 +25,7 @@ class Flow:
         self._taint, self._commits = taint, commits
         self._answered = {each.call for each in passages if each.role is Role.OUTPUT and each.sent}
         # By repository: the commits so far that hold a credential, each with those that the replay says it holds.
-        self._made: dict[str, list[tuple[str | None, Assurance, list[Carried]]]] = defaultdict(list)
+        self._made: dict[str, dict[tuple[str | None, Assurance, tuple[Carried, ...]], None]] = defaultdict(dict)
 
     def follow(self, replayed: Replayed) -> None:
         self._taint.begin(replayed)
@@ -116,7 +116,7 @@ class Flow:
         destination = paths.native(effect.repository)
         files = self._commits.files(effect.repository, effect.commit)
         if staged or any(each for version in files or () for each in self._taint.in_version(version)):
-            self._made[effect.repository].append((effect.commit, effect.assurance, staged))
+            self._made[effect.repository][effect.commit, effect.assurance, tuple(staged)] = None
         if files is not None:
             self._objects(replayed, files, Place.COMMIT, Assurance.SHOWN, destination, effect.commit)
             return

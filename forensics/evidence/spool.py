@@ -31,7 +31,7 @@ class SpooledText:
     size: int = field(compare=False)
 
     def read(self) -> str:
-        with open(self.file, "rb") as file:  # noqa: PTH123 - building a Path would double the cost of a read
+        with open(self.file, "rb", 0) as file:  # noqa: PTH123 - building a Path would double the cost of a read
             file.seek(self.offset)
             return file.read(self.size).decode(errors="surrogatepass")
 

@@ -17,7 +17,7 @@ _CONNECTION_FIELD = r";[ \t]*(?i:password|pwd)="
 TRIGGER = f"{_LOUD_NAME}|{_CONNECTION_FIELD}|{KEYWORD}{NAME_TAIL}{SEPARATOR}{_ODD_VALUE}"
 
 _HEAD = f"{NAME_TAIL}{KEYWORD}{NAME_TAIL}{SEPARATOR}"  # without groups, which RE2 is many times slower to fill
-_NAME = lazy_regex(NAME_TAIL.encode())
+_NAME = lazy_regex(f"(?a){NAME_TAIL}")
 _UP_TO = f"{{1,{LONGEST_VALUE + 1}}}+"
 _QUOTED = lazy_regex(
     rf"""\\{{1,7}}"([^"\\\n]{_UP_TO})\\+"|[bru@]?(?:"((?:[^"\\\n]|\\.){_UP_TO})"|'([^'\n]{_UP_TO})')|`([^`\s]{_UP_TO})`"""
@@ -41,7 +41,7 @@ def find_assignments(subject: Subject) -> Iterator[Found]:
     text = subject.text
     taken = 0
     for head in compiled(_HEAD).finditer(subject.data):
-        name_start, name_end = _NAME.match(subject.data, head.start()).span()  # type: ignore[union-attr]
+        name_start, name_end = _NAME.match(text, head.start()).span()  # type: ignore[union-attr]
         name = name_at(text, name_start, name_end)
         if head.end() < taken or telling(name) in (None, Telling.BARE_KEY):
             continue

@@ -78,12 +78,9 @@ _ALPHANUMERIC = _classes(a=string.ascii_letters + string.digits)
 _BASE64 = _classes(a=string.ascii_letters + string.digits + "+/-_")
 _RUN_SEED = b"a" * 20
 _LEGIBLE = re.compile(rb"[\t\n\r -~]{14}|(?:[ -~]\0){7}")
-# Legible bytes have their top bits clear, which shows in three of each four characters of base64, and in every other
-# one of hex. This rules out nearly all long identifiers, paths and digests without decoding them.
-_MAY_BE_LEGIBLE = lazy_regex(
-    "(?:[ACDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/_-]){4}"
-    "|(?:[02-7][0-9A-Fa-f]){14}|[A-Z2-7]{20}|H4sI"
-)
+# Legible bytes have their top bits clear, which shows in three of each four characters of base64. This rules out
+# nearly all long identifiers and paths without decoding them.
+_LEGIBLE_BASE64 = lazy_regex("[ACDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589]." * 4)
 _H = "[0-9A-Fa-f]"
 
 
@@ -110,10 +107,12 @@ def _runs(text: str) -> Iterator[tuple[str, list[_Piece]]]:
     while seed >= 0:
         lines = _wrapped_from(text, alphabet.rfind(b".", 0, seed) + 1, alphabet.find(b".", seed))
         run = "".join([text[start:end] for start, end in lines])
-        if _MAY_BE_LEGIBLE.search(run):
-            if _BASE32.fullmatch(run):
-                yield from _base32(run, lines)
-            yield from _hex(run, lines) if _HEX_DIGITS.fullmatch(run) else _base64(run.translate(_URL_SAFE), lines)
+        if _BASE32.fullmatch(run):
+            yield from _base32(run, lines)
+        if _HEX_DIGITS.fullmatch(run):
+            yield from _hex(run, lines)
+        elif run.startswith(_GZIP_IN_BASE64) or _LEGIBLE_BASE64.search(run):
+            yield from _base64(run.translate(_URL_SAFE), lines)
         seed = seeds.find(_RUN_SEED, lines[-1][1])
 
 

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from functools import cache
 
 from parsers.lazy import lazy_regex
+from parsers.remembering import remembered
 from parsers.secrets.catalogue import Shape, catalogue
 from parsers.secrets.found import GENERIC_SECRET, PASSWORD, Found
 from parsers.secrets.names import Telling, telling
@@ -64,6 +65,7 @@ def by_name(name: str, value: str, start: int, setting: Setting) -> Found | None
     return Found(value=value, span=span, kind=PASSWORD if level is Telling.PASSWORD else GENERIC_SECRET, name=name)
 
 
+@remembered(1024, 256)  # a settings file is printed again and again
 def is_credential(value: str, level: Telling, setting: Setting) -> bool:
     if not 4 <= len(value) <= LONGEST_VALUE or _is_location(value) or is_public(value):
         return False
