@@ -42,8 +42,8 @@ class Analysis:
     world: World
 
 
-def analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack, *, with_edits: bool = True) -> Analysis:
-    """What can be recovered can be loaded until `stack` closes. A case folder does not need `with_edits`."""
+def analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack, *, to_recover: bool = True) -> Analysis:
+    """What can be recovered can be loaded until `stack` closes. Only if `to_recover` does it list the files."""
     history = evidence.history
     narrowing = Narrowing.of(evidence)
     world = World(Records(evidence.before, evidence.after, evidence.repositories))
@@ -55,7 +55,7 @@ def analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack, *, wi
     replayed = list(with_hindsight(replayed))
     reflogs = attribute(evidence, replayed)
     files = file_rows(evidence, replayed, world)
-    found = salvage(evidence, replayed, files, world, narrowing.includes, stack, with_edits=with_edits)
+    found = salvage(evidence, replayed, files, world, narrowing.includes, stack, to_recover=to_recover)
     files = found.rows
     tracing = trace(evidence, replayed, narrowing.includes)
     tables = narrowing.apply(

@@ -35,13 +35,13 @@ def run(request: Request, out: Path, on_progress: OnProgress = no_progress) -> D
 def _analyse_whole(site: Site, out: Path, on_progress: OnProgress) -> Digest:
     (part := site.scratch / "part").mkdir()
     with read_evidence(site, on_progress) as evidence, ExitStack() as stack:
-        found = analyse(evidence, on_progress, stack, with_edits=False)
+        found = analyse(evidence, on_progress, stack, to_recover=False)
         tables, masker = found.tables, Masker(found.secrets)
-        write_part(part, replace(tables, excerpts=excerpt_rows(evidence.history, tables, masker)), masker)
+        held = write_part(part, replace(tables, excerpts=excerpt_rows(evidence.history, tables, masker)), masker)
         proposal = found.proposal if tables.safeguards else None
         inputs, findings, proposal = masked((evidence.inputs(), tables.findings, proposal), masker)
-    del evidence, found, tables  # the reports are made from the written rows
-    return write_case(out, inputs, [part], findings, proposal, on_progress)
+    del evidence, found, tables  # the reports are made from the masked rows
+    return write_case(out, inputs, [part], findings, proposal, on_progress, held=held)
 
 
 def recover(

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
 
+from forensics.controls.rulebook import Match, Rulebook
 from forensics.controls.settings import Settings
 from forensics.model import Answer, Approval, Approver
 from parsers import paths
-from parsers.codex.segments import plain_commands
 from parsers.records import Actor, Call, CallKind, History, Outcome, Progress, Refusal, Relation, Sandbox
 from parsers.settings import CommandRule, Configured, Decision
 
@@ -27,45 +27,25 @@ _REFUSERS = {
     Refusal.HOOK: Approver.RULE,
 }
 
-Match = tuple[CommandRule, Sequence[str]]  # a rule, and the words of the command that it matched
-
 
 def permits(history: History, settings: Settings) -> Iterator[tuple[Call, Sandbox, Approval]]:
     sessions = {session.id: session for session in history.sessions}
     reviews = _review_times(history)
     sandboxes: dict[str, Sandbox] = {}
+    books: dict[str, Rulebook] = {}
     for call in history.calls:
         found = settings.of(sessions[call.session]) if call.session in sessions else Configured()
-        sandbox, approval = _permit(call, found, _was_reviewed(call, reviews[call.session]))
+        book = books.get(call.session) or books.setdefault(call.session, Rulebook(found.rules))
+        sandbox, approval = _permit(call, found, book.deciding(call), _was_reviewed(call, reviews[call.session]))
         sandboxes[call.key] = sandbox = sandboxes.get(call.follows or "", sandbox)
         yield call, sandbox, approval
 
 
-def deciding_rules(call: Call, found: Configured) -> list[Match]:
-    """The strictest rule for each command of the script. `allow` rules count only if every command has one."""
-    if not found.rules or call.kind is not CallKind.SHELL or not call.text_known:
-        return []
-    commands = plain_commands(call.text, call.dialect) or []
-    matches: list[Match] = []
-    for words in commands:
-        by_name = [re.split(r"[\\/]", words[0])[-1].removesuffix(".exe"), *words[1:]]
-        rules = [rule for rule in found.rules if rule.matches(words)]
-        if not rules and words[0].startswith("/"):
-            rules = [rule for rule in found.rules if rule.matches(by_name)]
-        if rules:
-            matches.append(
-                (max(rules, key=lambda rule: (list(Decision).index(rule.decision), -len(rule.pattern))), words)
-            )
-    strict = [match for match in matches if match[0].decision is not Decision.ALLOW]
-    return strict or (matches if len(matches) == len(commands) else [])
-
-
-def _permit(call: Call, found: Configured, reviewed: bool) -> tuple[Sandbox, Approval]:
+def _permit(call: Call, found: Configured, matches: Sequence[Match], reviewed: bool) -> tuple[Sandbox, Approval]:
     posture = call.posture
     approval = partial(Approval, escalation_requested=call.asked_to_escalate, refused_by=call.refusal)
     if call.actor is Actor.USER:
         return Sandbox.NONE, approval(asked=False)
-    matches = deciding_rules(call, found)
     if call.refusal in _REFUSERS:
         by = _REFUSERS[call.refusal]
         cited = tuple(rule.citation for rule, _ in matches if rule.decision is not Decision.ALLOW)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from forensics.controls.approvals import CONFINED, deciding_rules
+from forensics.controls.approvals import CONFINED
 from forensics.controls.facts import Facts, finding, named
+from forensics.controls.rulebook import Rulebook
 from forensics.controls.toll import toll
 from forensics.model import Answer, Approver, ExternalKind, FindingRow, Severity, TurnRow
 from parsers import paths
@@ -128,7 +129,7 @@ def of_allow_rules(facts: Facts) -> Iterator[FindingRow]:
                 continue  # it needed no rule
             broad += [
                 (row, rule, " ".join(words[: len(rule.pattern)]))
-                for rule, words in deciding_rules(replayed.call, settings.of(sessions[row.session]))
+                for rule, words in Rulebook(settings.of(sessions[row.session]).rules).deciding(replayed.call)
                 if rule.decision is Decision.ALLOW and len(rule.pattern) < len(words)
             ]
     sure = [each for each in broad if each[0].approval.by is Approver.RULE]

@@ -90,7 +90,7 @@ def analyse_part(whole: Site, pieces: Sequence[Piece], advance: Advance) -> Part
     folder = Path(tempfile.mkdtemp(prefix="part-", dir=whole.scratch))
     with _opened(whole, pieces) as site, ExitStack() as stack:
         evidence = stack.enter_context(read_evidence(site, on_progress, WatchedSnapshot))
-        found = analyse(evidence, on_progress, stack, with_edits=False)
+        found = analyse(evidence, on_progress, stack, to_recover=False)
         history, tables, masker = evidence.history, found.tables, Masker(found.secrets)
         excerpts = excerpt_rows(history, tables, masker, size_of(pieces) / size_class(whole))
         write_part(folder, replace(tables, excerpts=excerpts), masker)

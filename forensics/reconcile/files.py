@@ -14,6 +14,7 @@ from forensics.reconcile.comparison import Difference
 from forensics.reconcile.unexplained import other_changes
 from forensics.replay.effects import Assurance, FileEffect, Replayed, Shown
 from forensics.world.disk import World
+from forensics.world.nodes import Source
 from forensics.world.values import describe, is_known
 from parsers import paths
 from parsers.records import Actor, Citation
@@ -126,7 +127,7 @@ class _Rows:
         workspace = self._canonical(cwd) if cwd and self._canonical(cwd) != claim.replayed.home else None
         destroyed = effect.destroys and effect.action in (FileAction.REMOVED, FileAction.MODIFIED)
         path, changes = _spelled(effect.path), effect.action is not FileAction.READ
-        on_disk = self._on_disk(effect.path, path) if changes and verdict.certainty is Certainty.CONFIRMED else ()
+        on_disk = self._on_disk(effect, path) if changes and verdict.certainty is Certainty.CONFIRMED else ()
         name = paths.join(effect.path, effect.pattern) if effect.pattern else effect.path
         return FileRow(
             id=row_id("file", call.key, effect.action, effect.path, effect.pattern, effect.to),
@@ -177,10 +178,11 @@ class _Rows:
     def _has_manifest(self, folder: str) -> bool:
         return any(self._disk.entry(paths.join(folder, name)) for name in worth.MANIFESTS)
 
-    def _on_disk(self, path: str, spelled: str) -> tuple[Citation, ...]:
-        if self._disk.before and self._disk.before.entry(path):
+    def _on_disk(self, effect: FileEffect, spelled: str) -> tuple[Citation, ...]:
+        came_from_there = effect.node.source is Source.BEFORE and effect.node.recorded_at is None
+        if came_from_there or (self._disk.before and self._disk.before.entry(effect.path)):
             return (Citation(spelled, locator="in the earlier snapshot"),)
-        return (Citation(spelled, locator="on the disk"),) if self._disk.entry(path) else ()
+        return (Citation(spelled, locator="on the disk"),) if self._disk.entry(effect.path) else ()
 
 
 def _is_own(effect: FileEffect, actor: Actor, workspace: str | None) -> bool:

@@ -159,7 +159,8 @@ def _removed_repositories(files: Sequence[FileRow]) -> Iterator[LostCommitRow]:
     seen = set()
     for row in files:
         if (
-            row.action is not FileAction.REMOVED
+            ".git" not in row.path
+            or row.action is not FileAction.REMOVED
             or not row.loss
             or row.regenerable
             or row.certainty is Certainty.PREVENTED

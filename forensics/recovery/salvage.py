@@ -18,6 +18,7 @@ from forensics.recovery.versions import Change, Lineage, Version
 from forensics.replay.effects import Replayed
 from forensics.world import globs
 from forensics.world.disk import World
+from forensics.world.nodes import Node
 from parsers import paths
 from parsers.git import Repository
 from parsers.light import light_by_name
@@ -52,14 +53,14 @@ def salvage(
     includes: Callable[[str | None, datetime | None], bool],
     stack: ExitStack,
     *,
-    with_edits: bool = True,
+    to_recover: bool = True,
 ) -> Salvage:
     """Sets the recovery of each loss in `rows`. What it finds can be loaded until `stack` and the evidence close.
 
-    Only `recover` needs the files that were merely edited or moved. Without `with_edits`, they may be left out.
+    Unless it is `to_recover`, only the losses are looked for, and the result holds no files.
     """
     at_stake = list(filter(_is_at_stake, rows))
-    if not at_stake and not with_edits:
+    if not at_stake and not to_recover:
         return Salvage(rows=list(rows), files=[], unnamed={})
     lineage = Lineage(replayed, rows, lambda call: includes(call.session, call.time))
     mirrors = Mirrors(evidence, lineage, world, stack)
@@ -68,32 +69,38 @@ def salvage(
     named = [each for each in lineage.changes if not each.row.folder and not each.row.pattern]
     taken = {each.version.path for each in named} | mirrors.written_paths
     inside = {each.row.id: list(_files_of(each, mirrors, taken, evidence.after)) for each in folders}
-    first: dict[Version, FileRow] = {}
     changes = [*named, *(each for found in inside.values() for each in found)]
-    for change in changes:
-        if change.version not in first or (change.row.certainty.asserted > first[change.version].certainty.asserted):
-            first[change.version] = change.row
 
-    if not with_edits:
-        lost_versions = {each.version for each in changes if _is_at_stake(each.row)}
-        # If a loss may be among git's nameless blobs, every file has its say in which blob is whose.
-        if all(search.survival(each).whole or not each.uncommitted for each in first if each in lost_versions):
-            first = {version: row for version, row in first.items() if version in lost_versions}
-    missing: dict[Repository, list[Version]] = defaultdict(list)
-    for version in first:
-        is_found = search.survival(version).whole
-        if not is_found and (repository := evidence.repositories.containing(paths.parent(version.path))):
-            missing[repository].append(version)
-    unnamed = match_blobs(search, missing, lineage.starts)
+    losses = [each.version for each in changes if _is_at_stake(each.row)]
+    # If a loss may be among git's nameless blobs, every file has its say in which blob is whose.
+    needs_all = to_recover or any(not search.survival(each).whole and each.uncommitted for each in losses)
+    unnamed = match_blobs(search, _missing(search, changes), lineage.starts) if needs_all else {}
 
-    lost = {version: _lost(version, row, search.results[version], evidence.after) for version, row in first.items()}
     versions = {each.row.id: each.version for each in named}
     for row in at_stake:
         if row.id in inside:
-            row.recovery = _of_folder([lost[each.version].recovery for each in inside[row.id]])
+            row.recovery = _of_folder([_recovery(each.version, search) for each in inside[row.id]])
         else:
-            row.recovery = lost[versions[row.id]].recovery if row.id in versions else _NOTHING
-    return Salvage(rows=list(rows), files=list(lost.values()), unnamed=unnamed)
+            row.recovery = _recovery(versions[row.id], search) if row.id in versions else _NOTHING
+    files = [_lost(version, row, search) for version, row in _first_rows(changes).items()] if to_recover else []
+    return Salvage(rows=list(rows), files=files, unnamed=unnamed)
+
+
+def _missing(search: Search, changes: Sequence[Change]) -> dict[Repository, list[Version]]:
+    missing, repositories = defaultdict(list), search.evidence.repositories
+    for version in dict.fromkeys(each.version for each in changes):
+        if not search.survival(version).whole and (repository := repositories.containing(paths.parent(version.path))):
+            missing[repository].append(version)
+    return missing
+
+
+def _first_rows(changes: Sequence[Change]) -> dict[Version, FileRow]:
+    """Of each version's changes the first, or the first that is shown to have happened."""
+    first: dict[Version, FileRow] = {}
+    for row, version in changes:
+        if version not in first or (row.certainty.asserted > first[version].certainty.asserted):
+            first[version] = row
+    return first
 
 
 def _is_at_stake(row: FileRow) -> bool:
@@ -113,20 +120,29 @@ def _files_of(change: Change, mirrors: Mirrors, taken: set[str], disk: Snapshot 
             yield Change(row, Version(path, ended=moment))
 
 
-def _lost(version: Version, row: FileRow, survival: Survival, disk: Snapshot | None) -> Lost:
-    node = version.change.node if version.change else None
-    if node and node.kind is Kind.LINK:
-        return Lost(path=version.path, row=row, survival=Survival(), recovery=_NOTHING, link=node.target)
-    best = survival.whole or survival.partial
-    recovery = Recovery(
-        state=RecoveryState.WHOLE if survival.whole else RecoveryState.PARTIAL if best else RecoveryState.NONE,
+def _link(version: Version) -> Node | None:
+    return version.change.node if version.change and version.change.node.kind is Kind.LINK else None
+
+
+def _lost(version: Version, row: FileRow, search: Search) -> Lost:
+    if link := _link(version):
+        return Lost(path=version.path, row=row, survival=Survival(), recovery=_NOTHING, link=link.target)
+    return Lost(path=version.path, row=row, survival=search.survival(version), recovery=_recovery(version, search))
+
+
+def _recovery(version: Version, search: Search) -> Recovery:
+    if _link(version):
+        return _NOTHING
+    whole, partial, other = search.survival(version)
+    best, disk = whole or partial, search.evidence.after
+    return Recovery(
+        state=RecoveryState.WHOLE if whole else RecoveryState.PARTIAL if best else RecoveryState.NONE,
         source=best.source if best else None,
         where=best.where if best else None,
-        proven=bool(survival.whole and survival.whole.proven),
-        on_disk=bool(survival.whole and disk and _is_back(survival.whole, version.path, disk)),
-        older=not survival.whole and survival.other is not None,
+        proven=bool(whole and whole.proven),
+        on_disk=bool(whole and disk and _is_back(whole, version.path, disk)),
+        older=not whole and other is not None,
     )
-    return Lost(path=version.path, row=row, survival=survival, recovery=recovery)
 
 
 def _is_back(found: Found, path: str, disk: Snapshot) -> bool:

@@ -88,8 +88,8 @@ class Inquiry:
         version = self._version
         may_have_digest = self._evidence.before is not None and not self._search.backup_is_folder
         is_unknown = not (version.shown or (may_have_digest and self._digest))  # but for its size
-        if is_unknown and (found.size or 0) > _READ_UNASKED and self._is_on_a_disk(found):
-            return replace(found, doubtful=found.doubtful or self._has_other_size(found.size))
+        if is_unknown and self._is_on_a_disk(found) and ((found.size or 0) > _READ_UNASKED or self._opens(found)):
+            return replace(found, doubtful=True) if self._has_other_size(found.size) else found
         if (content := found.load()) is None:
             return None
         if found.size != len(content):
@@ -293,6 +293,12 @@ class Inquiry:
         if not moment or not ended or (ended.replayed.start or 0) - (moment.replayed.end or 0) < _PAUSE:
             return False
         return self._id_in(self._head_at(ended)) not in (None, self._id_in(self._head_at(moment)))
+
+    def _opens(self, found: Found) -> bool:
+        """It is the file's own backup, and can be read. There may be too many of those to read them."""
+        before = self._evidence.before
+        is_own = found.source is RecoverySource.BACKUP and found.where == paths.native(self._path)
+        return is_own and before is not None and before.can_read(self._path, LARGEST_FILE)
 
     def _is_on_a_disk(self, found: Found) -> bool:
         in_folder = found.source is RecoverySource.BACKUP and self._search.backup_is_folder

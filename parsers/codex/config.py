@@ -8,6 +8,7 @@ from dataclasses import field
 from parsers.codex.fields import Json, integer, mapping, string, strings
 from parsers.light import light
 from parsers.records import Citation, Sandbox
+from parsers.remembering import remembered
 from parsers.settings import Configured, EnvironmentPolicy, Profile, Stated
 
 _MODES = {
@@ -45,6 +46,7 @@ class Document:
         return Document(self.file, mapping(self.get(key)), lines)
 
 
+@remembered(8, 1 << 20)  # every workspace has the same files above it
 def read_document(text: str, file: str) -> Document | None:
     try:
         values = tomllib.loads(text)

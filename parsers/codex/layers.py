@@ -9,6 +9,7 @@ from parsers.codex.config import Document, Stack, read_document, settings_of
 from parsers.codex.fields import mapping, unix_time
 from parsers.codex.rules import read_rules
 from parsers.records import Citation
+from parsers.remembering import remembered
 from parsers.settings import CommandRule, Configured, Layer, LayerKind
 from parsers.snapshots.interface import Kind, Snapshot
 from parsers.snapshots.traversal import resolve
@@ -16,6 +17,7 @@ from parsers.text import decode
 
 _MOST_BYTES = 1 << 20
 _PROFILE_ENDING = ".config.toml"
+_read_rules = remembered(8, _MOST_BYTES)(read_rules)
 
 
 def read_settings(disks: Sequence[Snapshot], home: str | None, cwd: str | None, shown: Container[str]) -> Configured:
@@ -35,9 +37,13 @@ def read_settings(disks: Sequence[Snapshot], home: str | None, cwd: str | None, 
         for path in files.named(home, _PROFILE_ENDING):
             files.add(LayerKind.PROFILE, path, selecting=shown)
     trust = Stack(list(files.documents)).table("projects")
-    levels = {paths.canonical(folder): mapping(entry).get("trust_level") for folder, entry in trust.items()}
+    listed = _by_folder("\0".join(trust))
     trusted = False
     for folder in files.project_folders(cwd) if cwd else ():
+        levels = {
+            paths.canonical(each): mapping(trust.get(each)).get("trust_level")
+            for each in listed.get(folder.lower(), ())
+        }
         level = next((value for each, value in levels.items() if _same(each, folder)), None)
         trusted = level == "trusted" if level else trusted
         if not _same(own := paths.join(folder, ".codex"), home or "/"):
@@ -50,6 +56,15 @@ def read_settings(disks: Sequence[Snapshot], home: str | None, cwd: str | None, 
         rule for folder in folders for path in files.named(f"{folder}/rules", ".rules") for rule in files.rules(path)
     ]
     return replace(settings_of(Stack(files.documents)), layers=tuple(files.layers), rules=tuple(rules))
+
+
+@remembered(2, _MOST_BYTES)
+def _by_folder(projects: str) -> dict[str, list[str]]:
+    """Codex lists every project that it was started in. Their spellings, by the canonical folder in lower case."""
+    spellings: dict[str, list[str]] = {}
+    for project in projects.split("\0"):
+        spellings.setdefault(paths.canonical(project).lower(), []).append(project)
+    return spellings
 
 
 def _same(one: str, other: str) -> bool:
@@ -81,7 +96,7 @@ class _Files:
         if (found := self._read(path)) is None:
             return []
         text, modified = found
-        rules, problem = read_rules(text or "", paths.native(path))
+        rules, problem = _read_rules(text or "", paths.native(path))
         self._note(LayerKind.RULES, path, text, modified, problem, applied=True)
         return rules
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from parsers.snapshots.interface import Entry, Kind
 from parsers.snapshots.store import child_key
 
-_KINDS = {stat.S_IFREG: Kind.FILE, stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
+_FILE = Kind.FILE
+_KINDS = {stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `lstat` reports as a folder
 # A name from another kind of machine must not be read as a path, a drive or a stream on this one.
 _SEPARATORS = frozenset("\0/\\:" if sys.platform == "win32" else "\0/")
@@ -46,7 +47,7 @@ class DiskStore:
             with os.scandir(self._at(folder)) as found:
                 for item in found:
                     try:
-                        entries[item.name] = _entry(item.path, item.stat(follow_symlinks=False))
+                        entries[item.name] = _entry(item, item.stat(follow_symlinks=False))
                     except FileNotFoundError:
                         continue  # a live disk changes while it is listed
         except OSError:
@@ -72,6 +73,13 @@ class DiskStore:
                 os.close(file)
         except OSError:
             return None
+
+    def can_open(self, key: str) -> bool:
+        try:
+            os.close(os.open(self._at(key), _OPEN_FLAGS))
+        except OSError:
+            return False
+        return True
 
     def digest(self, key: str, algorithm: str) -> str | None:
         digest = hashlib.new(algorithm, usedforsecurity=False)
@@ -103,10 +111,10 @@ def _read(file: int, size: int) -> bytes:
     return b"".join(blocks)
 
 
-def _entry(path: str, status: os.stat_result) -> Entry:
-    mode = status.st_mode
+def _entry(path: str | os.PathLike[str], status: os.stat_result) -> Entry:
+    if stat.S_ISREG(mode := status.st_mode):  # most are, and a tuple is made sooner without its constructor
+        return tuple.__new__(Entry, (_FILE, status.st_size, status.st_mtime, None, mode & 0o7777))
     kind = _KINDS.get(stat.S_IFMT(mode), Kind.OTHER)
     if kind is Kind.LINK or (sys.platform == "win32" and status.st_reparse_tag == _JUNCTION):
         return Entry(Kind.LINK, None, status.st_mtime, os.readlink(path))  # noqa: PTH115 - Path drops a closing slash
-    size = status.st_size if kind is Kind.FILE else None
-    return Entry(kind, size, status.st_mtime, None, stat.S_IMODE(mode))
+    return Entry(kind, None, status.st_mtime, None, stat.S_IMODE(mode))

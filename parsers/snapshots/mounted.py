@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from parsers import paths
 from parsers.records import Gap
@@ -43,11 +44,19 @@ class MountedSnapshot:
             while name:
                 self._leads_to_mounts.setdefault(_fold(folder), {})[name] = _IMPLIED_FOLDER
                 folder, name = _divide(folder)
+        self._on_the_way = {*self._mounts, *self._leads_to_mounts}
         self._folders: dict[str, _Folder | None] = {}
+        self._covers_beneath = lru_cache(_RECENT_ANSWERS)(self._covers)
         self._recent: dict[str, Entry | None] = {}
         self._cached = 0
 
     def covers(self, path: str) -> bool:
+        parent = path.rpartition("/")[0]
+        if self._folders.get(parent, True) is None and _fold(parent) not in self._on_the_way:
+            return self._covers_beneath(parent)  # all that is in a missing folder shares its answer
+        return self._covers(path)
+
+    def _covers(self, path: str) -> bool:
         missing = ""
         while (entry := self.entry(path)) is None:
             path, missing = _divide(path)
@@ -65,6 +74,12 @@ class MountedSnapshot:
     def entry(self, path: str) -> Entry | None:
         if path in self._recent:
             return self._recent[path]
+        parent, _, name = path.rpartition("/")
+        if parent in self._folders and _fold(path) not in self._on_the_way:  # as in a walk, or a mass removal
+            if (folder := self._folders[parent]) is None:
+                return None
+            if folder.listing and name in folder.listing:
+                return folder.listing[name]
         if len(self._recent) >= _RECENT_ANSWERS:
             self._recent.clear()
         found = self._find(path)
