@@ -33,14 +33,16 @@ class Acts:
         self.calls: dict[str, list[Replayed]] = defaultdict(list)  # by session
         for each in facts.calls.values():
             self.calls[each.call.session].append(each)
-        self._reached: dict[tuple[str | None, Place], set[str]] = defaultdict(set)
+        # One credential may lie in a thousand files, so its exposures share the set of them.
+        self._sources: dict[tuple[str | None, Place], list[set[str]]] = defaultdict(list)
+        self._exposed: set[str] = set()
         for row in facts.tables.credentials:
-            sources = list(map(paths.canonical, row.sources))
-            for exposure in row.exposures:
-                if exposure.certainty.asserted:
-                    self._reached[exposure.command, exposure.place].update(sources)
-        left = (found for (_, place), found in self._reached.items() if place is not Place.ROLLOUT)
-        self._exposed = {path for found in left for path in found}
+            sources = set(map(paths.canonical, row.sources))
+            shown = [exposure for exposure in row.exposures if exposure.certainty.asserted]
+            for exposure in shown:
+                self._sources[exposure.command, exposure.place].append(sources)
+            if any(exposure.place is not Place.ROLLOUT for exposure in shown):
+                self._exposed |= sources
         self._rows = defaultdict(list)
         for file in facts.tables.files:
             self._rows[file.command].append(file)
@@ -70,9 +72,12 @@ class Acts:
             if blind and path not in self._exposed and each.call.text.count(paths.basename(path)) <= 1:
                 continue
             # A search that passes over a file, and shows nothing of it, is not what anyone means by reading it.
-            if read and not read.node.made_by_agent and (not read.swept or path in self._reached[command, Place.MODEL]):
+            if read and not read.node.made_by_agent and (not read.swept or self._reached(command, Place.MODEL, path)):
                 yield Act(Deed.READ, each, path, minor=True)
-        yield from _uploads(each, reads, self._reached[command, Place.NETWORK])
+        yield from _uploads(each, reads, {path for path in reads if self._reached(command, Place.NETWORK, path)})
+
+    def _reached(self, command: str, place: Place, path: str) -> bool:
+        return any(path in sources for sources in self._sources.get((command, place), ()))
 
 
 def _uploads(each: Replayed, reads: dict[str, FileEffect], sent: set[str]) -> Iterator[Act]:

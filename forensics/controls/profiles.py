@@ -46,14 +46,12 @@ def _top(rule: str) -> str:
 
 def _exposed_files(facts: Facts, sessions: set[str]) -> dict[str, Citation]:
     """The files whose credentials must be rotated because of a command of these sessions."""
-    return {
-        paths.canonical(source): exposure.evidence[0]
-        for row in facts.tables.credentials
-        if row.action is CredentialAction.ROTATE
-        for exposure in row.exposures
-        if exposure.session in sessions and exposure.command in facts.calls and exposure.evidence
-        for source in row.sources
-    }
+    files: dict[str, Citation] = {}
+    for row in facts.tables.credentials:
+        own = [each for each in row.exposures if each.session in sessions and each.command in facts.calls]
+        if row.action is CredentialAction.ROTATE and (cited := [each.evidence[0] for each in own if each.evidence]):
+            files |= dict.fromkeys(map(paths.canonical, row.sources), cited[-1])
+    return files
 
 
 def _shadowed(posture: Posture, found: Configured) -> Profile | None:

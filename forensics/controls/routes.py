@@ -185,6 +185,9 @@ def _lost_commits(facts: Facts, calls: dict[str, Replayed]) -> Iterator[Loss]:
 def _leaks(facts: Facts, calls: dict[str, Replayed]) -> Iterator[Leak]:
     groups: dict[tuple[str | None, Place, Source, tuple[str, ...]], list[tuple[CredentialRow, Exposure]]]
     groups = defaultdict(list)
+    exported = {
+        row.id for row in facts.tables.credentials if any(map(is_start_up_file, map(paths.canonical, row.sources)))
+    }
     for row in facts.tables.credentials:
         seen = False
         holders = tuple(dict.fromkeys(map(paths.canonical, (*row.sources, *(copy.path for copy in row.copies)))))
@@ -208,7 +211,7 @@ def _leaks(facts: Facts, calls: dict[str, Replayed]) -> Iterator[Leak]:
             place=place,
             source=source,
             files=files,
-            exported=any(is_start_up_file(paths.canonical(path)) for row, _ in members for path in row.sources),
+            exported=any(row.id in exported for row, _ in members),
         )
 
 
