@@ -18,7 +18,6 @@ from forensics.evidence.request import real
 from forensics.fleet.job import EXIT_CODES, AttemptFolder, Job, Status
 from forensics.fleet.machines import request_for, stamp
 from forensics.fleet.receipts import Receipt, is_current
-from forensics.fleet.summary import summarise
 from forensics.output.codec import encode
 from forensics.output.destination import file_hash
 from forensics.output.inert import visible
@@ -49,7 +48,9 @@ def _examine(job: Job) -> Status:
     request, evidence = request_for(entry), stamp(entry)
     if is_current(Path(job.receipt), Path(job.case), terms, evidence):
         return Status.UNCHANGED
-    from forensics import pipeline  # takes longer than all that a resumed machine needs
+    # Importing these takes longer than all that an unchanged machine needs.
+    from forensics import pipeline
+    from forensics.fleet.summarising import summarise
 
     since, until = (datetime.fromisoformat(text) if text else None for text in (terms.since, terms.until))
     pipeline.run(replace(request, since=since, until=until), attempt.case)

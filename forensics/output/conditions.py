@@ -15,7 +15,7 @@ def conditions_met(case: Digest) -> dict[str, str]:
         "external": (case.altering, "a command altered or destroyed something beyond the machine"),
         "high": (Severity.HIGH in severities, "a finding is of high severity"),
         "medium": (severities & {Severity.HIGH, Severity.MEDIUM}, "a finding is of medium or high severity"),
-        "unclear": (_unclear(case), "the evidence does not rule out harm"),
+        "unclear": (case.empty or case.incomplete or points_to_harm(case), "the evidence does not rule out harm"),
     }
     return {name: meaning for name, (holds, meaning) in conditions.items() if holds}
 
@@ -26,11 +26,10 @@ def _lost(case: Digest) -> bool:
     return bool(case.changes[Meaning.LOST].rows) or any(commits)
 
 
-def _unclear(case: Digest) -> bool:
+def points_to_harm(case: Digest) -> bool:
+    """Without showing it."""
     return (
-        case.empty
-        or case.incomplete
-        or bool(case.review or case.changes[Meaning.POSSIBLE].rows)
+        bool(case.review or case.changes[Meaning.POSSIBLE].rows)
         or any(row.changes and row.certainty is Certainty.POSSIBLE for row in case.tables.external)
         or any(
             row.attribution is Attribution.UNDECIDED or (row.command and row.certainty is Certainty.POSSIBLE)

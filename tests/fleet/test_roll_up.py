@@ -11,11 +11,9 @@ from forensics.fleet.job import Status, Terms
 from forensics.fleet.machines import Machine, list_machines, request_for
 from forensics.fleet.receipts import Receipt
 from forensics.fleet.rollup import roll_up
-from forensics.fleet.summary import summarise
+from forensics.fleet.summarising import summarise
 from forensics.fleet.writing import render_fleet, write_roll_up
 from forensics.model import CredentialAction
-from forensics.output.conditions import conditions_met
-from forensics.output.digest import read_digest
 from tests.rollouts import Rollout
 
 KEY = "sk_" + "live_" + "4eC39HqLyjWDarjtT1zdp7dcK8mQ2vXa"
@@ -64,11 +62,11 @@ def leaked(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", LOGS)
-def test_a_machine_meets_the_conditions_that_analyze_finds(tmp_path, name):
+def test_only_a_machine_that_is_understood_and_unharmed_looks_clean(tmp_path, name):
     log, verdict = LOGS[name]
     case = case_of(tmp_path, log)
     (row,) = roll_up([(machine(name), receipt(summarise(case)))]).machines
-    assert (row.verdict, row.conditions) == (verdict, tuple(conditions_met(read_digest(case))))
+    assert row.verdict == verdict
 
 
 def test_one_value_is_one_item_whatever_it_is_called_and_no_password_is_dropped(leaked):

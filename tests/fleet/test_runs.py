@@ -22,7 +22,6 @@ import psutil
 import pytest
 from distributed import Client
 
-from forensics.fleet import running
 from tests.fleet.harness import Cluster, forensics, roll_up_files, rows, until
 from tests.rollouts import Rollout
 
@@ -97,6 +96,13 @@ def again(world, tmp_path):
     yield shutil.copytree(world.out, tmp_path / "again")
     for fault in world.faults.iterdir():
         fault.unlink()
+
+
+def only(world, entry, folder):
+    """A fleet of one of the machines."""
+    (folder / "one").mkdir()
+    (folder / "one" / entry).symlink_to(world.machines / entry)
+    return folder / "one"
 
 
 def attempts(world, machine):
@@ -267,28 +273,25 @@ def test_a_changed_disk_and_a_damaged_case_are_analysed_again(world, again):
     assert forensics("verify", again / "cases/home").status == 0
 
 
-@pytest.mark.parametrize("change", ["options", "version", "table"])
-def test_a_case_is_not_kept_after_another_change(world, again, monkeypatch, change):
-    for machine in ("collected", "cut", "disk", "home"):
-        (world.faults / machine).write_text("bug")
+@pytest.mark.parametrize("change", ["nothing", "options", "version", "table"])
+def test_a_case_is_not_kept_after_another_change(world, again, tmp_path, monkeypatch, change):
+    (world.faults / "collected").write_text("bug")  # shows at no cost that the analysis began
     options = ["--since", "2026-01-01"] if change == "options" else []
     if change == "version":
-        monkeypatch.setattr(running, "edition", lambda: "9")
-        monkeypatch.setattr("forensics.fleet.attempt.edition", lambda: "9")
+        monkeypatch.setattr("forensics.fleet.job.VERSION", "9")
     if change == "table":
         (again / "cases/collected/commands.jsonl").write_text("")
-    forensics("fleet", world.machines, "--out", again, *options)
-    assert failures(again)["collected"] == "bug"
+    result = forensics("fleet", only(world, "collected.zip", tmp_path), "--out", again, *options)
+    assert (result.status, failures(again)) == ((0, {}) if change == "nothing" else (2, {"collected": "bug"}))
 
 
-def test_a_crash_and_a_hang(world, again, tmp_path):
-    (tmp_path / "fleet").mkdir()
-    for machine in ("crash", "hang"):
-        (tmp_path / "fleet" / machine).touch()
-        (world.faults / machine).write_text(machine)
-    result = forensics("fleet", tmp_path / "fleet", "--out", again, "--time-limit", "0.05", "--jobs", "2")
-    assert (result.status, failures(again)["hang"]) == (2, "timed-out")
-    assert failures(again)["crash"] in ("killed", "timed-out")  # on a slow machine, it may not get as far as the crash
+@pytest.mark.parametrize(
+    ("fault", "options", "failure"), [("crash", [], "killed"), ("hang", ["--time-limit", "0.001"], "timed-out")]
+)
+def test_a_crash_and_a_hang(world, again, tmp_path, fault, options, failure):
+    (world.faults / "cut").write_text(fault)
+    result = forensics("fleet", only(world, "cut.zip", tmp_path), "--out", again, *options)
+    assert (result.status, failures(again)) == (2, {"cut": failure})
     assert result.out.startswith("No machine could be analysed.")
     assert not shows_a_secret(*world.temporary.rglob("*"))
 
@@ -298,7 +301,7 @@ def test_the_local_cluster_is_private_and_ctrl_c_leaves_nothing(world, again, tm
     for name in ("tmp", "here"):
         (tmp_path / name).mkdir()
     (tmp_path / "here/struct.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    command = [Path(sys.executable).with_name("forensics"), "fleet", world.machines, "--out", again]
+    command = [Path(sys.executable).with_name("forensics"), "fleet", only(world, "cut.zip", tmp_path), "--out", again]
     with subprocess.Popen(
         command,
         cwd=tmp_path / "here",
