@@ -10,7 +10,8 @@ from pathlib import Path
 
 from forensics.errors import ForensicsError
 from forensics.evidence.spool import private_folder
-from forensics.fleet.job import EXIT_CODES, INSTALLED_IN, AttemptFolder, Job, Status, edition
+from forensics.fleet.job import EXIT_CODES, AttemptFolder, Job, Status
+from forensics.release import INSTALLED_IN, edition
 from parsers.room import is_full
 
 _BOOTSTRAP = (

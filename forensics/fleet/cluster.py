@@ -14,7 +14,7 @@ from distributed.system import MEMORY_LIMIT
 from forensics.errors import ForensicsError
 from forensics.evidence.spool import private_folder
 from forensics.fleet.attempt import introduce
-from forensics.fleet.job import edition
+from forensics.release import edition
 
 _MEMORY_PER_JOB = 1 << 30
 _LOOPBACK = "127.0.0.1"
@@ -27,6 +27,7 @@ _LOCAL_SETTINGS: dict[str, object] = {
     "distributed.scheduler.idle-timeout": None,
     "distributed.worker.lifetime.duration": None,
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
 }
 
 

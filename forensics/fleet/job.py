@@ -1,15 +1,9 @@
 """All that crosses the scheduler: a job of paths and times one way, and one word back."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
-
-from forensics.release import VERSION
-
-INSTALLED_IN = Path(__file__).parents[2]
-_PACKAGES = ("forensics", "parsers", "report_templates")
 
 
 class Status(StrEnum):
@@ -66,13 +60,3 @@ class AttemptFolder:
         self.case = path / "case"
         self.receipt = path / "receipt.json"
         self.failure = path / "failure.txt"
-
-
-def edition() -> str:
-    """The version, and a hash of the code: installs from a clone differ under one version number."""
-    digest = hashlib.sha256()
-    files = (file for package in _PACKAGES for file in (INSTALLED_IN / package).rglob("[!.]*"))
-    for file in sorted(files, key=Path.as_posix):
-        if "__pycache__" not in file.parts and file.is_file():
-            digest.update(hashlib.sha256(file.read_bytes()).digest())
-    return f"{VERSION}+{digest.hexdigest()[:12]}"

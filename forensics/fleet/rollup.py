@@ -61,7 +61,7 @@ class MachineHolding(Holding):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Item:
-    """One credential, if it has a fingerprint. Otherwise those of one kind and name, which may or may not differ."""
+    """One credential, if it has a fingerprint. Otherwise those of one title and name, which may or may not differ."""
 
     id: str
     action: CredentialAction
@@ -176,7 +176,7 @@ class _Checklist:
         elif held.action is CredentialAction.NONE:
             return
         else:
-            key = row_id("group", held.action, credential.kind, held.name)
+            key = row_id("group", held.action, credential.kind, credential.title, held.name)
         members = {field.name: getattr(held, field.name) for field in fields(held)}
         self._holdings[key].append(MachineHolding(machine=machine, **members))
         # One machine may know a value's provider by its name, where another knows only that it is a secret.

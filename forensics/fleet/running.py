@@ -10,12 +10,13 @@ from forensics.evidence import OnProgress, Request, refuse_inside_evidence
 from forensics.evidence.request import checked, real
 from forensics.fleet.cluster import Workers, connect
 from forensics.fleet.dispatch import Dispatcher
-from forensics.fleet.job import AttemptFolder, Job, Status, Terms, edition
+from forensics.fleet.job import AttemptFolder, Job, Status, Terms
 from forensics.fleet.machines import Machine, list_machines
 from forensics.fleet.receipts import read_receipt
 from forensics.fleet.rollup import RollUp, roll_up
 from forensics.fleet.store import Store, open_store
 from forensics.fleet.writing import write_roll_up
+from forensics.release import edition
 
 _STAGE = "Analysing machines"
 

@@ -6,7 +6,7 @@ So an attempt that died halfway, or that lives on where the scheduler cannot see
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -16,8 +16,8 @@ import orjson
 
 from forensics.errors import ForensicsError
 from forensics.fleet.job import AttemptFolder, Status
-from forensics.fleet.machines import CLUTTER, Machine
-from forensics.output.destination import check_destination, file_hash, staged
+from forensics.fleet.machines import Machine
+from forensics.output.destination import CLUTTER, check_destination, edited_name, file_hash, staged
 
 MANIFEST = "fleet.json"
 _LOCK = ".fleet-lock"
@@ -63,7 +63,7 @@ class Store:
         for new in sorted(folder.iterdir(), key=lambda file: file.name == MANIFEST):
             old = self.out / new.name
             if old.exists() and file_hash(old) not in (written.get(old.name), file_hash(new)):  # a ticked checklist
-                old.rename(_first_free(old.with_stem(f"{old.stem}.edited-{number}") for number in count(1)))
+                old.rename(edited_name(old))
             new.chmod(0o600)
             new.replace(old)
 
@@ -71,7 +71,8 @@ class Store:
         try:
             check_destination(place)
         except ForensicsError:  # it may hold a person's notes
-            _move(place, _first_free(self.out / "damaged" / f"{place.name}-{number}" for number in count(1)))
+            names = (self.out / "damaged" / f"{place.name}-{number}" for number in count(1))
+            _move(place, next(name for name in names if not os.path.lexists(name)))
         if not place.exists():
             _move(new, place)
             return
@@ -108,7 +109,3 @@ def open_store(out: Path) -> Iterator[Store]:
 def _move(source: Path, target: Path) -> None:
     target.parent.mkdir(mode=0o700, exist_ok=True)
     source.replace(target)
-
-
-def _first_free(paths: Iterable[Path]) -> Path:
-    return next(path for path in paths if not os.path.lexists(path))

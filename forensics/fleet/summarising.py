@@ -38,7 +38,8 @@ def summarise(folder: Path) -> Summary:
 
 
 def _paths(changes: Changes) -> int:
-    return len({(row.path, row.pattern) for row in changes.rows})
+    """As the case counts them. Files that only a pattern names count as one."""
+    return max(changes.extent.files + changes.extent.folders, bool(changes))
 
 
 def _credential(row: CredentialRow) -> Credential:

@@ -12,7 +12,7 @@ THIRD_PARTIES = (Place.NETWORK, Place.REMOTE)
 class Counts:
     rotate: int  # credentials
     review: int
-    lost: int  # files, folders and patterns
+    lost: int  # files, and folders in which none is named
     possibly_lost: int
     lost_commits: int
     external: int  # commands that altered or destroyed something beyond the machine

@@ -19,7 +19,8 @@ from parsers.room import is_full
 
 _WORK = ".forensics-writing"
 _SHARING_VIOLATION = 32  # Windows cannot rename a file that a spreadsheet has open
-_IGNORED = {_WORK, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
+CLUTTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"})
+_IGNORED = {_WORK, *CLUTTER}
 
 
 def check_destination(out: Path) -> None:
@@ -55,7 +56,7 @@ def staged(out: Path) -> Iterator[Path]:
             new.mkdir(mode=0o700)
             yield new
             for file in new.iterdir():
-                _make_private_and_durable(file)
+                make_private_and_durable(file)
             if exists:
                 _exchange(out, work)
             else:
@@ -78,7 +79,7 @@ def file_hash(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _make_private_and_durable(file: Path) -> None:
+def make_private_and_durable(file: Path) -> None:
     file.chmod(0o600)
     with file.open("r+b") as stream:
         os.fsync(stream.fileno())
@@ -94,14 +95,14 @@ def _exchange(out: Path, work: Path) -> None:
         if file.name == MANIFEST or (file.is_file() and file_hash(file) == written.get(file.name)):
             file.rename(work / "old" / file.name)
         else:  # a ticked checklist, a report that someone has filled in
-            kept = _free_name(file)
+            kept = edited_name(file)
             (work / "edited" / file.name).write_text(kept.name, encoding="utf-8")  # so that this too can be undone
             file.rename(kept)
     for name in arriving:
         (work / "new" / name).rename(out / name)
 
 
-def _free_name(file: Path) -> Path:
+def edited_name(file: Path) -> Path:
     names = (file.with_name(f"{file.stem}.edited-{number}{file.suffix}") for number in count(1))
     return next(name for name in names if not os.path.lexists(name))
 

@@ -18,10 +18,10 @@ from forensics.output.codec import decode, encode
 from forensics.output.manifest import TOOL
 from forensics.parts.planning import Piece
 from forensics.parts.work import Part, Summary, size_class
+from forensics.release import edition
 
 _SUMMARY = "part.json"
 _DAYS_KEPT = 30
-_PACKAGES = ("forensics", "parsers")
 
 
 class Cache:
@@ -35,7 +35,7 @@ class Cache:
         inputs = [path.absolute() for path in request.evidence], request.root, request.maps, homes
         self._folder = top / _hashed(ascii(inputs).encode())
         options = request.since, request.until, request.sessions, size_class(site), sys.version, time.tzname
-        self._conditions = ascii(options).encode() + _source_hash() if self._usable else b""
+        self._conditions = ascii((options, edition())).encode() if self._usable else b""
 
     def candidates(self, pieces: Sequence[Piece]) -> Iterator[tuple[list[Piece], Path, Summary]]:
         """The kept parts that this version made with these options, from pieces that all seem unchanged."""
@@ -76,12 +76,3 @@ class Cache:
 
 def _hashed(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
-
-
-def _source_hash() -> bytes:
-    """A version number does not change with every change."""
-    top, digest = Path(__file__).parents[2], hashlib.sha256()
-    for file in sorted(file for package in _PACKAGES for file in (top / package).rglob("*.*")):
-        if file.is_file() and "__pycache__" not in file.parts:
-            digest.update(file.read_bytes())
-    return digest.digest()

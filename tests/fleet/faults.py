@@ -34,6 +34,8 @@ def run(request, out):
     time.sleep(60)
 
 
+sys.modules.update(numpy=None, pandas=None)  # the extra lacks them, and Dask would take a second to import them
+
 if "forensics.fleet.examine" in " ".join(sys.orig_argv):
     for name in (Path(json.loads(sys.orig_argv[-1])["entry"]).stem, str(os.getppid())):
         if (file := Path(os.environ["FAULTS"], name)).exists():

@@ -19,6 +19,7 @@ ROLL_UP = [
     *(f"{table}.jsonl" for table in ("machines", "credentials", "settings", "findings")),
 ]
 _ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+_IDLING = {"DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s", "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
 _RECORD_TRAFFIC = """
 import os
 from distributed.comm import tcp
@@ -93,7 +94,7 @@ class Cluster:
     def _start(self, program, *options):
         command = [Path(sys.executable).with_name("dask"), program, *_ON_LOOPBACK, "--scheduler-file", self._file]
         with self.log.open("ab") as log:
-            environment = os.environ | {"TRAFFIC": str(self.traffic)}
+            environment = os.environ | _IDLING | {"TRAFFIC": str(self.traffic)}
             process = subprocess.Popen([*command, *options], stdout=log, stderr=log, cwd=self.folder, env=environment)
         self.processes.append(process)
         return process

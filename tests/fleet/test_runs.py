@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -22,6 +23,8 @@ import psutil
 import pytest
 from distributed import Client
 
+from forensics.fleet.receipts import is_current, read_receipt
+from forensics.release import edition
 from tests.fleet.harness import Cluster, forensics, roll_up_files, rows, until
 from tests.rollouts import Rollout
 
@@ -178,16 +181,51 @@ def test_a_worker_that_is_ended_midway_changes_nothing(world, cluster, again, tm
     assert not (out / ".work").exists()
 
 
-def test_an_input_that_kills_workers_spares_its_neighbours(world, cluster, again):
+def test_resuming_keeps_cases_and_ticks(world, cluster, again):
+    for checklist in (again / "checklist.md", again / "cases/disk/checklist.md"):
+        checklist.write_text("ticked")
+    options = "--scheduler", cluster.address, "--json", "--fail-on", "leak", "--fail-on", "external"
+    result = forensics("fleet", world.machines, "--out", again, *options)
+    assert (result.status, json.loads(result.out)["unchanged"]) == (1, 3)
+    assert result.err.endswith("forensics: --fail-on leak: it holds on 2 of 4 machines\n")
+    assert roll_up_files(again) == roll_up_files(world.out)
+    assert (again / "checklist.edited-1.md").read_text() == (again / "cases/disk/checklist.md").read_text() == "ticked"
+
+
+def test_a_case_is_not_kept_for_other_terms_or_with_a_changed_table(again):
+    file, case = again / ".receipts/collected.json", again / "cases/collected"
+    kept = read_receipt(file)
+    changes = {}, {"since": "2026-01-01"}, {"until": "2026-01-01"}, {"edition": "9"}
+    current = [is_current(file, case, replace(kept.terms, **change), kept.evidence) for change in changes]
+    assert (current, kept.terms.edition) == ([True, False, False, False], edition())
+    (case / "commands.jsonl").write_text("")
+    assert not is_current(file, case, kept.terms, kept.evidence)
+
+
+@pytest.mark.parametrize(
+    ("fault", "options", "failure"), [("crash", [], "killed"), ("hang", ["--time-limit", "0.001"], "timed-out")]
+)
+def test_a_crash_and_a_hang(world, cluster, again, tmp_path, fault, options, failure):
+    (world.faults / "cut").write_text(fault)
+    one = only(world, "cut.zip", tmp_path)
+    result = forensics("fleet", one, "--out", again, "--scheduler", cluster.address, *options)
+    assert (result.status, failures(again)) == (2, {"cut": failure})
+    assert fault == "hang" or len(attempts(world, "cut")) == 3
+    assert result.out.startswith("No machine could be analysed.")
+    assert not shows_a_secret(*world.temporary.rglob("*"))
+
+
+def test_an_input_that_kills_workers_spares_its_neighbours(world, cluster, again, monkeypatch):
     """The neighbour is on the same worker when that dies. No secret reaches the scheduler, even from a bug."""
     cluster.mortal.kill()
     until(lambda: list(cluster.client.nthreads().values()) == [2])
+    monkeypatch.setattr("forensics.fleet.dispatch.ATTEMPTS", 2)  # each costs a new worker
     for machine, fault in {"collected": "hang-once", "cut": "kill-worker", "home": "bug"}.items():
         (world.faults / machine).write_text(fault)
         (again / f".receipts/{machine}.json").unlink(missing_ok=True)
     result = forensics("fleet", world.machines, "--out", again, "--scheduler", cluster.address)
     assert (result.status, failures(again)) == (3, {"cut": "killed", "home": "bug"})
-    assert len({worker for _, worker in attempts(world, "cut")}) == 3
+    assert len({worker for _, worker in attempts(world, "cut")}) == 2
     assert "ValueError" in (again / "failures/home.txt").read_text()
     assert str(world.machines / "home").encode() in cluster.traffic.read_bytes()
     assert not shows_a_secret(cluster.traffic, cluster.log, *again.rglob("*"))
@@ -247,16 +285,6 @@ def test_a_scheduler_that_cannot_be_reached(world, tmp_path):
     assert result.err.startswith(f"forensics: The scheduler at {address} cannot be reached")
 
 
-def test_resuming_keeps_cases_and_ticks(world, again):
-    for checklist in (again / "checklist.md", again / "cases/disk/checklist.md"):
-        checklist.write_text("ticked")
-    result = forensics("fleet", world.machines, "--out", again, "--json", "--fail-on", "leak", "--fail-on", "external")
-    assert (result.status, json.loads(result.out)["unchanged"]) == (1, 3)
-    assert result.err.endswith("forensics: --fail-on leak: it holds on 2 of 4 machines\n")
-    assert roll_up_files(again) == roll_up_files(world.out)
-    assert (again / "checklist.edited-1.md").read_text() == (again / "cases/disk/checklist.md").read_text() == "ticked"
-
-
 def test_a_changed_disk_and_a_damaged_case_are_analysed_again(world, again):
     env = world.machines / "disk/home/dev/shop/.env"
     before = env.stat()
@@ -271,29 +299,6 @@ def test_a_changed_disk_and_a_damaged_case_are_analysed_again(world, again):
     assert (again / "cases/disk/checklist.edited-1.md").read_text() == "ticked"
     assert (again / "damaged/home-1/case.json").read_text() == "{"
     assert forensics("verify", again / "cases/home").status == 0
-
-
-@pytest.mark.parametrize("change", ["nothing", "options", "version", "table"])
-def test_a_case_is_not_kept_after_another_change(world, again, tmp_path, monkeypatch, change):
-    (world.faults / "collected").write_text("bug")  # shows at no cost that the analysis began
-    options = ["--since", "2026-01-01"] if change == "options" else []
-    if change == "version":
-        monkeypatch.setattr("forensics.fleet.job.VERSION", "9")
-    if change == "table":
-        (again / "cases/collected/commands.jsonl").write_text("")
-    result = forensics("fleet", only(world, "collected.zip", tmp_path), "--out", again, *options)
-    assert (result.status, failures(again)) == ((0, {}) if change == "nothing" else (2, {"collected": "bug"}))
-
-
-@pytest.mark.parametrize(
-    ("fault", "options", "failure"), [("crash", [], "killed"), ("hang", ["--time-limit", "0.001"], "timed-out")]
-)
-def test_a_crash_and_a_hang(world, again, tmp_path, fault, options, failure):
-    (world.faults / "cut").write_text(fault)
-    result = forensics("fleet", only(world, "cut.zip", tmp_path), "--out", again, *options)
-    assert (result.status, failures(again)) == (2, {"cut": failure})
-    assert result.out.startswith("No machine could be analysed.")
-    assert not shows_a_secret(*world.temporary.rglob("*"))
 
 
 def test_the_local_cluster_is_private_and_ctrl_c_leaves_nothing(world, again, tmp_path):

@@ -24,7 +24,7 @@ def box(machine):
 
 def kept(home):
     files = [file for file in (home / ".cache").rglob("*") if file.is_file()]
-    rows = (b"".join(row[2:]) for file in files if file.suffix == ".blocks" for row in read_blocks(file))
+    rows = (b"".join(row[1:]) for file in files if file.suffix == ".blocks" for row in read_blocks(file))
     return b"".join([*rows, *(file.read_bytes() for file in files)])
 
 
@@ -104,7 +104,7 @@ def test_other_options_or_another_version_reuse_nothing(box, monkeypatch):
     everything = box.run().analysed
     assert box.run(since=START + timedelta(minutes=30)).analysed == everything
     box.run()
-    monkeypatch.setattr(cache, "_source_hash", lambda: b"another")
+    monkeypatch.setattr(cache, "edition", lambda: "another")
     assert box.run().analysed == everything
 
 
