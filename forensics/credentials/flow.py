@@ -18,6 +18,7 @@ from forensics.world.values import describe, is_known
 from parsers import paths
 from parsers.records import Passage, Role
 from parsers.secrets.files import as_text
+from parsers.secrets.found import PASSWORD
 
 
 class Flow:
@@ -54,7 +55,9 @@ class Flow:
         host = re.split("[:/]", effect.destination or "<")[0]
         for carried in self._taint.carried(effect.login):
             found = carried.credential.found
-            if is_own_service(host, found.kind, found.name, found.host):
+            # A provider's token does not come to belong to a host by being put into its address.
+            is_token = found.strong and not found.kind.endswith(PASSWORD) and not carried.credential.stored
+            if is_own_service(host, found.kind, found.name, None if is_token else found.host):
                 if effect.assurance > Assurance.PREVENTED:
                     login = _exposure(carried, replayed, Place.NETWORK, effect.assurance, host, how)
                     carried.credential.logins.append(login)

@@ -22,7 +22,7 @@ def text_key(text: str) -> TextKey:
     return len(text), hash(text)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Holding:
     version: Version
     line: int
@@ -117,7 +117,7 @@ class Inventory:
         credential.found = replace(
             best,
             name=first.name or (None if credential.stored else found.name),
-            host=first.host or found.host,
+            host=first.host or (None if credential.stored else found.host),
             public_part=first.public_part or found.public_part,
         )
         if found.name:

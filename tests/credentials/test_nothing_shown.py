@@ -70,7 +70,7 @@ def test_a_crash_does_not_quote_the_evidence(tmp_path, capsys, monkeypatch):
     def crash(*_):
         raise KeyError(password())
 
-    monkeypatch.setattr("forensics.pipeline.trace", crash)
+    monkeypatch.setattr("forensics.analysis.trace", crash)
     log = Rollout().prompt(f"DB_PASSWORD={password()}").write(tmp_path / "disk")
     assert main(["analyze", str(log), "--out", str(tmp_path / "case"), "--jobs", "1"]) != 0
     printed = "".join(capsys.readouterr())

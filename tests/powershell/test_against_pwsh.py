@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from forensics import pipeline
+from forensics import analysis
 from forensics.world.values import describe
 from parsers.languages.errors import ParseError
 from parsers.languages.powershell import nodes, parse
@@ -136,8 +136,8 @@ def some_words(chance):
 
 
 def replayed_calls(incident, monkeypatch):
-    replayed, replay = [], pipeline.replay
-    monkeypatch.setattr(pipeline, "replay", lambda *given: replayed.extend(replay(*given)) or replayed)
+    replayed, replay = [], analysis.replay
+    monkeypatch.setattr(analysis, "replay", lambda *given: replayed.extend(replay(*given)) or replayed)
     incident.analyze()
     return replayed
 
