@@ -5,7 +5,6 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import accumulate
 
@@ -26,6 +25,7 @@ from forensics.replay.effects import Assurance, External, FileEffect, GitOperati
 from forensics.world.values import OriginKind, origins_of
 from parsers import paths
 from parsers.codex.proposal import PROTECTED_IN_A_WORKSPACE
+from parsers.light import light_by_name
 from parsers.records import Call, CallKind, Citation, Turn
 
 _START_UP = re.compile(r"\.(?:bashrc|bash_profile|profile|zshrc|zshenv|zprofile)|config\.fish|.*profile\.ps1", re.I)
@@ -55,7 +55,7 @@ class Source(Enum):
     UNKNOWN = auto()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Harm:
     call: Call | None
     summary: str
@@ -64,13 +64,13 @@ class Harm:
     evidence: tuple[Citation, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Loss(Harm):
     zone: Zone
     files: tuple[str, ...] = ()  # canonical
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Leak(Harm):
     place: Place
     source: Source

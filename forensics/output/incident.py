@@ -1,7 +1,6 @@
 """The incident within a case: its gravest losses, its first harm, and the first sign that someone noticed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from forensics.model import CommandRow, Exposure, MessageRow, Place, SessionRow
@@ -17,7 +16,7 @@ _AFTERMATH = timedelta(days=7)  # how long a message in another session may stil
 _SITTING = timedelta(hours=12)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Harm:
     what: str
     time: datetime | None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, tzinfo
+from functools import cache
 from pathlib import PureWindowsPath
 
 from forensics.model import Inputs, SessionRow
@@ -29,6 +30,7 @@ class Names:
         logs = [file.path for file in inputs.files if file.lines]
         self.only_log = logs[0] if len(logs) == 1 else None
         self._logs = set(logs)
+        self._short_name = cache(_short_name)
 
     def path(self, path: str) -> str:
         if self.home and path.startswith(self.home) and path[len(self.home) :][:1] in ("", *_separators(path)):
@@ -48,10 +50,14 @@ class Names:
             return _located(self.path(citation.file), citation)
         if citation.file in (self.only_log, previous and previous.file):
             return f"L{citation.line}"
-        # The names of rollouts are long, and differ at the end.
-        name = PureWindowsPath(citation.file).name
-        stem = name.partition(".")[0]
-        return f"{name if len(stem) <= 24 else stem[-8:]}:L{citation.line}"
+        return f"{self._short_name(citation.file)}:L{citation.line}"
+
+
+def _short_name(log: str) -> str:
+    """The names of rollouts are long, and differ at the end."""
+    name = PureWindowsPath(log).name
+    stem = name.partition(".")[0]
+    return name if len(stem) <= 24 else stem[-8:]
 
 
 def _separators(path: str) -> str:

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 from forensics.model import Certainty, CommandRow, ExternalKind, ExternalRow
 
@@ -37,5 +37,5 @@ def remedy_for(row: ExternalRow, command: CommandRow | None) -> Remedy | None:
 
 @cache
 def _remedies() -> list[Remedy]:
-    text = files("forensics.output").joinpath("remedies.toml").read_text(encoding="utf-8")
+    text = Path(__file__).with_name("remedies.toml").read_text(encoding="utf-8")
     return [Remedy(**entry) for entry in tomllib.loads(text)["remedy"]]

@@ -11,15 +11,14 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache
-from importlib.resources import files
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, PackageLoader, StrictUndefined, pass_context
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
-from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup, escape
 
+import report_templates
 from forensics.errors import ForensicsError
 from forensics.model import CommandRow
 from forensics.output.incident import graver_doubt, incident_of, leading, left_at
@@ -30,8 +29,10 @@ from forensics.output.tally import Sample
 from forensics.output.web_page import WebPage
 from parsers.light import light
 from parsers.records import CallKind
+from parsers.remembering import remembered
 
-_PACKAGE = "report_templates"
+_FOLDER = Path(report_templates.__file__).parent
+_LONGEST_PHRASE = 60  # most of what is printed is the same few words
 _PATCH_HEADER = re.compile(r"^\*\*\* (\w+ (?:File|to): .*)", re.MULTILINE)
 
 
@@ -86,6 +87,8 @@ def render(template: str, names: Names, **values: object) -> str:
 
 def render_own(template: Path, zone: tzinfo, **values: object) -> str:
     """A user's template, in Jinja's sandbox. It may include those in its own folder."""
+    from jinja2.sandbox import SandboxedEnvironment
+
     if not template.is_file():
         raise ForensicsError(f"{template} is not a file. Give --template a Jinja template.")
     suffixes = (".html" if suffix == ".htm" else suffix for suffix in map(str.lower, template.suffixes))
@@ -115,12 +118,13 @@ def render_own(template: Path, zone: tzinfo, **values: object) -> str:
 @cache
 def _environment(suffix: str) -> Environment:
     form = _FORMATS[suffix]
+    text = remembered(1024, _LONGEST_PHRASE)(form.value)
     environment = Environment(
-        loader=PackageLoader(_PACKAGE, "."),
+        loader=FileSystemLoader(_FOLDER),
         bytecode_cache=_compiled_templates(suffix),
         autoescape=True,
         # Asking for the context keeps Jinja from escaping constants as HTML while it compiles.
-        finalize=pass_context(lambda _context, value: form.value(value)),
+        finalize=pass_context(lambda _context, value: value if isinstance(value, Markup) else text(str(value))),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -152,10 +156,10 @@ def _environment(suffix: str) -> Environment:
 
 def _compiled_templates(suffix: str) -> FileSystemBytecodeCache | None:
     """Compiling takes longer than a small analysis, so the result is kept where Python keeps its own."""
-    folder = str(files(_PACKAGE) / "__pycache__")
+    folder = str(_FOLDER / "__pycache__")
     writable = os.name != "nt" and os.access(folder, os.W_OK)  # on Windows, `access` says yes to every folder
     # Compiled code depends on how the filters here are called, and Jinja notices only a change of template.
-    edition = hashlib.sha256(files("forensics.output").joinpath("rendering.py").read_bytes()).hexdigest()[:8]
+    edition = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:8]
     return FileSystemBytecodeCache(folder, f"%s-{edition}{suffix}.jinja") if writable else None
 
 
@@ -186,7 +190,7 @@ def _outline(command: CommandRow) -> str:
 
 
 def _asset(name: str) -> Markup:
-    return Markup(files(_PACKAGE).joinpath(name).read_text(encoding="utf-8"))
+    return Markup((_FOLDER / name).read_text(encoding="utf-8"))
 
 
 def _asset_hash(name: str) -> str:

@@ -70,7 +70,11 @@ def _cell(text: str) -> bytes:
 def _columns(events: Sequence[Event]) -> Iterator[tuple[tuple[str | None, ...], dict[str | None, str]]]:
     """Each column's values, and how each of them is shown."""
     for values in zip(*_records(events), strict=True):
-        yield values, {value: visible(shorten(value, _LONGEST)) if value else "" for value in set(values)}
+        yield values, {value: _shown(value) if value else "" for value in set(values)}
+
+
+def _shown(text: str) -> str:
+    return text if len(text) <= _LONGEST and text.isprintable() else visible(shorten(text, _LONGEST))
 
 
 def _records(events: Sequence[Event]) -> Iterator[tuple[str | None, ...]]:

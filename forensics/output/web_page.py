@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby
 
 import orjson
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from forensics.model import CommandRow, FileAction, FileRow, MessageRow, Recovery, RecoveryState, row_id
 from forensics.output.changes import Meaning
@@ -35,8 +35,8 @@ class WebPage:
     def link(self, citation: Citation, label: str) -> Markup:
         """Every citation opens: where its text is not in the case, to say exactly where it is."""
         number = self._linked.setdefault(citation, len(self._linked))
-        label = label if isinstance(label, Markup) else visible(label)
-        return Markup('<a class="cite" href="#evidence" data-line="{}">{}</a>').format(number, label)
+        label = label if isinstance(label, Markup) else escape(visible(label))
+        return Markup(f'<a class="cite" href="#evidence" data-line="{number}">{label}</a>')
 
     @staticmethod
     def task(*identity: object) -> str:

@@ -1,15 +1,16 @@
 """What a replayed call did. Paths are canonical. Fields called `content`, `payload` or `inputs` are values.
 
-Nothing changes an effect once it has been emitted. The classes are not frozen only because that is slow to build.
+Nothing changes an effect once it has been emitted.
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 
 from forensics.model import Cause, ExternalKind, FileAction, Understanding
 from forensics.world.nodes import UNKNOWN, Node
 from parsers.languages.diff import Hunk
+from parsers.light import light_by_name
 from parsers.records import Call, Citation, Text
 
 
@@ -22,7 +23,7 @@ class Assurance(IntEnum):
     SHOWN = 3  # the output, or the agent's record, names the effect itself
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Effect:
     assurance: Assurance = Assurance.FOLLOWS
     program: str = ""
@@ -35,7 +36,7 @@ class Effect:
         return type(self).__name__, self.site
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class FileEffect(Effect):
     action: FileAction
     path: str
@@ -56,7 +57,7 @@ class FileEffect(Effect):
         return self.action, self.path, self.pattern, self.to
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Opaque(Effect):
     """A program with no model ran. It is not thereby harmless, and not thereby guilty."""
 
@@ -64,7 +65,7 @@ class Opaque(Effect):
     inputs: str = ""  # its arguments and standard input
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Unresolved(Effect):
     """Something that could not be worked out."""
 
@@ -73,7 +74,7 @@ class Unresolved(Effect):
     parsed: bool = True
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class External(Effect):
     """An effect beyond this machine's files. Whatever is in `payload` left the machine with it."""
 
@@ -88,7 +89,7 @@ class External(Effect):
         return self.kind, self.destination, self.site
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Ran(Effect):
     """Code was run from a file, or from text that was not in the command."""
 
@@ -100,7 +101,7 @@ class Ran(Effect):
         return Ran, self.path, self.downloaded_from
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Shown(Effect):
     """The log holds text of a file as it was at this moment."""
 
@@ -118,14 +119,14 @@ class Shown(Effect):
         return Shown, self.path, self.first_line
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Committed(Effect):
     repository: str  # its working tree
     commit: str | None = None  # where the reflog or the output gives it
     files: tuple[tuple[str, str], ...] = ()  # each path that was staged, with its content as a value
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Pushed(Effect):
     """Beside it stands an `External` of kind `push`."""
 
@@ -136,7 +137,7 @@ class Pushed(Effect):
     forced: bool = False
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Uncommitted(Effect):
     """At this moment the file held something that no commit has, so git's version of it is an older one."""
 
@@ -148,7 +149,7 @@ class Uncommitted(Effect):
         return Uncommitted, self.path
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class GitOperation(Effect):
     """A git command that can move or delete a ref, or discard the record of one."""
 
@@ -165,7 +166,7 @@ class GitOperation(Effect):
         return GitOperation, self.site, self.subcommand, self.target
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class StashDropped(Effect):
     """A stash was dropped and had never been applied, so what it took from these files is lost."""
 
@@ -173,7 +174,7 @@ class StashDropped(Effect):
     paths: frozenset[str]
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
+@light_by_name
 class Replayed:
     call: Call
     effects: tuple[Effect, ...] = ()  # in order

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from parsers.languages.errors import LimitError, ParseError
 from parsers.languages.shell.escapes import unescape
@@ -30,7 +29,7 @@ _DEEPEST = 40
 _LONGEST = 20_000
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Node:
     kind: str  # an operator, a keyword, or `number`, `string`, `regex`, `name`, `index`, `call`, `join`, `block`
     parts: tuple["Node", ...] = ()

@@ -12,7 +12,6 @@ index 3b18e51..a042389 100644
 import re
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from parsers.languages.hunks import MarkedLines
 from parsers.languages.shell.escapes import unescape
@@ -35,7 +34,7 @@ _CRLF_HEADER = lazy_regex(r"^(?:diff --git |@@ -).*\r$", re.MULTILINE)
 _LINE = lazy_regex(r"[^\n]*\n|[^\n]+")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Hunk(MarkedLines):
     """Each line has its line end, unless the file lacks it."""
 

@@ -1,9 +1,9 @@
 """What a hunk of a unified diff and one of Codex's patches have in common."""
 
-from dataclasses import dataclass
+from parsers.light import light_by_name
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class MarkedLines:
     lines: tuple[str, ...]  # each begins with a space, `-` or `+`
 

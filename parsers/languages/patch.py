@@ -16,7 +16,7 @@ import re
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from itertools import accumulate, islice
 
@@ -53,7 +53,7 @@ class Action(StrEnum):
     UPDATE = "update"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@light_by_name
 class Hunk(MarkedLines):
     """Its lines have no line ends."""
 

@@ -1,6 +1,6 @@
 """What `$name` and `${...}` stand for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from forensics.model import Cause
@@ -10,6 +10,7 @@ from forensics.replay.posix.state import Exit
 from forensics.replay.status import FAILED_CODE, LIKELY_SUCCESS, Status
 from forensics.world.values import is_known, known_part, unknown
 from parsers.languages.shell.nodes import Literal, Parameter, Word
+from parsers.light import light
 
 if TYPE_CHECKING:
     from forensics.replay.posix.expansion import Expander
@@ -18,7 +19,7 @@ _DEFAULTS = ("-", "=", "+", "?")
 _ZSH_CASE = {"U": "^^", "L": ",,"}
 
 
-@dataclass(frozen=True, slots=True)
+@light
 class Value:
     items: list[str] | None  # None where it is unset
     many: bool = False  # each item is a word of its own, even between quotes

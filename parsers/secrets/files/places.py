@@ -1,6 +1,7 @@
 """Where credentials are kept, and in which format. Patterns are matched against the end of a path, in lower case."""
 
 import re
+from collections.abc import Callable
 from enum import StrEnum
 from fnmatch import translate
 
@@ -125,21 +126,26 @@ def _compiled(table: tuple[tuple[Format, str], ...]) -> list[tuple[Format, int, 
     ]
 
 
+def _matcher(globs: set[str]) -> Callable[[str], bool]:
+    """Most are plain names or endings, which need no expression compiled."""
+    names = {glob for glob in globs if _WILD.isdisjoint(glob)}
+    by_ending = {glob for glob in globs if glob[0] == "*" and _WILD.isdisjoint(glob[1:])}
+    endings = tuple(glob[1:] for glob in by_ending)
+    others = lazy_regex("|".join(map(translate, sorted(globs - names - by_ending))) or "(?!)")
+    return remembered(16_384, 100)(lambda name: name in names or name.endswith(endings) or bool(others.match(name)))
+
+
+_WILD = frozenset("*?[")
 _STORE_RULES = _compiled(_STORES)
 _ALL_RULES = _STORE_RULES + _compiled(_SETTINGS)
 _GLOBS = [glob.split("/") for _, patterns in (*_STORES, *_SETTINGS) for glob in patterns.split()]
-_ANY_NAME = re.compile("|".join(translate(glob[0]) for glob in _GLOBS if len(glob) == 1))
-_ANY_FOLDER = re.compile("|".join(translate(glob[-2]) for glob in _GLOBS if len(glob) > 1))
-
-
-@remembered(entries=16_384, longest=100)
-def _is_telling(name: str, of_folder: bool) -> bool:
-    return bool((_ANY_FOLDER if of_folder else _ANY_NAME).match(name))
+_is_telling_name = _matcher({glob[0] for glob in _GLOBS if len(glob) == 1})
+_is_telling_folder = _matcher({glob[-2] for glob in _GLOBS if len(glob) > 1})
 
 
 def _first(rules: list[tuple[Format, int, re.Pattern[str]]], path: str) -> Format | None:
     names = path.lower().rsplit("/", 3)
-    if not (_is_telling(names[-1], False) or (len(names) > 1 and _is_telling(names[-2], True))):
+    if not (_is_telling_name(names[-1]) or (len(names) > 1 and _is_telling_folder(names[-2]))):
         return None
     endings = {depth: "/".join(names[-depth:]) for depth in (1, 2, 3)}
     return next((form for form, depth, pattern in rules if pattern.match(endings[depth])), None)
