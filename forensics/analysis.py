@@ -15,6 +15,7 @@ from forensics.evidence import Evidence, OnProgress
 from forensics.model import Tables
 from forensics.reconcile import activity
 from forensics.reconcile.files import file_rows
+from forensics.reconcile.head_start import start_comparison
 from forensics.reconcile.lost_commits import lost_commit_rows
 from forensics.reconcile.narrowing import Narrowing
 from forensics.reconcile.reflog import attribute, git_rows
@@ -47,6 +48,7 @@ def analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack, *, to
     history = evidence.history
     narrowing = Narrowing.of(evidence)
     world = World(Records(evidence.before, evidence.after, evidence.repositories))
+    compared = start_comparison(evidence, world.records, stack)
     replayed = []
     for each in replay(history, world):
         replayed.append(each)
@@ -54,7 +56,7 @@ def analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack, *, to
 
     replayed = list(with_hindsight(replayed))
     reflogs = attribute(evidence, replayed)
-    files = file_rows(evidence, replayed, world)
+    files = file_rows(evidence, replayed, world, compared)
     found = salvage(evidence, replayed, files, world, narrowing.includes, stack, to_recover=to_recover)
     files = found.rows
     tracing = trace(evidence, replayed, narrowing.includes)

@@ -56,6 +56,7 @@ class Workers(Generic[Shared]):
     def __init__(self, shared: Shared, count: int, folder: Path) -> None:
         self._shared, self._count, self._folder = shared, count, folder
         self._workers: list[_Worker] = []
+        self._aside: list[_Worker] = []
         self._inbox: SimpleQueue[tuple[_Worker, _Message]] = SimpleQueue()
 
     def map(
@@ -91,8 +92,25 @@ class Workers(Generic[Shared]):
             note(place, "result", task(self._shared, items[place], advance))
         return [results[place] for place in range(len(items))]
 
+    def aside(self, task: Callable[[Shared, Item, Advance], Result], item: Item) -> Callable[[], Result]:
+        """Starts a task while this process does something else. Call what it returns for the result."""
+        if self._count == 1:
+            return lambda: task(self._shared, item, lambda share: None)
+        inbox: SimpleQueue[tuple[_Worker, _Message]] = SimpleQueue()
+        self._aside.append(worker := _Worker(self._folder, inbox))
+        worker.send(self._shared)
+        worker.send((task, item))
+
+        def wait() -> Any:
+            kind, content = next(message for _, message in iter(inbox.get, None) if message[0] != "progress")
+            if kind == "error":
+                raise content
+            return content
+
+        return wait
+
     def close(self) -> None:
-        for worker in self._workers:
+        for worker in (*self._workers, *self._aside):
             worker.close()
 
     def _distribute(

@@ -8,7 +8,8 @@ import heapq
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
-from itertools import chain, repeat
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-Row = tuple[Any, ...]  # its key, the number of its file, and its lines
+Row = tuple[Any, ...]  # its key, and its lines
 
 _BLOCK = 48_000  # bytes of lines
 _LENGTH = 8
@@ -51,11 +52,11 @@ def _blocks(rows: Iterable[tuple[object, bytes]]) -> Iterator[bytes]:
         yield b"".join([orjson.dumps(keys), b"\n", *texts])
 
 
-def read_blocks(file: Path, number: int = 0) -> Iterator[Row]:
-    return chain.from_iterable(_read(file, number))
+def read_blocks(file: Path) -> Iterator[Row]:
+    return chain.from_iterable(_read(file))
 
 
-def _read(file: Path, number: int) -> Iterator[Iterable[Row]]:
+def _read(file: Path) -> Iterator[Iterable[Row]]:
     offset, end = 0, file.stat().st_size
     while offset < end:
         with file.open("rb", buffering=0) as stream:
@@ -64,9 +65,9 @@ def _read(file: Path, number: int) -> Iterator[Iterable[Row]]:
             header, *lines = BytesIO(zstd.decompress(stream.read(length))).readlines()
         offset += _LENGTH + length
         keys = orjson.loads(header)
-        yield zip(keys, repeat(number), *[iter(lines)] * (len(lines) // len(keys)))
+        yield zip(keys, *[iter(lines)] * (len(lines) // len(keys)), strict=True)
 
 
 def merged(streams: Sequence[Iterable[Row]]) -> Iterator[Row]:
     """By key, and then by file. The rows of one file keep their order, whatever their keys."""
-    return iter(streams[0]) if len(streams) == 1 else heapq.merge(*streams)
+    return iter(streams[0]) if len(streams) == 1 else heapq.merge(*streams, key=itemgetter(0))

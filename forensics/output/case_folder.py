@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import orjson
 
 from forensics.evidence import OnProgress
+from forensics.evidence.workers import Advance, Workers
 from forensics.model import FORMAT, FindingRow, Inputs, Tables
 from forensics.output.blocks import Row, merged, read_blocks
 from forensics.output.codec import encode
-from forensics.output.destination import check_destination, staged
+from forensics.output.destination import check_destination, make_private_and_durable, staged
 from forensics.output.digest import Digest
 from forensics.output.hashed_files import HashedFiles
 from forensics.output.manifest import MANIFEST, PROFILE, ROW_TYPES, TOOL, Manifest, sealed, table_file
@@ -30,6 +32,7 @@ _REPORTS = ("checklist.md", "report.md", "report.html")
 _SHARED = ("gaps", "git", "lost_commits", "credentials", "excerpts")  # several parts may hold the same row
 _SHARED_EVENTS = {"git": b'"data_type":"agent:git"', "credentials": b'"data_type":"agent:credential"'}
 _STAGE = "Writing the case"
+_Repeats = dict[str, dict[int, set[str]]]  # by table and by part, the ids to leave out
 
 
 def write_case(
@@ -41,34 +44,38 @@ def write_case(
     on_progress: OnProgress | None = None,
     *,
     held: Tables | None = None,
+    jobs: int = 1,
 ) -> Digest:
     """`parts` are folders that `write_part` filled. `findings` take the place of theirs.
 
     If there is only one part, `held` may be what `write_part` returned, which saves decoding its rows again.
+    With more `jobs` than one, a second process writes the timeline, which is most of a case's bytes.
     """
     on_progress = on_progress or (lambda stage, done, total: None)
     config = as_toml(proposal) if proposal else None
     steps = len(ROW_TYPES) + 3
-    with staged(out) as folder:
+    parts = [part.absolute() for part in parts]
+    with staged(out) as folder, closing(Workers(parts, jobs, folder)) as workers:
         files = HashedFiles(folder)
         totals: dict[str, int] = {}
         repeats = {table: _repeats(parts, table) for table in _SHARED}
+        timeline_hashes = workers.aside(_write_timeline, (folder.absolute(), repeats))
         for table in ROW_TYPES:
             on_progress(_STAGE, len(totals), steps)
-            own = ((0, 0, encode(row)) for row in findings)
+            own = ((0, encode(row)) for row in findings)
             rows = own if table == "findings" else _table_rows(parts, table, repeats.get(table, {}))
             totals[table] = files.write_rows({table_file(table): b""}, rows)
         on_progress(_STAGE, steps - 3, steps)
-        files.write_rows({"timeline.jsonl": b"", "timeline.csv": CSV_HEADER}, _timeline_rows(parts, repeats))
-        on_progress(_STAGE, steps - 2, steps)
         stored = StoredTables(folder, totals, VERSION, held and replace(held, findings=tuple(findings)))
         digest = Digest(inputs, *select(stored, Focus()))
-        on_progress(_STAGE, steps - 1, steps)
+        on_progress(_STAGE, steps - 2, steps)
         prevention = Prevention(digest.tables.safeguards, config)
         for name in _REPORTS:
             files.write(name, render(name, digest.names, case=digest, prevention=prevention, version=VERSION))
         if config:
             files.write(PROFILE, config)
+        on_progress(_STAGE, steps - 1, steps)
+        hashes = files.hashes | timeline_hashes()
         manifest = Manifest(
             format=FORMAT,
             tool=TOOL,
@@ -76,7 +83,7 @@ def write_case(
             inputs=inputs,
             totals=totals,
             coverage=digest.coverage,
-            outputs=dict(sorted(files.hashes.items())),
+            outputs=dict(sorted(hashes.items())),
         )
         (folder / MANIFEST).write_bytes(sealed(manifest))
     on_progress(_STAGE, steps, steps)
@@ -89,7 +96,7 @@ def _repeats(parts: Sequence[Path], table: str) -> dict[int, set[str]]:
         return {}
     tellings = defaultdict(list)
     for number, part in enumerate(parts):
-        for key, _, line in read_blocks(part_file(part, table)):
+        for key, line in read_blocks(part_file(part, table)):
             row = orjson.loads(line)
             tellings[row["id"]].append((row.get("command") is None, key, number))
     repeats = defaultdict(set)
@@ -100,14 +107,23 @@ def _repeats(parts: Sequence[Path], table: str) -> dict[int, set[str]]:
 
 
 def _table_rows(parts: Sequence[Path], table: str, repeats: dict[int, set[str]]) -> Iterator[Row]:
-    streams = (read_blocks(part_file(part, table), number) for number, part in enumerate(parts))
+    streams = (read_blocks(part_file(part, table)) for part in parts)
     return merged([_without(rows, repeats.get(number)) for number, rows in enumerate(streams)])
 
 
-def _timeline_rows(parts: Sequence[Path], repeats: dict[str, dict[int, set[str]]]) -> Iterator[Row]:
+def _write_timeline(parts: Sequence[Path], job: tuple[Path, _Repeats], advance: Advance) -> dict[str, str]:
+    folder, repeats = job
+    files = HashedFiles(folder)
+    files.write_rows({"timeline.jsonl": b"", "timeline.csv": CSV_HEADER}, _timeline_rows(parts, repeats))
+    for name in files.hashes:  # so that the disk, too, works while the reports are made
+        make_private_and_durable(folder / name)
+    return files.hashes
+
+
+def _timeline_rows(parts: Sequence[Path], repeats: _Repeats) -> Iterator[Row]:
     streams = []
     for number, part in enumerate(parts):
-        rows: Iterable[Row] = read_blocks(part_file(part, TIMELINE), number)
+        rows: Iterable[Row] = read_blocks(part_file(part, TIMELINE))
         for table, mark in _SHARED_EVENTS.items():
             rows = _without(rows, repeats[table].get(number), mark)
         streams.append(rows)
@@ -116,4 +132,4 @@ def _timeline_rows(parts: Sequence[Path], repeats: dict[str, dict[int, set[str]]
 
 def _without(rows: Iterable[Row], ids: set[str] | None, mark: bytes = b"") -> Iterable[Row]:
     """Only a line that holds `mark` is parsed."""
-    return (row for row in rows if mark not in row[2] or orjson.loads(row[2])["id"] not in ids) if ids else rows
+    return (row for row in rows if mark not in row[1] or orjson.loads(row[1])["id"] not in ids) if ids else rows

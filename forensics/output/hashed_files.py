@@ -2,13 +2,17 @@
 
 import hashlib
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import cache
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from forensics.output.blocks import Row
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 _ROWS_AT_ONCE = 64
 _CHUNK = 2 << 20
@@ -20,7 +24,8 @@ class HashedFiles:
         self.hashes: dict[str, str] = {}
 
     def write(self, name: str, text: str) -> None:
-        self.write_rows({name: text.encode()}, iter(()))
+        (self._folder / name).write_bytes(content := text.encode())
+        self.hashes[name] = hashlib.sha256(content).hexdigest()
 
     def write_rows(self, openings: dict[str, bytes], rows: Iterator[Row]) -> int:
         """A row has one line for each of the files, which begin as given. Returns the number of rows."""
@@ -33,8 +38,7 @@ class HashedFiles:
                     stream.write(chunk)
                     hashed.update(chunk)
 
-            # Hashing takes as long as merging, and runs outside the interpreter's lock.
-            helper = stack.enter_context(ThreadPoolExecutor(1))
+            helper = cache(lambda: stack.enter_context(_helper()))
             pending: list[Future[None]] = []
             for count, chunks in chain([(0, list(openings.values()))], _chunks(rows, len(openings))):
                 total += count
@@ -43,11 +47,18 @@ class HashedFiles:
                 if len(chunks[0]) < _CHUNK:  # a small case starts no thread
                     put(chunks)
                 else:
-                    pending.append(helper.submit(put, chunks))
+                    pending.append(helper().submit(put, chunks))
             if pending:
                 pending.pop().result()
         self.hashes |= {name: hashed.hexdigest() for name, hashed in zip(openings, hashes, strict=True)}
         return total
+
+
+def _helper() -> "Executor":
+    """Hashing takes as long as merging, and runs outside the interpreter's lock."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(1)
 
 
 def _chunks(rows: Iterator[Row], files: int) -> Iterator[tuple[int, list[bytes]]]:
@@ -57,7 +68,7 @@ def _chunks(rows: Iterator[Row], files: int) -> Iterator[tuple[int, list[bytes]]
         size = 0
         while size < _CHUNK and (batch := list(islice(rows, _ROWS_AT_ONCE))):
             held += batch
-            size += sum(map(len, map(itemgetter(2), batch)))
+            size += sum(map(len, map(itemgetter(1), batch)))
         if not held:
             return
-        yield len(held), [b"".join(map(itemgetter(2 + file), held)) for file in range(files)]
+        yield len(held), [b"".join(map(itemgetter(1 + file), held)) for file in range(files)]

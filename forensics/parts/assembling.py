@@ -124,7 +124,8 @@ def _write(site: Site, plan: Plan, parts: Sequence[Part], out: Path, on_progress
         list({folder for each in summaries for folder in each.repositories}),
     )
     folders = [*(part.folder for part in parts), rest]
-    return write_case(out, masked(inputs, masker), folders, findings, proposal, on_progress)
+    jobs = worker_count(site.request.jobs, site.size)
+    return write_case(out, masked(inputs, masker), folders, findings, proposal, on_progress, jobs=jobs)
 
 
 def _note_stores(site: Site, parts: Sequence[Part], masker: Masker) -> None:

@@ -173,7 +173,7 @@ def _texts(site: Site, part: Part) -> Iterator[str]:
         yield from (disk_text(disk, path) for path in read)
     yield from (encode(asked).decode(), encode(part.summary).decode())
     for file in part.folder.glob("*.blocks"):
-        yield from (line.decode() for _, _, line, *_ in read_blocks(file))
+        yield from (line.decode() for _, line, *_ in read_blocks(file))
 
 
 def _watched(*disks: object) -> list[WatchedSnapshot]:

@@ -9,7 +9,7 @@ from forensics.reconcile.aftermath import Aftermath
 from parsers import paths
 from parsers.snapshots.interface import Entry, Kind, Snapshot
 
-_WINDOWS_ROOTS = [f"{letter}:/" for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"]
+WINDOWS_ROOTS = [f"{letter}:/" for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"]
 
 
 class Difference(NamedTuple):
@@ -23,7 +23,7 @@ class Difference(NamedTuple):
 def compare(disk: Aftermath, left_out: Collection[str], *, windows: bool) -> Iterator[Difference]:
     """Only where both have a view. A repository's own files count as one, since git rewrites them all the time."""
     before, after = disk.before, disk.after
-    pending = _WINDOWS_ROOTS[::-1] if windows else ["/"]
+    pending = WINDOWS_ROOTS[::-1] if windows else ["/"]
     while before and after and pending:
         folder = pending.pop()
         old, new = before.children(folder), after.children(folder)

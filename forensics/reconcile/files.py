@@ -11,6 +11,7 @@ from forensics.reconcile import worth
 from forensics.reconcile.aftermath import Aftermath
 from forensics.reconcile.certainty import Claim, judge
 from forensics.reconcile.comparison import Difference
+from forensics.reconcile.head_start import Comparison
 from forensics.reconcile.unexplained import other_changes
 from forensics.replay.effects import Assurance, FileEffect, Replayed, Shown
 from forensics.world.disk import World
@@ -27,11 +28,11 @@ _LAST_TIME = 1e11  # any later one is no real date
 _RANK = {certainty: rank for rank, certainty in enumerate(Certainty)}
 
 
-def file_rows(evidence: Evidence, replayed: Sequence[Replayed], world: World) -> list[FileRow]:
+def file_rows(evidence: Evidence, replayed: Sequence[Replayed], world: World, compared: Comparison) -> list[FileRow]:
     disk = Aftermath(world.records)
     claims = list(_claims(replayed, disk))
     rows = _Rows(evidence, disk)
-    others = list(other_changes(claims, replayed, world, disk, evidence.codex_homes))
+    others = list(other_changes(claims, replayed, world, disk, compared))
     claims += (each for each in others if isinstance(each, Claim))
     order = {each.call.key: index for index, each in enumerate(replayed)}
     claims.sort(key=lambda claim: order[claim.replayed.call.key])

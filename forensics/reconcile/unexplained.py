@@ -1,11 +1,12 @@
 """Changes that the replay did not name: found by comparing, and put down to a command or to nobody."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from forensics.model import FileAction
 from forensics.reconcile.aftermath import Aftermath
 from forensics.reconcile.certainty import Claim
-from forensics.reconcile.comparison import Difference, compare, with_moves
+from forensics.reconcile.comparison import Difference, with_moves
+from forensics.reconcile.head_start import Comparison
 from forensics.reconcile.suspects import Suspects
 from forensics.replay.effects import Replayed
 from forensics.world.disk import World
@@ -14,13 +15,12 @@ from parsers.snapshots.interface import Kind
 
 
 def other_changes(
-    claims: Sequence[Claim], replayed: Sequence[Replayed], world: World, disk: Aftermath, left_out: Collection[str]
+    claims: Sequence[Claim], replayed: Sequence[Replayed], world: World, disk: Aftermath, compared: Comparison
 ) -> Iterator[Claim | Difference]:
     if disk.after is None:
         return
     suspects = Suspects(claims, replayed, world, disk)
-    windows = any(paths.is_windows(each.call.cwd or "") for each in replayed)
-    differences = [each for each in compare(disk, left_out, windows=windows) if not suspects.is_explained(each)]
+    differences = [each for each in compared() if not suspects.is_explained(each)]
     for difference in with_moves(differences, disk.before, disk.after) if disk.before else ():
         if claim := suspects.culprit(difference):
             yield claim

@@ -5,6 +5,7 @@ import io
 import random
 from dataclasses import replace
 from datetime import UTC
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ from forensics.cli import main
 from forensics.cli.analyze import summary
 from forensics.credentials.identity import Secret
 from forensics.credentials.verdicts import urgency
+from forensics.errors import ForensicsError
 from forensics.model import Understanding
 from forensics.output import blocks, selection
 from forensics.output.case_folder import write_case
@@ -62,12 +64,12 @@ def joined(parts):
     return {table: sorted(found, key=order.get(table, lambda row: row.time)) for table, found in tables.items()}
 
 
-def assemble(out, parts, secrets=()):
+def assemble(out, parts, secrets=(), jobs=1):
     folders = [out.with_name(f"{out.name}-{number}") for number in range(len(parts))]
     for folder, part in zip(folders, parts, strict=True):
         folder.mkdir()
         write_part(folder, rows.tables(**part), Masker(secrets))
-    write_case(out, rows.inputs(), folders, ())
+    write_case(out, rows.inputs(), folders, (), jobs=jobs)
     return out
 
 
@@ -80,6 +82,21 @@ def test_several_parts_give_the_same_case_as_one(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(blocks, "_BLOCK", 2000)
     parts = history(seed, 200)
     assert contents(assemble(tmp_path / "many", parts)) == contents(assemble(tmp_path / "one", [joined(parts)]))
+
+
+def test_a_second_process_writes_the_same_timeline_into_a_relative_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    parts = history(0, 60)
+    assert contents(assemble(Path("two"), parts, jobs=2)) == contents(assemble(Path("one"), parts))
+
+
+def test_a_failure_in_the_second_process_leaves_no_case(tmp_path):
+    (part := tmp_path / "part").mkdir()
+    write_part(part, rows.tables(**rows.everything()), Masker())
+    (part / "timeline.blocks").unlink()
+    with pytest.raises(ForensicsError, match="Cannot write"):
+        write_case(tmp_path / "case", rows.inputs(), [part], (), jobs=2)
+    assert list(tmp_path.iterdir()) == [part]
 
 
 def test_rows_that_are_still_in_memory_give_the_same_case_as_those_read_back(tmp_path):
