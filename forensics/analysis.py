@@ -43,11 +43,18 @@ class Analysis:
     world: World
 
 
-def analyse(evidence: Evidence, on_progress: OnProgress, stack: ExitStack, *, to_recover: bool = True) -> Analysis:
+def analyse(
+    evidence: Evidence,
+    on_progress: OnProgress,
+    stack: ExitStack,
+    *,
+    to_recover: bool = True,
+    world_type: type[World] = World,
+) -> Analysis:
     """What can be recovered can be loaded until `stack` closes. Only if `to_recover` does it list the files."""
     history = evidence.history
     narrowing = Narrowing.of(evidence)
-    world = World(Records(evidence.before, evidence.after, evidence.repositories))
+    world = world_type(Records(evidence.before, evidence.after, evidence.repositories))
     compared = start_comparison(evidence, world.records, stack)
     replayed = []
     for each in replay(history, world):

@@ -59,6 +59,7 @@ def read_evidence(
     """Its texts and snapshots can be read until the block ends."""
     from forensics.evidence.reading import read_history
     from parsers.git import Repositories
+    from parsers.git.watched import WatchedRepositories
 
     request, history, gaps = site.request, read_history(site, on_progress), list(site.gaps)
     records: tuple[Session | Turn, ...] = (*history.sessions, *history.turns)
@@ -66,7 +67,8 @@ def read_evidence(
     if site.whole:
         _refuse_if_empty(history, gaps)
         gaps += disk_out_of_reach(site, after, records)
-    with ExitStack() as stack:
+    repositories = (Repositories if site.whole else WatchedRepositories)(after, site.scratch)
+    with closing(repositories), ExitStack() as stack:
         if request.before:
             on_progress("Reading the earlier snapshot", 0, 1)
             before, damage = _open_before(stack, request.before, request, site.scratch, workspaces(records), after)
@@ -78,7 +80,7 @@ def read_evidence(
             after=after,
             before=before,
             home_folders=site.home_folders(disk_type),
-            repositories=stack.enter_context(closing(Repositories(after, site.scratch))),
+            repositories=repositories,
         )
 
 

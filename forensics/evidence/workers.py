@@ -4,6 +4,7 @@ They are plain subprocesses that exchange pickles over pipes. `multiprocessing` 
 again, search the current folder (which may be evidence) for modules, and outlive a parent that is killed.
 """
 
+import copyreg
 import gc
 import os
 import pickle
@@ -12,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -121,12 +123,13 @@ class Workers(Generic[Shared]):
             self._workers.append(_Worker(self._folder, self._inbox))
         for worker in self._workers[started:]:
             worker.send(self._shared)
-        idle, busy = list(self._workers), {}
+        idle, busy, told = list(self._workers), dict[_Worker, int](), set[_Worker]()
         while waiting or busy:
             while idle and waiting:
                 worker = idle.pop()
                 busy[worker] = waiting.pop()
-                worker.send((task, items[busy[worker]]))
+                worker.send((None if worker in told else task, items[busy[worker]]))  # a task may be large
+                told.add(worker)
             worker, (kind, content) = self._inbox.get()
             note(busy.get(worker, 0), kind, content)
             if kind == "result":
@@ -143,7 +146,7 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             cwd=folder,
-            env=os.environ | {"PYTHONSAFEPATH": "1"},
+            env=os.environ | {"PYTHONSAFEPATH": "1", "TMPDIR": str(folder)},  # it is killed, and cannot tidy up
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -154,7 +157,9 @@ class _Worker:
 
     def send(self, request: object) -> None:
         with suppress(OSError):  # it has died, which the listener reports
-            self._requests.write(pickle.dumps(request, pickle.HIGHEST_PROTOCOL))
+            pickler = pickle.Pickler(self._requests, pickle.HIGHEST_PROTOCOL)
+            pickler.dispatch_table = {**copyreg.dispatch_table, type(lru_cache(id)): _emptied}
+            pickler.dump(request)
             self._requests.flush()
 
     def close(self) -> None:
@@ -171,6 +176,15 @@ class _Worker:
                 inbox.put((self, pickle.load(self._messages)))
         except Exception:  # noqa: BLE001 - a message that was cut off can fail in any way
             inbox.put((self, ("error", ForensicsError(_DIED))))
+
+
+def _emptied(memo: Any) -> tuple[Any, ...]:
+    """A collection's disk remembers answers in a cached method, which `pickle` would look for by name."""
+    return _remembering, (memo.__wrapped__, memo.cache_info().maxsize)
+
+
+def _remembering(method: Callable[..., Any], size: int | None) -> Callable[..., Any]:
+    return lru_cache(size)(method)
 
 
 def _seldom(advance: Advance) -> Advance:
@@ -193,9 +207,11 @@ def serve() -> None:
         sys.stdout.buffer.flush()
 
     shared = pickle.load(sys.stdin.buffer)
+    task: Any = None
     with seldom_collecting():
         while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-            task, item = pickle.load(sys.stdin.buffer)
+            new_task, item = pickle.load(sys.stdin.buffer)
+            task = new_task or task
             try:
                 say("result", task(shared, item, _seldom(lambda share: say("progress", share))))
             except Exception as error:  # noqa: BLE001 - the parent raises it

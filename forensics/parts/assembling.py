@@ -26,7 +26,7 @@ from forensics.parts.cache import Cache
 from forensics.parts.credentials import shared
 from forensics.parts.footprints import crossings
 from forensics.parts.planning import Piece, Plan, grouped, size_of
-from forensics.parts.work import Part, analyse_part, restore_part, values_in
+from forensics.parts.work import Part, Search, analyse_part, restore_part, size_class
 from forensics.reconcile.activity import gap_rows
 from parsers import codex
 
@@ -43,24 +43,25 @@ def analyse_in_parts(site: Site, plan: Plan, out: Path, on_progress: OnProgress)
         kept = list(cache.candidates(plan.pieces))
         sizes = [size_of(pieces) for pieces, _, _ in kept]
         reused = list(filter(None, workers.map(restore_part, kept, sizes, partial(on_progress, CHECKING))))
-        parts = _settled(workers, plan.pieces, reused, on_progress)
+        parts = _settled(workers, plan.pieces, reused, size_class(site), on_progress)
     cache.replace_with(parts, reused)
     return _write(site, plan, parts, out, on_progress)
 
 
 def _settled(
-    workers: Workers[Site], pieces: Sequence[Piece], parts: Sequence[Part], on_progress: OnProgress
+    workers: Workers[Site], pieces: Sequence[Piece], parts: Sequence[Part], size: int, on_progress: OnProgress
 ) -> list[Part]:
     """The parts, in the order of their first pieces, once no two have anything in common."""
     order = {piece.name: place for place, piece in enumerate(pieces)}
     covered = {piece.name for part in parts for piece in part.pieces}
     pending, stage = [[piece] for piece in pieces if piece.name not in covered], ANALYSING
+    analyse, sought = partial(analyse_part, size), dict[str, set[Secret]]()
     while True:
-        new = workers.map(analyse_part, pending, list(map(size_of, pending)), partial(on_progress, stage))
+        new = workers.map(analyse, pending, list(map(size_of, pending)), partial(on_progress, stage))
         parts = sorted([*parts, *new], key=lambda part: order[part.pieces[0].name])
         groups = grouped(parts, _in_common(parts))
         if len(groups) == len(parts):
-            parts, links = _searched(workers, parts, on_progress)
+            parts, links = _searched(workers, parts, sought, on_progress)
             if not links:
                 return parts
             groups = grouped(parts, links)
@@ -76,16 +77,24 @@ def _in_common(parts: Sequence[Part]) -> Iterator[tuple[int, int]]:
 
 
 def _searched(
-    workers: Workers[Site], parts: list[Part], on_progress: OnProgress
+    workers: Workers[Site], parts: list[Part], sought: dict[str, set[Secret]], on_progress: OnProgress
 ) -> tuple[list[Part], list[tuple[int, int]]]:
-    """A password that one part learnt from a file may stand in another, which could not tell it from a word."""
+    """A password that one part learnt from a file may stand in another, which could not tell it from a word.
+
+    `sought` has what the marks of this run stand for, so that a join which brings no new value costs no new search.
+    """
     owners = {value: place for place, part in reversed(list(enumerate(parts))) for value in part.values}
     secrets, mark = _secrets(parts), _mark(parts)
+    sought[mark] = {replace(each, id="") for each in secrets}
+    clear = {earlier for earlier, values in sought.items() if values >= sought[mark]}
     due = [
-        place for place, part in enumerate(parts) if part.summary.cleared_of != mark and len(part.values) < len(secrets)
+        place
+        for place, part in enumerate(parts)
+        if part.summary.cleared_of not in clear and len(part.values) < len(secrets)
     ]
-    searches, sizes = [(parts[place], secrets) for place in due], [size_of(parts[place].pieces) for place in due]
-    found = dict(zip(due, workers.map(values_in, searches, sizes, partial(on_progress, SEARCHING)), strict=True))
+    searched, sizes = [parts[place] for place in due], [size_of(parts[place].pieces) for place in due]
+    results = workers.map(Search(secrets), searched, sizes, partial(on_progress, SEARCHING))
+    found = dict(zip(due, results, strict=True))
     links = [(place, owners[value]) for place, values in found.items() for value in values - set(parts[place].values)]
     return [replace(part, summary=replace(part.summary, cleared_of=mark)) for part in parts], links
 
@@ -101,11 +110,10 @@ def _secrets(parts: Sequence[Part]) -> tuple[Secret, ...]:
 
 def _mark(parts: Sequence[Part]) -> str:
     """Changes when any part's credentials do. It is made from where they are, as a password's hash can be guessed."""
-    places = {
-        ascii((each.id, each.names, each.whereabouts or (part.summary.sources, part.summary.hashes)))
-        for part in parts
-        for each in part.summary.credentials
-    }
+    places: set[str] = set()
+    for summary in (part.summary for part in parts):
+        somewhere = hashlib.sha256(ascii((summary.sources, summary.hashes)).encode()).hexdigest()
+        places.update(ascii((each.id, each.names, each.whereabouts or somewhere)) for each in summary.credentials)
     return hashlib.sha256(" ".join(sorted(places)).encode()).hexdigest()
 
 

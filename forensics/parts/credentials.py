@@ -36,7 +36,8 @@ class Known:
     names: tuple[str, ...]
     everyday: bool
     sources: tuple[str, ...]
-    met: bool  # it is in the part's logs or has a row, and is not merely in a file of the home folder
+    logged: bool
+    met: bool  # it is logged or has a row, and is not merely in a file of the home folder
     at_stake: bool  # it is to be rotated or reviewed
     whereabouts: Whereabouts | None
 
@@ -50,6 +51,7 @@ def known(site: Site, disk: Snapshot | None, secrets: Sequence[Secret], rows: Se
             names=secret.names,
             everyday=secret.everyday,
             sources=secret.sources,
+            logged=bool(secret.logs),
             met=bool(secret.logs) or secret.id in actions,
             at_stake=actions.get(secret.id, CredentialAction.NONE) is not CredentialAction.NONE,
             whereabouts=places.get(secret.value),
@@ -68,7 +70,10 @@ def values_at(site: Site, disk: Snapshot | None, places: Sequence[Whereabouts]) 
 
 
 def shared(by_part: Sequence[Mapping[str, Known]], ids_at_stake: Sequence[Iterable[str]]) -> Iterator[tuple[int, int]]:
-    """Links each part in which a value is at stake to those that know more of it. Some rows have no value."""
+    """Links each part in which a value is at stake to those that know more of it. Some rows have no value.
+
+    Nor may a part say that a value is in no log when another's has it, as a fixture or outside what was asked for.
+    """
     yield from sharing(ids_at_stake)
     knowers = defaultdict(list)
     for place, own in enumerate(by_part):
@@ -79,6 +84,9 @@ def shared(by_part: Sequence[Mapping[str, Known]], ids_at_stake: Sequence[Iterab
             sources = set(first[1].sources)
             more = (place for place, each in told if each.met or not sources.issuperset(each.sources))
             yield from ((first[0], place) for place in more if place != first[0])
+        elif logged := next(((place, each) for place, each in told if each.logged), None):
+            others = (place for place, each in told if each.sources != logged[1].sources or each.met > each.logged)
+            yield from ((logged[0], place) for place in others)
 
 
 def _whereabouts(site: Site, disk: Snapshot | None, secrets: Sequence[Secret]) -> dict[str, Whereabouts]:

@@ -4,16 +4,16 @@ import math
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
 
 import orjson
 
 from forensics.analysis import REPLAYING, analyse
 from forensics.credentials.identity import Secret
-from forensics.credentials.versions import disk_text
+from forensics.credentials.versions import blob_text, disk_text
 from forensics.evidence import Evidence, no_progress
 from forensics.evidence.opening import read_evidence, workspaces
 from forensics.evidence.reading import READING, read_history
@@ -28,8 +28,11 @@ from forensics.output.masking import Masker, masked
 from forensics.output.part_folder import write_part
 from forensics.parts.credentials import Known, known, values_at
 from forensics.parts.footprints import Footprint, footprint
+from forensics.parts.handovers import WatchedWorld
 from forensics.parts.planning import Piece, site_of, size_of
 from parsers.codex.proposal import Proposal
+from parsers.git import Repositories
+from parsers.git.watched import WatchedRepository
 from parsers.light import light_by_name
 from parsers.records import GapKind, History, SourceFile
 from parsers.secrets.encodings import decodings
@@ -80,9 +83,10 @@ class _Asked:
     horizon: float | None
     questions: tuple[tuple[Question, ...], ...]
     stamps: tuple[str, ...]
+    blobs: tuple[tuple[str, tuple[str, ...]], ...] = ()  # by work tree, the ids of those that it read
 
 
-def analyse_part(whole: Site, pieces: Sequence[Piece], advance: Advance) -> Part:
+def analyse_part(size_class: int, whole: Site, pieces: Sequence[Piece], advance: Advance) -> Part:
     def on_progress(stage: str, done: int, total: int) -> None:
         start, share = _STAGES[stage]
         advance(start + share * done / (total or 1))
@@ -90,9 +94,9 @@ def analyse_part(whole: Site, pieces: Sequence[Piece], advance: Advance) -> Part
     folder = Path(tempfile.mkdtemp(prefix="part-", dir=whole.scratch))
     with _opened(whole, pieces) as site, ExitStack() as stack:
         evidence = stack.enter_context(read_evidence(site, on_progress, WatchedSnapshot))
-        found = analyse(evidence, on_progress, stack, to_recover=False)
+        found = analyse(evidence, on_progress, stack, to_recover=False, world_type=WatchedWorld)
         history, tables, masker = evidence.history, found.tables, Masker(found.secrets)
-        excerpts = excerpt_rows(history, tables, masker, size_of(pieces) / size_class(whole))
+        excerpts = excerpt_rows(history, tables, masker, size_of(pieces) / size_class)
         write_part(folder, replace(tables, excerpts=excerpts), masker)
         summary = Summary(
             pieces=(),
@@ -140,12 +144,20 @@ def restore_part(whole: Site, kept: tuple[Sequence[Piece], Path, Summary], advan
     return Part(pieces=tuple(pieces), folder=folder, summary=summary, values=values, lasting=True) if intact else None
 
 
-def values_in(whole: Site, search: tuple[Part, tuple[Secret, ...]], advance: Advance) -> set[str]:
-    """Which of the values are in the part's logs, in the files that it read, or in what it wrote."""
-    part, secrets = search
-    finder = _finder(secrets)
-    with _opened(whole, part.pieces) as site:
-        return {match.value for text in _texts(site, part) for match in finder.find(text, decodings(text))}
+class Search:
+    """A task that tells which of the values are in a part's logs, in the files that it read, or in what it wrote."""
+
+    def __init__(self, secrets: Sequence[Secret]) -> None:
+        self._secrets = secrets
+
+    def __call__(self, whole: Site, part: Part, advance: Advance) -> set[str]:
+        with _opened(whole, part.pieces) as site:
+            return {match.value for text in _texts(site, part) for match in self._finder.find(text, decodings(text))}
+
+    @cached_property
+    def _finder(self) -> KnownValues:
+        everyday = {each.value for each in self._secrets if each.everyday}
+        return KnownValues(((each.value, each.names) for each in self._secrets), by_name_only=everyday)
 
 
 def size_class(site: Site) -> int:
@@ -159,18 +171,16 @@ def _opened(whole: Site, pieces: Sequence[Piece]) -> Iterator[Site]:
         yield replace(site_of(whole, pieces), scratch=Path(scratch))
 
 
-@lru_cache(1)
-def _finder(secrets: tuple[Secret, ...]) -> KnownValues:
-    everyday = {each.value for each in secrets if each.everyday}
-    return KnownValues(((each.value, each.names) for each in secrets), by_name_only=everyday)
-
-
 def _texts(site: Site, part: Part) -> Iterator[str]:
     yield from (text.read() for text in {passage.text for passage in read_history(site, no_progress).passages})
     asked = _read_asked(part.folder)
     if disk := site.disk(asked.workspaces):
         read = {path for questions in asked.questions for method, path, _ in questions if method == "content"}
         yield from (disk_text(disk, path) for path in read)
+        with closing(Repositories(disk, site.scratch)) as repositories:
+            for work_tree, blobs in asked.blobs:
+                if repository := repositories.containing(work_tree):
+                    yield from (blob_text(repository.blob, blob) for blob in blobs)
     yield from (encode(asked).decode(), encode(part.summary).decode())
     for file in part.folder.glob("*.blocks"):
         yield from (line.decode() for _, line, *_ in read_blocks(file))
@@ -190,8 +200,10 @@ def _asked(evidence: Evidence, masker: Masker) -> _Asked:
         questions=tuple(tuple(disk.answers) for disk in disks),
         stamps=(),
     )
+    watched = (each for each in evidence.repositories.opened if isinstance(each, WatchedRepository))
+    blobs = tuple((masked(each.work_tree, masker), tuple(sorted(each.blobs_read))) for each in watched)
     # A path that masking changes is then asked about in vain, and the part is analysed again.
-    return replace(masked(asked, masker), stamps=_stamps(disks, asked))
+    return replace(masked(asked, masker), stamps=_stamps(disks, asked), blobs=blobs)
 
 
 def _stamps(disks: Sequence[WatchedSnapshot], asked: _Asked) -> tuple[str, ...]:

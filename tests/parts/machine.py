@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from itertools import count
 
 from forensics import pipeline
@@ -39,7 +40,7 @@ class Machine(Incident):
         source = {"root": self.root} if disk else {"evidence": (self.local("~/.codex"),)}
         case = Case(self.folder / f"case-{next(self.numbers)}")
         request = Request(**{**source, "jobs": 1, **options}, cache=cache)
-        pipeline.run(request, case.folder, lambda stage, done, total: case.stages.update({stage: total}))
+        pipeline.run(request, case.folder, case.note)
         return case
 
     def size(self, *rollouts):
@@ -56,7 +57,12 @@ class Machine(Incident):
 
 class Case:
     def __init__(self, folder):
-        self.folder, self.stages = folder, {}
+        self.folder, self.stages, self.totals = folder, {}, Counter()
+
+    def note(self, stage, done, total):
+        """`stages` has the last round of each, and `totals` all of them."""
+        self.stages[stage] = total
+        self.totals[stage] += total * (done == total)
 
     def __getitem__(self, table):
         return [json.loads(line) for line in (self.folder / f"{table}.jsonl").read_bytes().splitlines()]
