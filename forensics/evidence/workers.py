@@ -4,7 +4,6 @@ They are plain subprocesses that exchange pickles over pipes. `multiprocessing` 
 again, search the current folder (which may be evidence) for modules, and outlive a parent that is killed.
 """
 
-import copyreg
 import gc
 import os
 import pickle
@@ -13,7 +12,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -157,9 +155,7 @@ class _Worker:
 
     def send(self, request: object) -> None:
         with suppress(OSError):  # it has died, which the listener reports
-            pickler = pickle.Pickler(self._requests, pickle.HIGHEST_PROTOCOL)
-            pickler.dispatch_table = {**copyreg.dispatch_table, type(lru_cache(id)): _emptied}
-            pickler.dump(request)
+            pickle.dump(request, self._requests, pickle.HIGHEST_PROTOCOL)
             self._requests.flush()
 
     def close(self) -> None:
@@ -176,15 +172,6 @@ class _Worker:
                 inbox.put((self, pickle.load(self._messages)))
         except Exception:  # noqa: BLE001 - a message that was cut off can fail in any way
             inbox.put((self, ("error", ForensicsError(_DIED))))
-
-
-def _emptied(memo: Any) -> tuple[Any, ...]:
-    """A collection's disk remembers answers in a cached method, which `pickle` would look for by name."""
-    return _remembering, (memo.__wrapped__, memo.cache_info().maxsize)
-
-
-def _remembering(method: Callable[..., Any], size: int | None) -> Callable[..., Any]:
-    return lru_cache(size)(method)
 
 
 def _seldom(advance: Advance) -> Advance:

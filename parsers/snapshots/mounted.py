@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import lru_cache
 
 from parsers import paths
 from parsers.records import Gap
@@ -46,14 +45,16 @@ class MountedSnapshot:
                 folder, name = _divide(folder)
         self._on_the_way = {*self._mounts, *self._leads_to_mounts}
         self._folders: dict[str, _Folder | None] = {}
-        self._covers_beneath = lru_cache(_RECENT_ANSWERS)(self._covers)
+        self._covered_beneath: dict[str, bool] = {}  # all that is in a missing folder shares its answer
         self._recent: dict[str, Entry | None] = {}
         self._cached = 0
 
     def covers(self, path: str) -> bool:
         parent = path.rpartition("/")[0]
         if self._folders.get(parent, True) is None and _fold(parent) not in self._on_the_way:
-            return self._covers_beneath(parent)  # all that is in a missing folder shares its answer
+            if parent not in self._covered_beneath:
+                self._covered_beneath[parent] = self._covers(parent)
+            return self._covered_beneath[parent]
         return self._covers(path)
 
     def _covers(self, path: str) -> bool:
@@ -180,6 +181,7 @@ class MountedSnapshot:
         self._cached += entries
         if self._cached > _CACHED_ENTRIES:
             self._folders.clear()
+            self._covered_beneath.clear()
             self._cached = 0
 
     def _was_copied(self, path: str) -> bool:
