@@ -73,6 +73,7 @@ def test_a_large_search_is_one_row_and_one_for_each_credential_file(tmp_path):
         ("bash", "| sed -n '1,20p'", True),
         ("bash", "| sort -k2 2>/dev/null | head -n 5", True),
         ("bash", "| sort -o ~/found", False),
+        ("bash", "| tr a-z A-Z", False),  # a value that it prints is not found in the log
         ("bash", "| head > ~/found", False),
         ("bash", "| sed -n 'w ../found'", False),
         ("pwsh", "| Select-Object -First 5", True),

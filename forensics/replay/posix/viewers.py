@@ -6,7 +6,7 @@ from parsers.languages.shell import nodes
 
 _HARMLESS_OPTIONS = r"(?: -[a-np-zA-Z\d,.]+| [\d,.]+)*"  # without `-o`, which names a file
 _VIEWER = re.compile(
-    rf"(?:head|tail|wc|cut|nl|cat|tr|column|[ef]?grep|rg)(?: .*)?|(?:sort|uniq){_HARMLESS_OPTIONS}|sed -n [\d,;$p]+",
+    rf"(?:head|tail|wc|cut|nl|cat|column|[ef]?grep|rg)(?: .*)?|(?:sort|uniq){_HARMLESS_OPTIONS}|sed -n [\d,;$p]+",
     re.S,
 )
 
