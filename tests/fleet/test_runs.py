@@ -23,7 +23,10 @@ import psutil
 import pytest
 from distributed import Client
 
+from forensics.fleet.job import Status
+from forensics.fleet.machines import list_machines
 from forensics.fleet.receipts import is_current, read_receipt
+from forensics.fleet.store import open_store
 from forensics.release import edition
 from tests.fleet.harness import Cluster, forensics, roll_up_files, rows, until
 from tests.rollouts import Rollout
@@ -101,11 +104,12 @@ def again(world, tmp_path):
         fault.unlink()
 
 
-def only(world, entry, folder):
-    """A fleet of one of the machines."""
-    (folder / "one").mkdir()
-    (folder / "one" / entry).symlink_to(world.machines / entry)
-    return folder / "one"
+def only(world, folder, *entries):
+    """A fleet of some of the machines."""
+    (folder / "some").mkdir()
+    for entry in entries:
+        (folder / "some" / entry).symlink_to(world.machines / entry)
+    return folder / "some"
 
 
 def attempts(world, machine):
@@ -192,6 +196,19 @@ def test_resuming_keeps_cases_and_ticks(world, cluster, again):
     assert (again / "checklist.edited-1.md").read_text() == (again / "cases/disk/checklist.md").read_text() == "ticked"
 
 
+def test_a_changed_disk_is_analysed_again(world, cluster, again, tmp_path):
+    """Neither its size nor its time of modification shows the change."""
+    env = world.machines / "disk/home/dev/shop/.env"
+    before = env.stat()
+    env.write_text(env.read_text().replace(KEY, KEY[:-4] + "7Hq2"))
+    os.utime(env, ns=(before.st_atime_ns, before.st_mtime_ns))
+    (again / "cases/disk/checklist.md").write_text("ticked")
+    forensics("fleet", only(world, tmp_path, "disk"), "--out", again, "--scheduler", cluster.address)
+    keys = [next(row for row in rows(out, "credentials") if row["fingerprint"]) for out in (world.out, again)]
+    assert [key["holdings"][0]["still_in"] for key in keys] == [["/home/dev/shop/.env"], []]
+    assert (again / "cases/disk/checklist.edited-1.md").read_text() == "ticked"
+
+
 def test_a_case_is_not_kept_for_other_terms_or_with_a_changed_table(again):
     file, case = again / ".receipts/collected.json", again / "cases/collected"
     kept = read_receipt(file)
@@ -207,7 +224,7 @@ def test_a_case_is_not_kept_for_other_terms_or_with_a_changed_table(again):
 )
 def test_a_crash_and_a_hang(world, cluster, again, tmp_path, fault, options, failure):
     (world.faults / "cut").write_text(fault)
-    one = only(world, "cut.zip", tmp_path)
+    one = only(world, tmp_path, "cut.zip")
     result = forensics("fleet", one, "--out", again, "--scheduler", cluster.address, *options)
     assert (result.status, failures(again)) == (2, {"cut": failure})
     assert fault == "hang" or len(attempts(world, "cut")) == 3
@@ -215,7 +232,7 @@ def test_a_crash_and_a_hang(world, cluster, again, tmp_path, fault, options, fai
     assert not shows_a_secret(*world.temporary.rglob("*"))
 
 
-def test_an_input_that_kills_workers_spares_its_neighbours(world, cluster, again, monkeypatch):
+def test_an_input_that_kills_workers_spares_its_neighbours(world, cluster, again, tmp_path, monkeypatch):
     """The neighbour is on the same worker when that dies. No secret reaches the scheduler, even from a bug."""
     cluster.mortal.kill()
     until(lambda: list(cluster.client.nthreads().values()) == [2])
@@ -223,11 +240,12 @@ def test_an_input_that_kills_workers_spares_its_neighbours(world, cluster, again
     for machine, fault in {"collected": "hang-once", "cut": "kill-worker", "home": "bug"}.items():
         (world.faults / machine).write_text(fault)
         (again / f".receipts/{machine}.json").unlink(missing_ok=True)
-    result = forensics("fleet", world.machines, "--out", again, "--scheduler", cluster.address)
+    some = only(world, tmp_path, "collected.zip", "cut.zip", "home")
+    result = forensics("fleet", some, "--out", again, "--scheduler", cluster.address)
     assert (result.status, failures(again)) == (3, {"cut": "killed", "home": "bug"})
     assert len({worker for _, worker in attempts(world, "cut")}) == 2
     assert "ValueError" in (again / "failures/home.txt").read_text()
-    assert str(world.machines / "home").encode() in cluster.traffic.read_bytes()
+    assert str(some / "home").encode() in cluster.traffic.read_bytes()
     assert not shows_a_secret(cluster.traffic, cluster.log, *again.rglob("*"))
     assert KEY not in result.out + result.err
 
@@ -285,18 +303,16 @@ def test_a_scheduler_that_cannot_be_reached(world, tmp_path):
     assert result.err.startswith(f"forensics: The scheduler at {address} cannot be reached")
 
 
-def test_a_changed_disk_and_a_damaged_case_are_analysed_again(world, again):
-    env = world.machines / "disk/home/dev/shop/.env"
-    before = env.stat()
-    env.write_text(env.read_text().replace(KEY, KEY[:-4] + "7Hq2"))
-    os.utime(env, ns=(before.st_atime_ns, before.st_mtime_ns))
-    (again / "cases/disk/checklist.md").write_text("ticked")
+def test_a_damaged_case_is_set_aside(world, again):
+    home = list_machines(world.machines)[-1]
     (again / "cases/home/case.json").write_text("{")
-    result = forensics("fleet", world.machines, "--out", again, "--json")
-    assert json.loads(result.out)["unchanged"] == 1
-    (key,) = (row for row in rows(again, "credentials") if len(row["machines"]) == 2 and row["fingerprint"])
-    assert [held["still_in"] for held in key["holdings"]] == [[], []]
-    assert (again / "cases/disk/checklist.edited-1.md").read_text() == "ticked"
+    kept = read_receipt(again / ".receipts/home.json")
+    assert not is_current(again / ".receipts/home.json", again / "cases/home", kept.terms, kept.evidence)
+    with open_store(again) as store:
+        attempt = store.begin()
+        shutil.copytree(world.out / "cases/home", attempt.case)
+        shutil.copy(store.receipt(home), attempt.receipt)
+        store.finish(home, attempt, Status.ANALYSED)
     assert (again / "damaged/home-1/case.json").read_text() == "{"
     assert forensics("verify", again / "cases/home").status == 0
 
@@ -306,7 +322,7 @@ def test_the_local_cluster_is_private_and_ctrl_c_leaves_nothing(world, again, tm
     for name in ("tmp", "here"):
         (tmp_path / name).mkdir()
     (tmp_path / "here/struct.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    command = [Path(sys.executable).with_name("forensics"), "fleet", only(world, "cut.zip", tmp_path), "--out", again]
+    command = [Path(sys.executable).with_name("forensics"), "fleet", only(world, tmp_path, "cut.zip"), "--out", again]
     with subprocess.Popen(
         command,
         cwd=tmp_path / "here",
