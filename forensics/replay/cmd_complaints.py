@@ -3,6 +3,7 @@
 import re
 
 from forensics.replay.complaints import Complaint, Reason
+from forensics.replay.expressions import mentions
 from parsers.lazy import lazy_regex
 
 _REASONS = {
@@ -32,12 +33,13 @@ _NAMING = [
     ]
 ]
 _HINTS = (*_REASONS, "Could Not Find", "A subdirectory", "not recognized", "FINDSTR:", "File not found", " (0x")
+_ANY_HINT = "|".join(map(re.escape, _HINTS))
 _BARE_PATH = lazy_regex(r"(?:[A-Za-z]:|\\)\\[^:*?<>|]+")
 
 
 def parse_cmd_complaints(output: str) -> list[Complaint]:
     found, previous = [], ""
-    for line in output.splitlines() if any(map(output.__contains__, _HINTS)) else ():
+    for line in output.splitlines() if mentions(output, _ANY_HINT) else ():
         subject, _, message = line.rpartition(" - ")
         if reason := _REASONS.get(message.rstrip()):
             if not subject and reason is Reason.DENIED and _BARE_PATH.fullmatch(previous):

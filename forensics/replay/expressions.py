@@ -42,6 +42,16 @@ def compile_perl(pattern: str, *, ignore_case: bool = False) -> Pattern | None:
     return _compile(pattern, ignore_case, False) if is_searchable(pattern) else None
 
 
+def mentions(text: str, pattern: str) -> bool:
+    """Whether any text holds a pattern of our own. For many alternatives, this is far quicker than `re`."""
+    return _compile_for_bytes(pattern).search(text.encode(errors="replace")) is not None
+
+
+@lru_cache(maxsize=32)
+def _compile_for_bytes(pattern: str) -> Pattern:
+    return re2.compile(pattern.encode())
+
+
 @lru_cache(maxsize=512)
 def _compile(pattern: str, ignore_case: bool, longest: bool) -> Pattern | None:
     options = re2.Options()

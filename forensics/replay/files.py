@@ -16,7 +16,17 @@ from forensics.replay.run import Run
 from forensics.replay.status import Odds
 from forensics.replay.streams import Errors
 from forensics.world.nodes import Listed, Node, Presence, Source
-from forensics.world.values import Origin, OriginKind, decoded, describe, from_evidence, holes, is_known, unknown
+from forensics.world.values import (
+    Origin,
+    OriginKind,
+    content_of,
+    decoded,
+    describe,
+    from_evidence,
+    holes,
+    is_known,
+    unknown,
+)
 from parsers import paths
 from parsers.records import HeldText, Text
 from parsers.snapshots.interface import Kind
@@ -68,9 +78,7 @@ class Files(Operands):
     def content(self, path: str) -> str:
         """What a canonical path holds, as a value, without any effect."""
         text = self.world.text(path)
-        if text is None:
-            return unknown(f"the content of {paths.native(path)}", origins=[Origin(OriginKind.FILE, path)])
-        return text
+        return content_of(path) if text is None else text
 
     def sweep(self, word: str, wanted: Callable[[str, Node], bool] | None = None) -> Iterator[tuple[str, str]]:
         """Read the files beneath a folder: each one's path, spelled from `word`, and its content.

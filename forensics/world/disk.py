@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any
 
 from forensics.world.leads import Leads, is_lead
-from forensics.world.lookups import Lookups
+from forensics.world.lookups import Lookups, longest_start
 from forensics.world.nodes import ABSENT, UNKNOWN, Listed, Listing, Node, Presence, Source
 from forensics.world.records import Records
 from forensics.world.spellings import Spellings, folded
@@ -30,7 +30,7 @@ class World:
         self.windows = False  # the call began on a drive or a share
         self._overlay: dict[str, dict[str, Node]] = {}  # by folder, then by name
         self._notes: dict[Hashable, Any] = {"epoch": 1}
-        self._journal: list[tuple[dict[Any, Any], Hashable, Any]] = []
+        self._journal: list[tuple[dict[Any, Any], Hashable, Any, str]] = []  # the last is the path that changed
         self._epoch = 1  # as noted
         self._looked_up = Lookups()
         self._spellings = Spellings(records)
@@ -52,25 +52,24 @@ class World:
     def undo(self, mark: int = 0) -> None:
         """Forget all that was learnt, changed or noted since `begin`, or since a `mark`."""
         while len(self._journal) > mark:
-            table, key, old = self._journal.pop()
+            table, key, old, path = self._journal.pop()
             if old is _UNSET:
                 del table[key]
             else:
                 table[key] = old
-            if table is not self._notes or key == "epoch":
-                self._looked_up.clear()
-        self._epoch = self._notes["epoch"]
+            if path:
+                self._looked_up.forget(path)
+        self._enter_epoch()
 
     def recording(self) -> Callable[[], None]:
         """A function that brings the world back to how it is now, for as long as the call lasts."""
-        changes = [(table, key, table[key]) for table, key, _ in self._journal]
+        changes = [(table, key, table[key], path) for table, key, _, path in self._journal]
 
         def redo() -> None:
             self.undo()
             for change in changes:
                 self._assign(*change)
-            self._epoch = self._notes["epoch"]
-            self._looked_up.clear()
+            self._enter_epoch()
 
         return redo
 
@@ -83,16 +82,17 @@ class World:
 
     def disturb(self) -> None:
         """Something that is not replayed has had its turn, so what was seen to be absent may now exist."""
-        self._epoch += 1
-        self.note("epoch", self._epoch)
-        self._looked_up.clear()
+        self.note("epoch", self._epoch + 1)
+        self._enter_epoch()
 
     def resolve(self, path: str, *, follow: bool = True) -> str:
         """An absolute path without `.`, `..` or links, spelled as on disk. A trailing slash follows a last link."""
+        if path in self._looked_up.real and not self.windows:
+            return path
         follow = follow or path.endswith(("/", "/."))
         if paths.is_windows(path) and "/.." in path:  # Windows takes `..` by name, before it meets any link
             path = paths.canonical(path)
-        current, pending = self._real_start(paths.from_wsl(path) if self.windows else path)
+        current, pending = longest_start(paths.from_wsl(path) if self.windows else path, self._looked_up.real)
         links = 0
         while pending:
             name = pending.pop()
@@ -106,7 +106,8 @@ class World:
                 pending += names[::-1]
             else:
                 current = child
-                if pending and not target and self.node(child).is_folder:  # any other may yet be spelled anew
+                is_plain = (pending or follow) and not target and links <= _MOST_LINKS
+                if is_plain and _keeps_its_spelling(self.node(child), last=not pending):
                     self._looked_up.real.add(child)
         return current
 
@@ -116,12 +117,9 @@ class World:
         if node := known.get(path):
             return node
         self._looked_up.make_room()
-        folder, _, name = path.rpartition("/")
-        if name and (node := known.get(folder)):
-            names = [name]
-        else:
-            node, (folder, names) = _ROOT, paths.split(path)
-        for name in names:
+        folder, names = longest_start(path, known)
+        node = known.get(folder, _ROOT)
+        for name in reversed(names):
             path = paths.join(folder, name)
             if not (child := known.get(path)):
                 self._looked_up.add(folder, path, child := self._child(folder, node, name))
@@ -177,7 +175,7 @@ class World:
 
     def remove(self, path: str) -> None:
         for folder in self._overlaid_folders(path):
-            self._assign(self._overlay, folder, {})
+            self._assign(self._overlay, folder, {}, folder)
         self._store(path, ABSENT.but(recorded_at=""))
 
     def make_folder(self, path: str) -> None:
@@ -194,7 +192,7 @@ class World:
         self.remove(source)
         self.remove(destination)
         for folder, nodes in moved.items():
-            self._assign(self._overlay, there := destination + folder[len(source) :], nodes)
+            self._assign(self._overlay, there := destination + folder[len(source) :], nodes, there)
             for name, each in nodes.items():
                 self._index(there, name, each)
         recorded_at = source if node.recorded_at is None else node.recorded_at
@@ -266,16 +264,11 @@ class World:
         if not (node.epoch and same and (learnt is node or learnt == node)):
             self._store(path, learnt)
 
-    def _real_start(self, path: str) -> tuple[str, list[str]]:
-        """The longest start of a path that is known to need no resolving, and the other names, last first."""
-        start, names = path, list[str]()
-        while start not in self._looked_up.real:
-            start, _, name = start.rpartition("/")
-            if not (start and name):
-                start, names = paths.split(path)
-                return start, names[::-1]
-            names.append(name)
-        return start, names
+    def _enter_epoch(self) -> None:
+        if self._epoch != self._notes["epoch"]:
+            self._epoch = self._notes["epoch"]
+            # With no records to hold it against, what exists is the same in every epoch.
+            self._looked_up.forget_vacant() if self.records.empty else self._looked_up.clear()
 
     def _current(self, node: Node) -> Node:
         return node if node.epoch == self._epoch or not node.listed else node.but(listed=Listed.NO)
@@ -311,7 +304,11 @@ class World:
         if node.absent or (node.kind is Kind.FILE and node.exists):
             return Listing({}, Listed.ALL)
         recorded_at = folder if node.recorded_at is None else node.recorded_at
-        names = {*self._overlay.get(folder, ()), *self.records.names_after(folder)}
+        overlaid = self._overlay.get(folder, _NOTHING)
+        if self.records.empty:  # then nothing can bring back what was removed, which piles up in a long history
+            names = {name for name, each in overlaid.items() if each.presence is not Presence.ABSENT}
+        else:
+            names = {*overlaid, *self.records.names_after(folder)}
         if recorded_at:
             names |= self.records.names(recorded_at)
         if paths.ignores_case(folder) and len(set(map(folded, names))) < len(names):
@@ -349,17 +346,24 @@ class World:
             self._assign(self._overlay, folder, {})
         if (name := paths.basename(path)) not in self._overlay[folder] or node.recorded_at or node.kind is Kind.LINK:
             self._index(folder, name, node)
-        self._assign(self._overlay[folder], name, node.but(epoch=self._epoch))
-        self._looked_up.forget(path)
+        self._assign(self._overlay[folder], name, node.but(epoch=self._epoch), path)
 
     def _index(self, folder: str, name: str, node: Node) -> None:
         self._spellings.add(folder, name)
         if is_lead(path := paths.join(folder, name), node.kind) or (node.recorded_at and node.kind is not Kind.FILE):
             self._leads.add(path)
 
-    def _assign(self, table: dict[Any, Any], key: Hashable, value: Any) -> None:
-        self._journal.append((table, key, table.get(key, _UNSET)))
+    def _assign(self, table: dict[Any, Any], key: Hashable, value: Any, path: str = "") -> None:
+        """`path` is the one whose answers this changes, with those beneath it."""
+        self._journal.append((table, key, table.get(key, _UNSET), path))
         table[key] = value
+        if path:
+            self._looked_up.forget(path)
+
+
+def _keeps_its_spelling(node: Node, *, last: bool) -> bool:
+    """Where case is ignored, any other name may yet be spelled anew."""
+    return (node.exists and node.epoch > 0) or (node.is_folder and not last)
 
 
 def _is_sure_folder(node: Node) -> bool:

@@ -15,6 +15,7 @@ from parsers.snapshots.interface import Entry, Kind, Snapshot
 LARGEST_CONTENT = 4_000_000
 CLOCK_SLACK = 2.0  # archives and some file systems round times down by this much
 _AGE_PROBES = 200
+_MOST_SETTLED = 50_000
 _LINK_MODE, _SUBMODULE_MODE = 0o120000, 0o160000
 
 
@@ -46,14 +47,19 @@ class Records:
         self._trees: dict[tuple[str, str], _Tree] = {}
         self._last_tree: tuple[Repository | None, float | None, _Tree] = None, None, _NO_TREE
         self._oldest: dict[str, float] = {}  # by folder, among the first entries beneath it
+        self._settled: dict[str, tuple[float, Node]] = {}  # by path, a moment after which it never changed
         self._leads_before = SnapshotLeads(before) if before else None
         self._leads_after = SnapshotLeads(after) if after else None
 
     def node(self, path: str) -> Node:
         if self.empty:
             return UNKNOWN
+        if (settled := self._settled.get(path)) and self.now and settled[0] <= self.now:
+            return settled[1]
         later = self.from_after(path)
         if later.presence is Presence.PRESENT and later.exact:
+            if self.now and len(self._settled) < _MOST_SETTLED:  # each `git add -A` asks about the whole tree
+                self._settled[path] = self.now, later
             return later
         if self.before:
             if entry := self.before.entry(path):

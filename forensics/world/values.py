@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from json.encoder import encode_basestring_ascii as _quote
 
+from parsers import paths
 from parsers.light import light_by_name
 from parsers.remembering import remembered
 from parsers.text import wide_encoding
@@ -66,6 +67,11 @@ def unknown(label: str, *inputs: str, intact: bool = False, origins: Iterable[Or
     return _encode(label, sorted(found))
 
 
+def content_of(path: str) -> str:
+    """Stands for what a file holds, where that is not known."""
+    return _encode(f"the content of {paths.native(path)}", [(OriginKind.FILE, path, True)])
+
+
 def further_paths(folder: str, pattern: str) -> str:
     """Stands in a list of paths for those that cannot be named."""
     return _encode(f"{folder.rstrip('/')}/{pattern}", (), folder, pattern)
@@ -94,7 +100,12 @@ def describe(value: str) -> str:
 
 def from_evidence(text: str) -> str:
     """Text from a log, which may not pass itself off as a hole."""
-    return text if text.isascii() else _RESERVED.sub("\ufffd", text)
+    try:
+        if not text.isascii():
+            text.encode()  # finds a surrogate many times sooner than a pattern does
+    except UnicodeEncodeError:
+        return _RESERVED.sub("\ufffd", text)
+    return text
 
 
 def decoded(value: str) -> str:

@@ -1,7 +1,17 @@
 """What the replay leaves out to save time changes nothing."""
 
+import random
+
+import pytest
+
 from forensics.replay import calls
 from forensics.replay.effects import Shown
+from forensics.world.disk import World
+from forensics.world.lookups import Lookups
+from forensics.world.nodes import Listed
+from forensics.world.records import Records
+from parsers.git import Repositories
+from parsers.snapshots.interface import Kind
 from tests.incident import Incident
 
 LINES = [f"line {number} of the notes, with a few more words\n" for number in range(1, 41)]
@@ -17,6 +27,8 @@ LOOKS = [
     "grep -rn two src | head -n 1",
     "cat notes.txt | sed s/line/row/",
     "ls src",
+    "find . -name '*.py'",
+    "find out -name '*.log' -print -delete",
     "wc -l notes.txt",
 ]
 
@@ -50,3 +62,38 @@ def test_statuses_that_nothing_heeds_leave_room_for_the_one_that_counts(tmp_path
     ignored = "".join(f"pkill worker{number} || true\npgrep worker{number} | wc -l\n" for number in range(40))
     incident = Incident(tmp_path, FILES).shell(f"set -e\npgrep server && rm out/old.log\n{ignored}", output="0\n" * 40)
     assert incident.analyze(disk=False).row("out/old.log")["certainty"] == "possible"
+
+
+def act(world, dice, marks):
+    """One random change, and the answers to a few random questions."""
+    one, other, *asked = ("/".join(["/w", *dice.choices("aAb", k=dice.randint(1, 3))]) for _ in range(6))
+    one, other = world.resolve(one, follow=False), world.resolve(other, follow=False)
+    apart = not (one.startswith(other) or other.startswith(one))
+    dice.choice(
+        [
+            lambda: world.learn(one, Kind.FILE, text=other),
+            lambda: world.learn(one, target="/w/b"),
+            lambda: world.learn_listing(one, {"a": Kind.FOLDER}, Listed.ALL),
+            lambda: world.make_folder(one),
+            lambda: world.remove(one),
+            lambda: apart and world.move(one, other),
+            world.disturb,
+            lambda: marks.append(world.mark()),
+            lambda: marks and world.undo(marks.pop()),
+            lambda: world.recording()(),
+        ]
+    )()
+    return [(path := world.resolve(each), world.node(path), world.children(path)) for each in asked]
+
+
+@pytest.mark.parametrize("cwd", ["/w", "/Users/dev"])
+def test_a_world_that_remembers_answers_as_one_that_does_not(tmp_path, monkeypatch, cwd):
+    def story(seed):
+        world, dice, marks = World(Records(None, None, Repositories(None, tmp_path))), random.Random(seed), []
+        world.begin(1.0, cwd)
+        return [act(world, dice, marks) for _ in range(40)]
+
+    remembered = [story(seed) for seed in range(30)]
+    monkeypatch.setattr(Lookups, "forget", lambda self, path: self.clear())
+    monkeypatch.setattr(Lookups, "forget_vacant", Lookups.clear)
+    assert [seed for seed in range(30) if story(seed) != remembered[seed]] == []

@@ -19,6 +19,7 @@ from parsers.remembering import remembered
 
 _CUTTERS = frozenset(["head", "sed", "tail"])
 _READERS = frozenset(["cat", "git", "grep", "ls", "nl", "rg", "wc"]) | _CUTTERS
+_LAUNCHES = re.compile("-exec|-ok")
 _SYNTAX_ERROR = re.compile(r"syntax error|parse error|unexpected EOF|unmatched|bad pattern", re.I)
 _DISCARDED_LINE = re.compile(r"^.*[\x03\x15]", re.M)  # by Ctrl-C or Ctrl-U
 
@@ -59,7 +60,8 @@ def has_one_speaker(scene: Scene) -> bool:
         command = command.rest[0][1]
     if isinstance(command, nodes.Pipeline) and len(command.commands) == 2 and _program(command.commands[1]) in _CUTTERS:
         command = command.commands[0]
-    return _program(command) in _READERS
+    program = _program(command)
+    return program in _READERS or (program == "find" and not _LAUNCHES.search(scene.call.text))
 
 
 def _program(command: nodes.Command) -> str:

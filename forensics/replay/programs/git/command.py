@@ -65,8 +65,7 @@ class Git:
         if not staged:
             return head
         if not self._index or self._index[0] is not head or self._index[1] is not staged:
-            files = {name: version for name, version in {**head.files, **staged}.items() if version}
-            self._index = head, staged, Tree(files, head.complete)
+            self._index = head, staged, head.changed(staged)
         return self._index[2]
 
     def set_index(self, files: Mapping[str, Version | None]) -> None:
@@ -78,7 +77,7 @@ class Git:
     def know_tracked(self, names: Sequence[str]) -> None:
         """The evidence shows that HEAD has these files."""
         head, state = self.head, self.state
-        if not head.complete and state.head and (new := {*names} - {*head.files, *state.staged}):
+        if not head.complete and state.head and (new := {*names}.difference(head.files).difference(state.staged)):
             self.history.extend(state.head, dict.fromkeys(sorted(new), Version()))
 
     def doubt_head(self) -> None:

@@ -8,14 +8,15 @@ from functools import cached_property
 
 from forensics.replay.ignoring import Ignoring
 from forensics.replay.programs.git.command import Git
-from forensics.replay.programs.git.pathspecs import Pathspec, above
+from forensics.replay.programs.git.pathspecs import Pathspec, above, folders_of
 from forensics.replay.programs.git.state import LINK_MODE, SUBMODULE_MODE, Standing, Version, blob_id
 from forensics.world.nodes import Node, Presence, Source
 from forensics.world.records import CLOCK_SLACK, LARGEST_CONTENT
-from forensics.world.values import is_known
+from forensics.world.values import content_of, is_known
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
+_UNHASHED = Version()
 _TICK = 0.02
 _STALE_RATIO = 9
 
@@ -39,7 +40,7 @@ class Inspection:
 
     def is_dirty(self, name: str) -> bool | None:
         """Whether a tracked file differs from the index. None where nothing shows it either way."""
-        state, path, version = self._state, self._git.path(name), self.index.files.get(name, Version())
+        state, path, version = self._state, self._git.path(name), self.index.files.get(name, _UNHASHED)
         node = self._world.node(path)
         if version.mode == SUBMODULE_MODE:
             return False
@@ -53,7 +54,7 @@ class Inspection:
         text = node.target if node.kind is Kind.LINK else self._world.text(path)
         if text is not None and is_known(text) and version.id:
             return not version.is_of(text)
-        if name in state.clean and state.clean[name] == self._git.files.content(path):
+        if name in state.clean and self._still_holds(path, state.clean[name]):
             return False if node.source is Source.AGENT or state.all_dirty_at in (0, self._git.epoch) else None
         return True if name in state.dirty or node.source is Source.AGENT else None
 
@@ -123,13 +124,15 @@ class Inspection:
                 return False
             return Standing.IGNORED in wanted or self.standing(name, is_folder=True) is not Standing.IGNORED
 
-        for folder, listing in self._world.walk(self._git.top, enter):
+        unwanted = () if Standing.TRACKED in wanted else self.index.files
+        for path, listing in self._world.walk(self._git.top, enter):
             self._git.run.step()
+            folder = paths.relative(path, self._git.top)
             if not listing.complete:
-                self.unlisted.append(paths.relative(folder, self._git.top))
+                self.unlisted.append(folder)
             for child, node in listing.nodes.items():
-                name = paths.relative(paths.join(folder, child), self._git.top)
-                if node.is_folder or child == ".git" or not node.exists or not spec.may_match(name):
+                name = f"{folder}/{child}" if folder else child
+                if name in unwanted or node.is_folder or child == ".git" or not node.exists or not spec.may_match(name):
                     continue
                 if (standing := self.standing(name)) & wanted:
                     yield name, standing in wanted and spec.matches(name)
@@ -147,7 +150,11 @@ class Inspection:
 
     @cached_property
     def tracked_folders(self) -> set[str]:
-        return {folder for name in self.index.files for folder in above(name)}
+        return folders_of(self.index.files)
+
+    def _still_holds(self, path: str, earlier: str | None) -> bool:
+        text = self._world.text(path)
+        return text == earlier or {text, earlier} == {None, content_of(path)}  # a copy of it may have been put back
 
     def _matches_last_index(self, name: str, node: Node, version: Version) -> bool:
         """Git's own shortcut. It also holds where a filter makes the file unlike its blob."""

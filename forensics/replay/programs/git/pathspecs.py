@@ -1,7 +1,8 @@
 """The paths that a git command was given: https://git-scm.com/docs/gitglossary#def_pathspec"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from forensics.replay.process import Process
 from forensics.world.values import HOLE, holes, is_known
@@ -69,6 +70,8 @@ class Pathspec:
         self.literals = [each.pattern for each in self._wanted if not each.is_wild and each.pattern and positive]
         self._plain = {each.pattern for each in self._wanted if not each.is_wild and "icase" not in each.magic}
         self._fancy = [each for each in self._wanted if each.is_wild or "icase" in each.magic]
+        self._first_names = {pattern.partition("/")[0] for pattern in self._plain}
+        self._roots = {each.root for each in (*self._wanted, *self._vague)}
 
     @property
     def is_vague(self) -> bool:
@@ -85,28 +88,43 @@ class Pathspec:
     @property
     def roots(self) -> list[str]:
         """The outermost paths that hold all that it may match."""
-        roots = {each.root for each in (*self._wanted, *self._vague)}
-        return sorted(root for root in roots if not roots.intersection(above(root)))
+        return sorted(root for root in self._roots if self._roots.isdisjoint(above(root)))
 
     def matches(self, name: str) -> bool:
-        wanted = name in self._plain or not self._plain.isdisjoint(above(name))
-        wanted = wanted or any(each.matches(name) for each in self._fancy)
-        return wanted and not any(each.matches(name) for each in self._unwanted)
+        """It is asked of every tracked file, so the common answers come first."""
+        wanted = "" in self._plain
+        if not wanted and name.partition("/")[0] in self._first_names:
+            wanted = name in self._plain or not self._plain.isdisjoint(above(name))
+        if not wanted and self._fancy:
+            wanted = any(each.matches(name) for each in self._fancy)
+        return wanted and not (self._unwanted and any(each.matches(name) for each in self._unwanted))
 
     def may_match(self, name: str) -> bool:
-        return self.matches(name) or any(each.matches(name) for each in self._vague)
+        return self.matches(name) or bool(self._vague and any(each.matches(name) for each in self._vague))
 
     def may_enter(self, folder: str) -> bool:
-        return any(
-            not each.root or f"{folder}/".startswith(f"{each.root}/") or each.root.startswith(f"{folder}/")
-            for each in (*self._wanted, *self._vague)
-        )
+        return folder in self._roots or folder in self._above_roots or not self._roots.isdisjoint(above(folder))
+
+    @cached_property
+    def _above_roots(self) -> set[str]:
+        return folders_of(self._roots) - {""}
 
 
 def above(name: str) -> list[str]:
     """The folders that hold a path, innermost first. The last is the top, which is empty."""
-    parts = name.split("/") if name else []
-    return ["/".join(parts[:count]) for count in reversed(range(len(parts)))]
+    folders = []
+    while name:
+        folders.append(name := name.rpartition("/")[0])
+    return folders
+
+
+def folders_of(names: Iterable[str]) -> set[str]:
+    """All that are `above` any of them."""
+    found: set[str] = set()
+    for name in names:
+        while name and (name := name.rpartition("/")[0]) not in found:
+            found.add(name)
+    return found
 
 
 def unquoted(name: str) -> str:

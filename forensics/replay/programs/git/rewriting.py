@@ -1,6 +1,6 @@
 """Git writing its own versions over the working files."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -128,18 +128,23 @@ def _may_have_replaced(git: Git, name: str) -> None:
 
 def unforeseen(git: Git) -> None:
     """It changed tracked files and lost nothing, and the evidence does not say which."""
-    view, dated = Inspection(git), git.index.complete
+    view, dated, disk = Inspection(git), git.index.complete, git.world.records.after
     for name in view.index.files:
-        when, node = view.changed(name), git.world.node(git.path(name))
+        when, node = view.changed(name) if disk else Changed.UNKNOWN, git.world.node(git.path(name))
         dated = dated and when is not Changed.UNKNOWN
         if when is Changed.DURING:
             place(git, name, Version(), uncommitted=False)
-        elif when is not Changed.BEFORE and node.exists and not view.is_dirty(name):
-            git.world.put(git.path(name), replace(node, text=None, exact=False, source=Source.GIT))
+        elif when is not Changed.BEFORE and node.exists and not _is_forgotten(node) and not view.is_dirty(name):
+            git.world.put(git.path(name), node.but(text=None, exact=False, source=Source.GIT))
     if not dated:
         effect = FileEffect(action=FileAction.MODIFIED, path=git.top, pattern="**/*", assurance=Assurance.POSSIBLE)
         git.process.emit(effect)
     git.world.disturb()
+
+
+def _is_forgotten(node: Node) -> bool:
+    """As an earlier `unforeseen` left it."""
+    return node.source is Source.GIT and node.text is None and not node.exact and node.epoch > 0
 
 
 def place(
@@ -204,8 +209,8 @@ def mark_clean(git: Git, names: Iterable[str]) -> None:
     """These files match the index now. Only those that no hash can vouch for need to be remembered."""
     names, index = set(names), git.index.files
     unhashed = [name for name in names if name in index and not (index[name].id and _is_hashable(git, name))]
-    values: Mapping[str, str] = {name: git.files.content(git.path(name)) for name in unhashed}
-    git.update(dirty=git.state.dirty - names, clean={**git.state.clean, **values})
+    texts = {name: git.world.text(git.path(name)) for name in unhashed}
+    git.update(dirty=git.state.dirty - names, clean={**git.state.clean, **texts})
 
 
 def _is_hashable(git: Git, name: str) -> bool:

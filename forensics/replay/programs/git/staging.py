@@ -10,7 +10,7 @@ from forensics.replay.programs.git.history import real
 from forensics.replay.programs.git.inspection import Inspection
 from forensics.replay.programs.git.pathspecs import Pathspec, unquoted
 from forensics.replay.programs.git.rewriting import mark_clean
-from forensics.replay.programs.git.state import Standing, Tree, Version
+from forensics.replay.programs.git.state import Standing, Version
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, SUCCESS, Status
 from forensics.world.values import describe, is_known, unknown
 from parsers import paths
@@ -153,9 +153,8 @@ def commit(git: Git) -> Status:
     made = entry.new if entry else git.history.named(printed[2]) if printed else None
     old, amends = before.head, options.has("amend")
     if made is None:
-        files = {name: each for name, each in {**git.head.files, **taken}.items() if each}
         parent = next(iter(git.history.parents(old)), None) if amends and old else old
-        made = git.history.invent(Tree(files, git.head.complete), parent, printed[2] if printed else None)
+        made = git.history.invent(git.head.changed(taken), parent, printed[2] if printed else None)
     if entry:
         git.history.claim(entry)
     if printed and not printed[1].startswith("detached"):

@@ -37,6 +37,16 @@ class Tree:
     files: Mapping[str, Version] = field(default_factory=dict)  # by path from the top
     complete: bool = False
 
+    def changed(self, changes: Mapping[str, Version | None]) -> "Tree":
+        """None takes a file out."""
+        files = dict(self.files)
+        for name, version in changes.items():
+            if version:
+                files[name] = version
+            else:
+                files.pop(name, None)
+        return Tree(files, self.complete)
+
 
 class Standing(Flag):
     """What a path may be to git. Several together mean that the evidence does not say which."""
@@ -64,7 +74,7 @@ class State:
     previous: str | None = None  # ORIG_HEAD
     staged: Mapping[str, Version | None] = field(default_factory=dict)  # the index, where it is not as in HEAD
     dirty: frozenset[str] = frozenset()  # shown to differ from the index
-    clean: Mapping[str, str] = field(default_factory=dict)  # the value of a file when it last matched the index
+    clean: Mapping[str, str | None] = field(default_factory=dict)  # its text, if any, when it last matched the index
     others: Mapping[str, Standing] = field(default_factory=dict)  # shown not to be tracked; a folder ends in `/`
     # The world's epoch at which all dirty files, and all untracked ones, were last known.
     all_dirty_at: int = 0

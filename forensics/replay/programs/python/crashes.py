@@ -7,6 +7,7 @@ is only possible, and the exception is raised on leaving the line, or the loop.
 
 import ast
 import re
+from functools import cached_property
 
 from forensics.replay.process import Process
 from forensics.replay.programs.python.errors import Raised, exception
@@ -52,7 +53,7 @@ class Crashes:
     def expected(self) -> bool:
         return bool(self._unclaimed or self._open)
 
-    @property
+    @cached_property
     def ambiguous(self) -> bool:
         """Another script of the same call may have printed it."""
         return len(_LAUNCH.findall(self._run.call.text)) > 1

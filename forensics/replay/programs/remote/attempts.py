@@ -6,6 +6,7 @@ from dataclasses import field, replace
 
 from forensics.model import ExternalKind
 from forensics.replay.effects import Assurance, External
+from forensics.replay.expressions import mentions
 from forensics.replay.hosts import is_loopback
 from forensics.replay.process import Process
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
@@ -17,13 +18,12 @@ _BLOCKED = (
     r"blocked-by-(?:\w+list|\S*policy)|[Nn]etwork access (?:to \S+ was blocked|was denied)"
     r"|Domain (?:not in allowlist|denied by the sandbox)"
 )
-_UNREACHED = re.compile(
-    r"(?:could ?n[o']t|unable to|cannot|can't|failed to) (?:resolve|connect|translate host|establish a new conn)"
+_UNREACHED = (
+    r"(?i)(?:could ?n[o']t|unable to|cannot|can't|failed to) (?:resolve|connect|translate host|establish a new conn)"
     r"|name or service not known|failure in name resolution|nodename nor servname|no such host|unknown host"
     r"|connection refused|network is unreachable|no route to host|error connecting to|ENOTFOUND|EAI_AGAIN|ECONNREFUSED"
     r"|connect to host \S+ port|dial (?:tcp|unix) |no servers could be reached|(?:resolving|connection) timed out after"
-    rf"|CONNECT tunnel failed|from proxy after CONNECT|proxy tunneling failed|{_BLOCKED}",
-    re.I,
+    rf"|CONNECT tunnel failed|from proxy after CONNECT|proxy tunneling failed|{_BLOCKED}"
 )
 _NAMED_HOST = re.compile(
     r"(?:resolve host(?:name| address)?:?|connect to host|failed to connect to|access to|host name|server at|lookup"
@@ -129,7 +129,7 @@ def attempt(
     """`authority` is the host and port. A `quiet` program prints no errors; a `local` one stays here."""
     code = process.run.call.exit_code
     heard = not quiet and process.context.errors is not Errors.HIDDEN
-    unreached = said(process, _UNREACHED)
+    unreached = said(process, _UNREACHED) if mentions(process.output, _UNREACHED) else []
     # A proxy's refusal is printed as the answer, which even a quiet program shows.
     messages = [*unreached, *said(process, signs.unsent)] if heard else said(process, _BLOCKED)
     verdicts = {line: _is_about(process, line, authority, signs) for line in messages}
