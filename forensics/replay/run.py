@@ -133,8 +133,9 @@ class Run:
         """Record an effect, marked with where it came from, and return its index."""
         if effect.site is not None:  # it is already on record
             effect = copy(effect)
-        effect.via, effect.statement, effect.site = self.via, self.statement, (self.via, self.place)
-        effect.program = effect.program or program
+        new: Any = effect  # nothing else holds it yet, so it is filled in, which is far quicker than a copy
+        new.via, new.statement, new.site = self.via, self.statement, (self.via, self.place)
+        new.program = effect.program or program
         self.effects.append(effect)
         return len(self.effects) - 1
 
