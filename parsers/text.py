@@ -1,9 +1,12 @@
 """Text files as Windows programs save them."""
 
 import codecs
+import re
 
 _SAMPLE = 4096
 _SHORTEST_UNMARKED = 8
+_WIDE_RUN = re.compile(rb"(?:\xff\xfe)?((?:[^\0]\0){4,}+)")
+_WIDE_LINE_END = b"\n\0"
 
 
 def wide_encoding(data: bytes) -> str | None:
@@ -21,8 +24,23 @@ def wide_encoding(data: bytes) -> str | None:
 
 def decode(data: bytes) -> str:
     """Windows PowerShell's `>` saves UTF-16, and its `Set-Content` the ANSI code page."""
-    if codec := wide_encoding(data):
-        return data.decode(codec, "replace")
+    return _decode(data).rstrip("\0").replace("\n\ufeff", "\n")  # left by a crash, and by joining files
+
+
+def _decode(data: bytes) -> str:
+    """PowerShell's `>>` appends UTF-16 to any file, and other programs append UTF-8 to one of its own."""
+    codec = wide_encoding(data)
+    if codec == "utf-16" or (codec and b"\0" in data[:2]):
+        wide, line_end, appended = data.rpartition(_WIDE_LINE_END)
+        if line_end and appended.endswith(b"\n") and b"\0" not in appended:
+            return (wide + line_end).decode(codec, "replace") + _decode_narrow(appended)
+        return data[: len(data) // 2 * 2].decode(codec, "replace")
+    if b"\0" in data:
+        data = _WIDE_RUN.sub(lambda run: run[1].decode("utf-16-le").encode(), data)
+    return _decode_narrow(data)
+
+
+def _decode_narrow(data: bytes) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:

@@ -14,13 +14,14 @@ from forensics.output.codec import decode, row_decoder
 from forensics.output.manifest import MANIFEST, ROW_TYPES, TOOL, Manifest, table_file
 from forensics.release import VERSION
 from parsers.light import light
+from parsers.text import wide_encoding
 
 _OPENING = ord("{")
 
 
 def read_manifest(folder: Path) -> Manifest:
     try:
-        data = orjson.loads((folder / MANIFEST).read_bytes().removeprefix(BOM_UTF8))
+        data = orjson.loads(_in_utf8((folder / MANIFEST).read_bytes(), folder / MANIFEST))
         if not isinstance(data, dict) or data.get("tool") != TOOL:
             raise _not_a_case(folder, f"another program wrote its {MANIFEST}")
         if data.get("format", FORMAT) > FORMAT:
@@ -69,7 +70,7 @@ class StoredTables:
             with (self.folder / name).open("rb", buffering=1 << 18) as lines:
                 for line in lines:
                     number += 1
-                    if line[0] != _OPENING and not (line := line.removeprefix(BOM_UTF8).strip()):
+                    if line[0] != _OPENING and not (line := _in_utf8(line, self.folder / name).strip()):
                         continue
                     if places is None or count in places:
                         yield take(count, orjson.loads(line))
@@ -99,6 +100,12 @@ def command_ids(folder: Path) -> set[str]:
     ids: set[str] = set()
     StoredTables.of(folder, read_manifest(folder)).scan("commands", lambda _, row: ids.add(row["id"]))
     return ids
+
+
+def _in_utf8(data: bytes, file: Path) -> bytes:
+    if wide_encoding(data):
+        raise ForensicsError(f"{file} was saved again as UTF-16. Save it as UTF-8, or analyse the evidence again.")
+    return data.removeprefix(BOM_UTF8)
 
 
 def _not_a_case(folder: Path, reason: str) -> ForensicsError:

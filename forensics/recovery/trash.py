@@ -1,7 +1,7 @@
 """Removed files that wait in a trash folder. Each system's trash is one function in `_TRASHES`."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -9,10 +9,13 @@ from forensics.recovery.lines import to_text
 from forensics.recovery.recycle_bin import read_note
 from parsers import paths
 from parsers.light import light
-from parsers.snapshots.interface import Kind, Snapshot
+from parsers.records import Citation, Gap, GapKind
+from parsers.snapshots.interface import Entry, Kind, Snapshot
+from parsers.text import decode, wide_encoding
 
-_PATH = re.compile(r"^Path=(.*?)\r?$", re.MULTILINE)
+_PATH = re.compile(r"^Path *= *([^\r\n\0]+)", re.MULTILINE | re.IGNORECASE)
 _LARGEST_NOTE = 1 << 16
+_UNREAD = "This part of the trash cannot be read, or is a link, so files that wait there may be missed."
 
 
 @light
@@ -24,20 +27,28 @@ class Trashed:
 class Trash:
     def __init__(self, disk: Snapshot) -> None:
         self.disk = disk
+        self.gaps: list[Gap] = []
         self.notes = lru_cache(maxsize=None)(self._notes)
         self.recycled = lru_cache(maxsize=None)(self._recycled)
-        self.children = lru_cache(maxsize=4096)(disk.children)
+        self.children = lru_cache(maxsize=4096)(self._children)
         self.names = lru_cache(maxsize=4096)(disk.names)
 
     def holding(self, path: str, home: str | None) -> list[Trashed]:
         """The items that may be this file or folder."""
         return [item for look in _TRASHES for item in look(self, path, home)]
 
+    def _children(self, folder: str) -> Mapping[str, Entry]:
+        children = self.disk.children(folder)
+        entry = None if children else self.disk.entry(folder)
+        if entry and (entry.kind in (Kind.LINK, Kind.OTHER) or not self.disk.covers(paths.join(folder, "any"))):
+            self.gaps.append(Gap(kind=GapKind.UNREADABLE, message=_UNREAD, citation=Citation(paths.native(folder))))
+        return children
+
     def _notes(self, trash: str, volume: str) -> dict[str, list[Trashed]]:
         found: dict[str, list[Trashed]] = {}
-        for name, entry in sorted(self.disk.children(f"{trash}/info").items()):
+        for name, entry in sorted(self.children(f"{trash}/info").items()):
             note = self.disk.content(f"{trash}/info/{name}", _LARGEST_NOTE) if name.endswith(".trashinfo") else None
-            if note and (line := _PATH.search(to_text(note))):
+            if note and (line := _PATH.search(decode(note) if wide_encoding(note) else to_text(note))):
                 original = paths.canonical(unquote(line[1], errors="surrogateescape"), volume)
                 # `DeletionDate` is in an unrecorded time zone.
                 item = Trashed(f"{trash}/files/{name.removesuffix('.trashinfo')}", entry.modified)

@@ -11,9 +11,11 @@ from datetime import UTC, datetime, timedelta
 
 from parsers.light import light_by_name
 from parsers.records import Citation, Gap, GapKind
+from parsers.text import wide_encoding
 
 OBJECT_ID = re.compile(r"[0-9a-f]{64}|[0-9a-f]{40}")
 _LINE = re.compile(rf"({OBJECT_ID.pattern}) ({OBJECT_ID.pattern}) ([^>]*+>) (\d{{1,11}}) [+-]\d{{4}}(?:\t(.*))?")
+_IDS = re.compile(r"[0-9a-f]{40}(?: [0-9a-f]{40}|[0-9a-f]{24} [0-9a-f]{64}) (?![0-9a-f]{40})")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -36,10 +38,16 @@ def git_time(seconds: str) -> datetime:
 def parse_reflog(content: bytes, ref: str, file: str) -> Iterator[ReflogEntry | Gap]:
     """Every readable line, and then one gap for all that are not."""
     damaged: list[int] = []
-    for number, line in enumerate(content.decode("utf-8-sig", "backslashreplace").split("\n"), 1):
+    text = content.decode(wide_encoding(content) or "utf-8", "backslashreplace")
+    for number, line in enumerate(text.split("\n"), 1):
         # A crash leaves NULs where lines were, and git then appends straight after them.
-        match = _LINE.fullmatch(line.strip("\0\r"))
-        if "\0" in line or (not match and line.strip()):
+        entry = line.strip("\0\r\ufeff")
+        match = _LINE.fullmatch(entry) if _IDS.match(entry) else None
+        # It appends straight after a torn entry too. Within a message, what looks like that may be anyone's text.
+        if later := _IDS.search(entry, match.end(1) if match else 1):
+            in_message = match and 0 <= match.start(5) <= later.start()
+            match = match if in_message else _LINE.fullmatch(entry, later.start())
+        if later or "\0" in line or (not match and entry.strip()):
             damaged.append(number)
         if match:
             old, new, who, seconds, message = match.groups(default="")

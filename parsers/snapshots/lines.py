@@ -2,6 +2,7 @@ r"""One line of a listing. Each parser returns None for a line that names no fil
 
 checksums   9f86d0...0a08  src/a.py          GNU coreutils, `shasum`; `*` before the name marks binary mode
             SHA256 (src/a.py) = 9f86...      BSD, `--tag` and OpenSSL
+            SHA256   9F86...   C:\a.py       PowerShell's `Get-FileHash`, as a table or from `Export-Csv`
 bodyfile    0|/src/a.py|12|r/rrw-r--r--|0|0|5|0|1700000000|0|0      https://wiki.sleuthkit.org/index.php?title=Body_file
 mtree       ./src/a\040b.py type=file size=5 sha256digest=9f86...   mtree(5)
 """
@@ -13,8 +14,13 @@ from parsers.snapshots.index import ALGORITHM_BY_LENGTH, MAX_NAME, Member
 from parsers.snapshots.interface import Entry, Kind
 
 _FILE = Entry(Kind.FILE)
-_PLAIN_SUM = re.compile(r"(?P<escaped>\\)?(?P<digest>[0-9a-fA-F]{32,128}) [ *]?(?P<name>.+)")
+_PLAIN_SUM = re.compile(r"(?P<escaped>\\)?(?P<digest>[0-9a-fA-F]{32,128})(?: [ *]?|\t)(?P<name>.+)")
 _TAGGED_SUM = re.compile(r"(?P<escaped>\\)?(?i:MD5|SHA[\d-]+) ?\((?P<name>.+)\) ?= (?P<digest>[0-9a-fA-F]{32,128})\s*")
+_FILE_HASH = re.compile(
+    r'"?(?:MD5|SHA\d+)"?(?:[,;]| ++)"?(?P<digest>[0-9a-fA-F]{32,128})"?(?:[,;]| ++)"?(?P<name>[^"]+)"?(?P<escaped>)'
+)
+_FILE_HASH_HEADING = re.compile(r'"?Algorithm\W+Hash\W+Path\W*|-[- ]+')
+_SECOND_SUM = re.compile(r"[0-9a-f]{32} [ *]|[0-9a-f](?:MD5|SHA[\d-]{1,5}) ?\(")  # a line that lost its end
 _SKIPPED_FOLDER = re.compile(r"\w+sum: (.+): Is a directory")
 _SUM_ESCAPES = {"\\": "\\", "n": "\n", "r": "\r"}
 
@@ -31,9 +37,13 @@ def parse_checksum(line: str) -> Member | None:
     if line.startswith(("#", ";")):
         return None
     match = _PLAIN_SUM.fullmatch(line) or _TAGGED_SUM.fullmatch(line)
+    if not match and _FILE_HASH_HEADING.fullmatch(line):
+        return None
+    if not match and not line.rstrip().endswith(("...", "\u2026")):  # a table cuts long paths short
+        match = _FILE_HASH.fullmatch(line.rstrip())
     if not match and (folder := _SKIPPED_FOLDER.fullmatch(line)):  # `sha256sum * > list 2>&1`
         return Member(folder[1].strip("'"), Entry(Kind.FOLDER), unreadable=True)
-    if not match or len(match["digest"]) not in ALGORITHM_BY_LENGTH:
+    if not match or len(match["digest"]) not in ALGORITHM_BY_LENGTH or _SECOND_SUM.search(match["name"]):
         raise ValueError(line)
     name = match["name"]
     if match["escaped"]:

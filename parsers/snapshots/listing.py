@@ -1,10 +1,11 @@
 """Text that lists files: which format it is in, and reading it line by line."""
 
-import codecs
 import io
+import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import TextIO
 
 from parsers.records import GapKind
 from parsers.snapshots import manifest
@@ -12,11 +13,14 @@ from parsers.snapshots.compression import DAMAGE, open_compressed, unpacking_lim
 from parsers.snapshots.index import MAX_ENTRIES, Index, Member
 from parsers.snapshots.lines import MtreeParser, is_mtree, parse_bodyfile, parse_checksum
 from parsers.snapshots.store import SnapshotError
+from parsers.text import wide_encoding
 
 # A parser returns None for a line that names no file, and raises ValueError for one that it cannot read.
 _Parser = Callable[[str], Member | None]
 _MAX_LINE = 1 << 16
+_NULS = re.compile(r"(\0+)")
 _SNIFFED_LINES = 50
+_SNIFFED_BYTES = 64
 _MAX_BAD_LINES = 10_000
 
 
@@ -48,7 +52,7 @@ def _choose_parser(path: Path, head: list[str]) -> _Parser:
         return MtreeParser()
     raise SnapshotError(
         f"{path} is not a snapshot that can be read. Give a folder, a tar or zip archive, a bodyfile, an mtree file, "
-        "the output of sha256sum, or that of forensics snapshot."
+        "the output of sha256sum or Get-FileHash, or that of forensics snapshot."
     )
 
 
@@ -64,15 +68,32 @@ def _lines(path: Path, index: Index) -> Iterator[tuple[int, str]]:
     allowance = unpacking_limit(path)
     with open_compressed(path) or path.open("rb") as stream:
         try:
-            wide = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # from a PowerShell redirect
+            codec = wide_encoding(stream.read(_SNIFFED_BYTES)) or "utf-8"  # a PowerShell redirect saves UTF-16
             stream.seek(0)
-            text = io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig", "surrogateescape")  # type: ignore[type-var]
-            for number, line in enumerate(iter(lambda: text.readline(_MAX_LINE), ""), 1):
+            text = io.TextIOWrapper(stream, codec, "surrogateescape")  # type: ignore[type-var]
+            for number, line in enumerate(_entries(text), 1):
                 allowance -= len(line)
                 if allowance < 0 or number > 2 * MAX_ENTRIES:
                     index.lose(GapKind.LIMIT, "The listing is too long, and was not read to the end.", number)
                     return
-                if line.strip("\0\n\t "):
-                    yield number, line.removesuffix("\n")
+                if line.startswith("\0"):
+                    index.lose(GapKind.DAMAGED, "Zero bytes stand where lines should be, as after a crash.", number)
+                elif line.strip("\ufeff\n\t "):
+                    yield number, line.removesuffix("\n").removeprefix("\ufeff")
         except (UnicodeError, *DAMAGE):
             index.lose(GapKind.DAMAGED, "The file is damaged or cut short.")
+
+
+def _entries(text: TextIO) -> Iterator[str]:
+    """Each ends a line, or with a NUL as `sha256sum -z` has it. A run of NULs stands for the entry that it cuts."""
+    begun = ""
+    while line := begun + text.readline(_MAX_LINE):
+        if "\0" not in line:
+            begun = ""
+            yield line
+            continue
+        *ended, begun = _NULS.split(line)
+        yield from (entry if nuls == "\0" else nuls for entry, nuls in zip(ended[::2], ended[1::2], strict=True))
+        if begun.endswith("\n"):
+            yield begun
+            begun = ""
