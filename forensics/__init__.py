@@ -3,6 +3,13 @@
 This module, the command line and the case format are public. Everything else may change.
 """
 
+import os
+import sys
+
+# `python -m forensics` looks for modules in the current folder first, which may be evidence. This must come first.
+if sys.argv[:1] == ["-m"] and sys.orig_argv[-len(sys.argv)] in ("forensics", "-mforensics") and not sys.flags.safe_path:
+    sys.path[:1] = [folder for folder in sys.path[:1] if folder == os.path.dirname(__path__[0])]  # noqa: PTH120
+
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from os import PathLike

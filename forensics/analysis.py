@@ -78,7 +78,7 @@ def analyse(
             external=tuple(row for each in replayed for row in activity.external_rows(each)),
             git=tuple(git_rows(reflogs)),
             lost_commits=tuple(lost_commit_rows(evidence, replayed, reflogs, files)),
-            gaps=tuple(activity.gap_rows([*history.gaps, *tracing.gaps, *evidence.repositories.gaps])),
+            gaps=tuple(activity.gap_rows([*history.gaps, *tracing.gaps, *found.gaps, *evidence.repositories.gaps])),
         )
     )
     settings = Settings(evidence)

@@ -136,9 +136,13 @@ def _in_workspace(snapshot: Snapshot, workspace: str, *, deep: bool) -> Iterator
 def _on_disk(snapshot: Snapshot, path: str, moment: Moment) -> Iterator[Version | Gap]:
     target = resolve(snapshot, path)
     entry = snapshot.entry(target) if target else None
-    if not target or not entry or entry.kind is not Kind.FILE:
-        return
     citation = Citation(paths.native(path))
+    if not target or not entry or entry.kind is not Kind.FILE:
+        hidden = entry.kind is Kind.OTHER if entry else snapshot.entry(path) and not snapshot.covers(target or path)
+        if hidden and moment is Moment.NOW and is_credential_file(path):
+            message = "This credential file is a pipe or leads out of the evidence, so its values are not known."
+            yield Gap(kind=GapKind.UNREADABLE, message=message, citation=citation)
+        return
     too_large = (entry.size or 0) > LARGEST_FILE
     if not too_large and (not is_credential_file(path) or snapshot.content(target, LARGEST_FILE) is not None):
         since = entry.modified if moment is Moment.NOW and entry.modified is not None else -math.inf

@@ -18,16 +18,34 @@ _SAMPLED_NAMES = 1000
 _SEARCHED_FOLDERS = 20_000
 _SEARCHED_DEPTH = 8
 _USER_FOLDERS = ("home/*", "Users/*", "root", "var/root", "var/home/*", "mnt/?/Users/*")
+_NOT_USERS = frozenset({"lost+found", "All Users", "Default User"})
 _HOME_NAME = ".codex*"  # people keep a second account in `.codex-work`, and copies in `.codex.bak`
 _NOT_SEARCHED = frozenset({".git", "node_modules", "proc", "sys", "usr", "Windows", "System", "Program Files"})
 
 
 def find_homes(disk: FolderSnapshot, mapped: Sequence[str]) -> list[str]:
     """Canonical paths, with links resolved. The disk is searched only if none is in a usual place."""
-    roots = [root for root in ("/", *(f"{letter}:/" for letter in ascii_uppercase)) if disk.entry(root)]
-    users = [folder for root in roots for pattern in _USER_FOLDERS for folder in _matches(disk, root, pattern)]
-    usual = [*mapped, *(home for folder in (*users, *mapped) for home in _matches(disk, folder, _HOME_NAME))]
-    return [folder for folder in usual if _is_home(disk, folder)] or list(_search(disk, [*mapped, *roots]))
+    homes = (home for folder in (*_user_folders(disk), *mapped) for home in _matches(disk, folder, _HOME_NAME))
+    usual = [*mapped, *filter(None, (resolve(disk, home) for home in homes))]
+    return [folder for folder in usual if _is_home(disk, folder)] or list(_search(disk, [*mapped, *_roots(disk)]))
+
+
+def homes_out_of_reach(disk: FolderSnapshot, mapped: Sequence[str]) -> Iterator[str]:
+    """Where a home would usually be, but a link leads nowhere in the copy, or a user's folder is locked."""
+    for user in (*_user_folders(disk), *mapped):
+        if paths.basename(user) in _NOT_USERS:
+            continue
+        if _leads_nowhere(disk, user):
+            yield user
+        elif (target := resolve(disk, user)) and disk.is_locked(target):
+            yield target
+        elif target and _leads_nowhere(disk, home := paths.join(target, ".codex")):
+            yield home
+
+
+def _leads_nowhere(disk: FolderSnapshot, path: str) -> bool:
+    entry = disk.entry(path)
+    return bool(entry and entry.kind is Kind.LINK and not ((target := resolve(disk, path)) and disk.entry(target)))
 
 
 def is_codex_home(local: Path) -> bool:
@@ -40,19 +58,27 @@ def is_codex_home(local: Path) -> bool:
 
 
 def has_rollout_name(name: str) -> bool:
-    return name.startswith("rollout-") and name.endswith(ROLLOUT_ENDINGS)
+    return name.lower().startswith("rollout-") and name.lower().endswith(ROLLOUT_ENDINGS)
+
+
+def _roots(disk: FolderSnapshot) -> list[str]:
+    return [root for root in ("/", *(f"{letter}:/" for letter in ascii_uppercase)) if disk.entry(root)]
+
+
+def _user_folders(disk: FolderSnapshot) -> list[str]:
+    return [folder for root in _roots(disk) for pattern in _USER_FOLDERS for folder in _matches(disk, root, pattern)]
 
 
 def _matches(disk: FolderSnapshot, folder: str, pattern: str) -> list[str]:
+    """Links are resolved in all but the last name."""
     found = [folder]
     for part in pattern.split("/"):
-        steps = (
-            resolve(disk, paths.join(parent, name))
-            for parent in found
+        found = [
+            paths.join(parent, name)
+            for parent in filter(None, (resolve(disk, each) for each in found))
             for name in sorted(disk.children(parent))
             if fnmatchcase(name.lower(), part.lower())
-        )
-        found = [step for step in steps if step]
+        ]
     return found
 
 

@@ -12,7 +12,7 @@ from forensics.evidence.site import Site, open_site
 from forensics.model import Inputs
 from parsers import paths
 from parsers.light import light_by_name
-from parsers.records import Gap, GapKind, History, Session, Turn
+from parsers.records import Citation, Gap, GapKind, History, Session, Turn
 from parsers.snapshots.folder import FolderSnapshot
 from parsers.snapshots.interface import Snapshot
 from parsers.snapshots.store import SnapshotError
@@ -88,8 +88,24 @@ def workspaces(records: Sequence[Session | Turn]) -> list[str]:
     return sorted(set(map(paths.canonical, {record.cwd for record in records if record.cwd})))
 
 
-def disk_out_of_reach(site: Site, disk: Snapshot | None, records: Sequence[Session | Turn]) -> list[Gap]:
-    return _out_of_reach(disk, records, "The copy of the disk", "FOLDER") if disk and not site.collected else []
+def disk_out_of_reach(site: Site, disk: FolderSnapshot | None, records: Sequence[Session | Turn]) -> list[Gap]:
+    if not disk or site.collected:
+        return []
+    message = (
+        "This working folder cannot be read, or is a link that leads out of the evidence, "
+        "so changes there cannot be checked against the disk."
+    )
+    shut = (folder for folder in workspaces(records) if _is_shut(disk, folder))
+    gaps = [Gap(kind=GapKind.UNREADABLE, message=message, citation=Citation(paths.native(each))) for each in shut]
+    return gaps or _out_of_reach(disk, records, "The copy of the disk", "FOLDER")
+
+
+def _is_shut(disk: FolderSnapshot, folder: str) -> bool:
+    target = resolve(disk, folder)
+    if target is None or (target != folder and not disk.covers(target)):
+        return True
+    nearest = next((each for each in paths.upwards(target) if disk.entry(each)), None)
+    return nearest is not None and disk.is_locked(nearest)
 
 
 def _open_before(

@@ -26,7 +26,7 @@ def collection_in(request: Request) -> Path | None:
 def unpack(file: Path, scratch: Path) -> tuple[Located, CollectedSnapshot]:
     try:
         with open_collection(file) as collection:
-            manifest, disk = collection.manifest, CollectedSnapshot(collection, scratch / "collection")
+            manifest, disk = collection.manifest, CollectedSnapshot(collection, real(scratch) / "collection")
         sealed, _ = check_seal(file)
     except SnapshotError as error:
         raise ForensicsError(str(error)) from None

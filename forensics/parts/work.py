@@ -34,6 +34,7 @@ from parsers.codex.proposal import Proposal
 from parsers.git import Repositories
 from parsers.git.watched import WatchedRepository
 from parsers.light import light_by_name
+from parsers.plain_files import plain_hash
 from parsers.records import GapKind, History, SourceFile
 from parsers.secrets.encodings import decodings
 from parsers.secrets.known import KnownValues
@@ -131,7 +132,7 @@ def restore_part(whole: Site, kept: tuple[Sequence[Piece], Path, Summary], advan
             for name, digest in summary.hashes.items():  # copied, since another run may clear the cache
                 if Path(name).name != name or file_hash(shutil.copyfile(kept_in / name, folder / name)) != digest:
                     return None
-            if any(file_hash(file.local) != logs.get(str(file.local)) for file in site.rollouts):
+            if any(plain_hash(file.local) != logs.get(str(file.local)) for file in site.rollouts):
                 return None
         except OSError:
             return None

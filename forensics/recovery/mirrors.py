@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache, partial
@@ -25,6 +25,7 @@ from forensics.world.records import CLOCK_SLACK
 from forensics.world.values import OriginKind, is_known, origins_of
 from parsers import paths
 from parsers.git import Commit, Repository
+from parsers.records import Gap
 from parsers.snapshots.compression import DAMAGE, open_compressed, unpacking_limit
 from parsers.snapshots.folder import FolderSnapshot
 from parsers.snapshots.interface import Entry, Kind, Snapshot
@@ -157,6 +158,10 @@ class Mirrors:
             if isinstance(effect, StashDropped) and isinstance(drop, GitOperation) and drop.subcommand == "stash drop":
                 found[effect.stashed_by] = None if effect.stashed_by in found else drop.old
         return found
+
+    @property
+    def gaps(self) -> Sequence[Gap]:
+        return self._trash.gaps if self._trash else ()
 
     def _in_trash(self, effect: FileEffect, moment: Moment, step: int) -> Iterator[Mirror]:
         if not self._trash or not any(cause.code == "trash" for cause in effect.causes):

@@ -22,6 +22,7 @@ from forensics.world.nodes import Node
 from parsers import paths
 from parsers.git import Repository
 from parsers.light import light_by_name
+from parsers.records import Gap
 from parsers.snapshots.interface import Kind, Snapshot
 
 _NOTHING = Recovery(state=RecoveryState.NONE)
@@ -43,6 +44,7 @@ class Salvage:
     rows: list[FileRow]  # each loss with its recovery
     files: list[Lost]  # in order of the changes, so a path that was lost twice comes twice
     unnamed: dict[str, Found]  # by git's id: blobs that may be among the files that were not found
+    gaps: Sequence[Gap] = ()
 
 
 def salvage(
@@ -83,7 +85,7 @@ def salvage(
         else:
             row.recovery = _recovery(versions[row.id], search) if row.id in versions else _NOTHING
     files = [_lost(version, row, search) for version, row in _first_rows(changes).items()] if to_recover else []
-    return Salvage(rows=list(rows), files=files, unnamed=unnamed)
+    return Salvage(rows=list(rows), files=files, unnamed=unnamed, gaps=mirrors.gaps)
 
 
 def _missing(search: Search, changes: Sequence[Change]) -> dict[Repository, list[Version]]:

@@ -15,8 +15,11 @@ from parsers.lazy import lazy_regex
 from parsers.light import light
 from parsers.records import Outcome, Progress, Refusal
 
+# The command is quoted as for a shell, and what stands in its quotes is no framing either.
+_QUOTED_COMMAND = r"""(?:[^'"\\\n]++|'[^']*+'|"(?:[^"\\]++|\\(?s:.))*+"|\\.)*+\n"""
 _HEADER = lazy_regex(
-    r"(?:Command: (?s:.*?)\n(?=Chunk ID: |Wall time: ))?(?:Chunk ID: \w+\n)?(?:Exit code: (?P<code>-?\d{1,10})\n)?"
+    rf"(?:Command: (?:{_QUOTED_COMMAND}|(?s:.*?)\n)(?=Chunk ID: |Wall time: ))?"
+    r"(?:Chunk ID: \w+\n)?(?:Exit code: (?P<code>-?\d{1,10})\n)?"
     r"Wall time: (?P<seconds>\d{1,9}(?:\.\d+)?) seconds\n"
     r"(?:Process exited with code (?P<exit>-?\d{1,10})\n)?(?:Process running with session ID (?P<process>\d{1,18})\n)?"
     r"(?:(?:Original token count|Total output lines): \d+\n)*Output:\n?"
@@ -34,7 +37,7 @@ _OLD_DENIAL = lazy_regex(
     r"failed in sandbox(?: \w+ with execution error)?: (?:[^\n]*?exit code: (-?\d{1,10}), stdout: )?"
 )
 _DENIAL_END = lazy_regex(r"timed_out: (true|false) \}[^\"]{0,80}\Z")
-_DENIAL_CODE = lazy_regex(r'", output: ExecToolCallOutput \{ exit_code: (-?\d{1,10})')
+_DENIAL_CODE = lazy_regex(r'(?<!\\)(?:\\\\)*+", output: ExecToolCallOutput \{ exit_code: (-?\d{1,10})')
 _DENIAL_OUTPUT = lazy_regex(r'aggregated_output: StreamOutput \{ text: "((?:[^"\\]++|\\.)*+)"')
 _NOT_STARTED = lazy_regex(
     r'(?:exec_command failed(?: for `(?s:.*?)`)?|execution error): (?:CreateProcess \{ message: ")?'
@@ -143,7 +146,7 @@ def error_result(text: str) -> Result:
     if text.startswith("Success. Updated"):
         return Result(outcome=Outcome.SUCCEEDED, progress=Progress.FINISHED, output=text, whole=True)
     prefix = _NOT_STARTED.match(text)
-    if prefix and _DENIAL_END.search(text[-120:]) and (code := _DENIAL_CODE.search(text)):
+    if prefix and _DENIAL_END.search(text[-120:]) and (code := _DENIAL_CODE.search(text, prefix.end())):
         output = _DENIAL_OUTPUT.search(text, code.end())
         return ended(int(code[1]), unescape(output[1]) if output else "")
     reason = text[prefix.end() :] if prefix else text

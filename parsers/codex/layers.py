@@ -119,7 +119,8 @@ class _Files:
             if target and (entry := disk.entry(target)) and entry.kind is Kind.FILE:
                 data = disk.content(target, _MOST_BYTES)
                 return None if data is None else decode(data), unix_time(entry.modified)
-        return None
+        # A pipe, or a link that leads out or nowhere, is not the same as having no such settings.
+        return (None, None) if any(disk.entry(path) for disk in self._disks) else None
 
     def _note(
         self,

@@ -1,16 +1,18 @@
 """The plain files of git directories. What cannot be read becomes a gap."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 from parsers import paths
 from parsers.records import Citation, Gap, GapKind
 from parsers.snapshots.folder import FolderSnapshot
-from parsers.snapshots.interface import Kind
+from parsers.snapshots.interface import Entry, Kind
 from parsers.snapshots.traversal import resolve
 
 MAX_FILE_BYTES = 256 * 2**20
+
+_FOLDER_UNREAD = "This git folder cannot be read, is no folder, or is a link that leads out of the evidence."
 
 _Record = TypeVar("_Record")
 
@@ -44,16 +46,16 @@ class GitFiles:
         return self._disk.local(real) if real else None
 
     def names(self, folder: str) -> list[str]:
-        real = self.find(folder, Kind.FOLDER)
-        return sorted(self._disk.children(real)) if real else []
+        real = self._folder(folder)
+        return sorted(self._children(real)) if real else []
 
     def walk(self, folder: str) -> Iterator[tuple[str, Kind]]:
         """All but the folders beneath `folder`, by relative path."""
-        real = self.find(folder, Kind.FOLDER)
+        real = self._folder(folder)
         pending = [(real, "")] if real else []
         while pending:
             current, prefix = pending.pop()
-            for name, entry in self._disk.children(current).items():
+            for name, entry in self._children(current).items():
                 if entry.kind is Kind.FOLDER:
                     pending.append((paths.join(current, name), f"{prefix}{name}/"))
                 else:
@@ -74,6 +76,18 @@ class GitFiles:
         if not text or not text.startswith(prefix):
             return None
         return paths.canonical(text.removeprefix(prefix).lstrip(), paths.parent(path))
+
+    def _folder(self, path: str) -> str | None:
+        real = self.find(path, Kind.FOLDER)
+        if real is None and (entry := self._disk.entry(path)) and entry.kind is not Kind.FILE:
+            self.report(GapKind.UNREADABLE, path, _FOLDER_UNREAD)
+        return real
+
+    def _children(self, folder: str) -> Mapping[str, Entry]:
+        children = self._disk.children(folder)
+        if not children and self._disk.is_locked(folder):
+            self.report(GapKind.UNREADABLE, folder, _FOLDER_UNREAD)
+        return children
 
 
 def decode_name(name: bytes) -> str:

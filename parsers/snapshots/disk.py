@@ -8,6 +8,7 @@ import sys
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from parsers.plain_files import blocks, open_descriptor, refuse_links
 from parsers.snapshots.interface import Entry, Kind
 from parsers.snapshots.store import child_key
 
@@ -16,8 +17,6 @@ _KINDS = {stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `lstat` reports as a folder
 # A name from another kind of machine must not be read as a path, a drive or a stream on this one.
 _SEPARATORS = frozenset("\0/\\:" if sys.platform == "win32" else "\0/")
-# In case the file was swapped for a link or a pipe since it was looked up.
-_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 class DiskStore:
@@ -26,6 +25,7 @@ class DiskStore:
         self._prefix = str(top).rstrip(os.sep) + os.sep
         self._system_prefix = verbatim(str(top.absolute())) if sys.platform == "win32" else self._prefix
         self._closed = closed
+        self._last_checked: tuple[str, int, int] | None = None
 
     def local(self, key: str) -> Path:
         return Path(self._prefix + key)
@@ -44,6 +44,7 @@ class DiskStore:
             return None
         entries = {}
         try:
+            self._check(folder)
             with os.scandir(self._at(folder)) as found:
                 for item in found:
                     try:
@@ -65,10 +66,9 @@ class DiskStore:
 
     def content(self, key: str, limit: int) -> bytes | None:
         try:
-            file = os.open(self._at(key), _OPEN_FLAGS)  # a file object costs more than reading a small file
+            file, size = self._open(key)  # a file object costs more than reading a small file
             try:
-                size = os.fstat(file).st_size
-                return _read(file, size) if size <= limit else None
+                return b"".join(blocks(file, size)) if size <= limit else None
             finally:
                 os.close(file)
         except OSError:
@@ -76,7 +76,7 @@ class DiskStore:
 
     def can_open(self, key: str) -> bool:
         try:
-            os.close(os.open(self._at(key), _OPEN_FLAGS))
+            os.close(self._open(key)[0])
         except OSError:
             return False
         return True
@@ -84,12 +84,26 @@ class DiskStore:
     def digest(self, key: str, algorithm: str) -> str | None:
         digest = hashlib.new(algorithm, usedforsecurity=False)
         try:
-            with open(self._at(key), "rb", opener=lambda path, _: os.open(path, _OPEN_FLAGS)) as file:
-                while block := file.read1(1 << 16):
+            file, size = self._open(key)
+            try:
+                for block in blocks(file, size):
                     digest.update(block)
+            finally:
+                os.close(file)
         except OSError:
             return None
         return digest.hexdigest()
+
+    def _open(self, key: str) -> tuple[int, int]:
+        self._check(key.rpartition("/")[0])
+        return open_descriptor(self._at(key))
+
+    def _check(self, folder: str) -> None:
+        """A folder on the way may have become a link. One that is still the one last checked costs a single call."""
+        status = os.lstat(path := self._at(folder))
+        if (identity := (folder, status.st_dev, status.st_ino)) != self._last_checked or stat.S_ISLNK(status.st_mode):
+            refuse_links(path, beneath=self._system_prefix)
+            self._last_checked = identity
 
     def _at(self, key: str) -> str:
         return self._system_prefix + key.replace("/", os.sep)
@@ -101,14 +115,6 @@ def verbatim(folder: str) -> str:
     if folder.startswith(("\\\\?\\", "\\\\.\\")):
         return folder
     return "\\\\?\\" + ("UNC" + folder[1:] if folder.startswith("\\\\") else folder)
-
-
-def _read(file: int, size: int) -> bytes:
-    blocks = []
-    while size > 0 and (block := os.read(file, size)):
-        blocks.append(block)
-        size -= len(block)
-    return b"".join(blocks)
 
 
 def _entry(path: str | os.PathLike[str], status: os.stat_result) -> Entry:
