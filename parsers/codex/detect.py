@@ -6,7 +6,7 @@ from pathlib import Path
 from parsers.codex.lines import LogFile
 
 _HEAD_BYTES = 1 << 18  # more than one zstd block, and more than a header that is damaged
-_START = rb"(?:\A(?:\xef\xbb\xbf)?|\n)[ \t\0]*\{"
+_START = rb"(?:\A(?:\xef\xbb\xbf)?\[?|\n)[ \t\0]*\{"
 _SCALARS = rb'(?:\s*"\w+"\s*:\s*(?:"[^"\n]{0,80}"|\d+)\s*,){0,6}\s*'
 _KINDS = rb'"type"\s*:\s*"(?:session_meta|response_item|event_msg|turn_context)"'
 _ROLLOUT = re.compile(
@@ -19,7 +19,7 @@ _ROLLOUT = re.compile(
         )
     )
 )
-_OPENS_LIKE_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\0]")
+_OPENS_LIKE_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:[{\0]|\[\s*\{)")
 STORE_NAME = re.compile(r"(state|logs|thread_history)_(\d+)\.sqlite")
 
 

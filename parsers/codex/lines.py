@@ -14,7 +14,9 @@ import orjson
 from parsers.codex.fields import Json
 from parsers.codex.long_lines import LONG_LINE_BYTES, hashed_aside, without_images
 from parsers.light import light
+from parsers.plain_files import open_plain
 from parsers.records import Citation, Gap, GapKind, SourceFile
+from parsers.text import wide_encoding
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -31,7 +33,14 @@ _HASHED_ASIDE_FROM = 32 << 20  # bytes in the file
 _ZSTD_START = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or a skippable one
 _DOCUMENT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"session"\s*:\s*\{')
 _INDENTED_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\r?\n[ \t]+"')
-_RECORD_START = re.compile(r'\{"(?:timestamp|record_type)": ?"|\{"type": ?"(?:message|reasoning|function_call)')
+_ARRAY_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\[\s*\{\s*"(?!type": ?"(?:in|out)put_)')  # not a message's content
+_PACKED_START = re.compile(rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|PK\x03\x04|7z\xbc\xaf")
+_RECORD_START = re.compile(
+    r'\{"(?:timestamp|record_type)": ?"|\{"type": ?"(?:message|reasoning|function_call)'
+    r'|\{"session_id": ?"[\w-]{0,64}", ?"ts"'
+)
+_NEXT_ARRAY = re.compile(r"\][\s\ufeff]*\[\s*")
+_NEXT_DOCUMENT = re.compile(r'"session"\s*:\s*\{')
 _LINE_TIME = re.compile(r'\{"timestamp": ?"[^"]*"?')
 _PADDING = re.compile(r"[\s\0\ufeff]*")
 _SEPARATOR = re.compile(r"[\s,]*")
@@ -66,6 +75,10 @@ class LogFile:
                 first, chunks = _peek(self._decoded(stored))
                 if _DOCUMENT_START.match(first):
                     yield from self._document(self._whole(chunks))
+                elif _ARRAY_START.match(first):
+                    yield from self._array(self._whole(chunks))
+                elif _PACKED_START.match(first):
+                    self._gap(GapKind.UNREADABLE, "The file is an archive or is compressed. Unpack it first.", None)
                 elif _INDENTED_START.match(first):
                     yield from self._indented_records(self._whole(chunks))
                 else:
@@ -99,9 +112,7 @@ class LogFile:
         self.gaps.append(Gap(kind=kind, message=message, citation=Citation(self._original, line)))
 
     def _stored(self) -> Iterator[bytes]:
-        if not self._path.is_file():  # opening a pipe would block
-            raise OSError("it is not a regular file")
-        length = self._path.stat().st_size
+        length = self._path.lstat().st_size
         if length >= _HASHED_ASIDE_FROM and self._chunk_bytes == _CHUNK_BYTES:
             yield from hashed_aside(self._chunks(length), self._digest.update)
             return
@@ -110,7 +121,7 @@ class LogFile:
             yield chunk
 
     def _chunks(self, length: int) -> Iterator[bytes]:
-        with self._path.open("rb") as file:
+        with open_plain(self._path) as file:
             while chunk := file.read(min(self._chunk_bytes, length - self._size)):
                 self._size += len(chunk)
                 yield chunk
@@ -119,8 +130,8 @@ class LogFile:
         first, chunks = _peek(stored)
         if _ZSTD_START.match(first):
             first, chunks = _peek(self._expanded(chunks))
-        if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as Windows PowerShell's `>` saves it
-            return (text.encode() for text in codecs.iterdecode(chunks, "utf-16", "replace"))
+        if codec := wide_encoding(first):  # as Windows PowerShell's `>` saves it
+            return (text.encode() for text in codecs.iterdecode(chunks, codec, "replace"))
         return chunks
 
     def _expanded(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -207,12 +218,24 @@ class LogFile:
             while (found := _value_at(text, position))[0] is not None:
                 yield Citation(self._original, locator=f"items[{index}]"), found[0]
                 position, index = _skip(_SEPARATOR, text, found[1]), index + 1
-            if text.startswith("]", position):
+            if text.startswith("]", position) and not _NEXT_DOCUMENT.search(text, position):
                 return
+        yield self._unread_rest(text, position)
+
+    def _array(self, text: str) -> Iterator[tuple[Citation, Json | Fragment]]:
+        """As `jq -s` and `ConvertTo-Json` save a rollout. All of it may be on one line, so the item is cited."""
+        position, index = text.index("{"), 0
+        while (found := _value_at(text, position))[0] is not None:
+            yield Citation(self._original, locator=f"[{index}]"), found[0]
+            position, index = _skip(_NEXT_ARRAY, text, _skip(_SEPARATOR, text, found[1])), index + 1
+        if text[position:].rstrip() != "]":
+            yield self._unread_rest(text, position)
+
+    def _unread_rest(self, text: str, position: int) -> tuple[Citation, Fragment]:
         line = text.count("\n", 0, position) + 1
         self._lines_lost = max(0, self._lines - line + 1)
         self._gap(GapKind.DAMAGED, "The document is cut short or is not valid JSON from here on.", line)
-        yield Citation(self._original, line), Fragment(text[position:])
+        return Citation(self._original, line), Fragment(text[position:])
 
 
 def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
@@ -254,6 +277,12 @@ def _value_at(text: str, position: int) -> tuple[Json | None, int]:
     return (value, end) if isinstance(value, dict) else (None, position)
 
 
+def _record_after(text: str, torn: int) -> re.Match[str] | None:
+    """The payload of a torn envelope looks like a record of the time before envelopes, so a whole line comes first."""
+    enveloped = _LINE_TIME.match(text, torn) and _LINE_TIME.search(text, torn + 1)
+    return enveloped or _RECORD_START.search(text, torn + 1)
+
+
 def _salvage(text: str) -> tuple[list[Json | Fragment], bool]:
     """The records and fragments of a line, and whether a fragment was dropped because its whole copy follows."""
     pieces: list[Json | Fragment] = []
@@ -264,10 +293,11 @@ def _salvage(text: str) -> tuple[list[Json | Fragment], bool]:
             pieces.append(record)
         else:
             tears += 1
-            following = _RECORD_START.search(text, position + 1) if tears < _MAX_TEARS_IN_LINE else None
+            following = _record_after(text, position) if tears < _MAX_TEARS_IN_LINE else None
             end = following.start() if following else len(text)
             untimed = text[_skip(_LINE_TIME, text, position) : end]
-            if following and text.startswith(untimed, _skip(_LINE_TIME, text, end)):
+            copied = text.startswith(untimed, _skip(_LINE_TIME, text, end)) or text.startswith(untimed, end)
+            if following and copied:
                 rewritten = True
             else:
                 pieces.append(Fragment(text[position:end].rstrip("\0")))

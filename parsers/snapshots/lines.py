@@ -20,11 +20,12 @@ _FILE_HASH = re.compile(
     r'"?(?:MD5|SHA\d+)"?(?:[,;]| ++)"?(?P<digest>[0-9a-fA-F]{32,128})"?(?:[,;]| ++)"?(?P<name>[^"]+)"?(?P<escaped>)'
 )
 _FILE_HASH_HEADING = re.compile(r'"?Algorithm\W+Hash\W+Path\W*|-[- ]+')
-_SECOND_SUM = re.compile(r"[0-9a-f]{32} [ *]|[0-9a-f](?:MD5|SHA[\d-]{1,5}) ?\(")  # a line that lost its end
+_SECOND_SUM = re.compile(r"[0-9a-f]{32} [ *]|= [0-9a-f]*+(?:MD5|SHA[\d-]{1,5}) ?\(")  # after a line that lost its end
 _SKIPPED_FOLDER = re.compile(r"\w+sum: (.+): Is a directory")
 _SUM_ESCAPES = {"\\": "\\", "n": "\n", "r": "\r"}
 
 _BODY_KINDS = {"d": Kind.FOLDER, "l": Kind.LINK, "r": Kind.FILE, "-": Kind.FILE}
+_SECOND_BODY = re.compile(r"[0-9a-f]{32}\||[-rwxsStT]{9}\|")
 _NOT_ON_DISK = (" (deleted)", " (deleted-realloc)", " ($FILE_NAME)")
 
 _MTREE_KINDS = {"file": Kind.FILE, "dir": Kind.FOLDER, "link": Kind.LINK}
@@ -58,6 +59,8 @@ def parse_bodyfile(line: str) -> Member | None:
         return None
     md5, rest = line.split("|", 1)
     name, _, mode, _, _, size, _, modified, _, _ = rest.rsplit("|", 9)  # the name may hold `|` too
+    if "|" in name and _SECOND_BODY.search(name):
+        raise ValueError(line)
     permissions = mode.rpartition("/")[2]
     if name.endswith(_NOT_ON_DISK) or permissions[:1] in ("v", "V"):  # V: made up by The Sleuth Kit
         return None
