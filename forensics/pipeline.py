@@ -7,6 +7,7 @@ from pathlib import Path
 
 from forensics.analysis import analyse
 from forensics.evidence import OnProgress, Request, no_progress, open_evidence, refuse_inside_evidence
+from forensics.evidence.destination import evidence_test
 from forensics.evidence.opening import read_evidence
 from forensics.evidence.site import Site, open_site
 from forensics.evidence.workers import seldom_collecting
@@ -56,10 +57,12 @@ def recover(
 ) -> Written:
     """A case is masked and holds no contents, so its evidence is analysed again. `commands` are the case's ids."""
     request, left_out = request_for(inputs)
-    refuse_inside_evidence(replace(request, evidence=(*request.evidence, *homes_of(inputs), case)), to, "--to")
+    protected = replace(request, evidence=(*request.evidence, *homes_of(inputs), case))
+    refuse_inside_evidence(protected, to, "--to")
     with seldom_collecting(), open_evidence(request, on_progress) as evidence, ExitStack() as stack:
         found = analyse(evidence, on_progress, stack)
         files = [each for each in found.salvage.files if each.row.command is None or each.row.command in commands]
         mask = Masker(found.secrets).mask
-        written = write_files(replace(found.salvage, files=files), to, chosen, mask, dry_run=dry_run)
+        salvage = replace(found.salvage, files=files)
+        written = write_files(salvage, to, chosen, mask, dry_run=dry_run, is_evidence=evidence_test(protected))
     return replace(written, left_out=left_out)

@@ -8,9 +8,12 @@ from pathlib import Path
 
 from forensics.cli.analyze import local_path
 from forensics.cli.progress import progress_bar
+from forensics.errors import ForensicsError
 from forensics.output.inert import visible
 
 _SHOWN_FAILURES = 10
+_WRONG_HOME = "Run this as the user who ran Codex, set CODEX_HOME, or give --root a copy or mount of their disk."
+_WRONG_ROOT = "Give --root the top of the disk, which holds the users' home folders."
 _EXAMPLES = """\
 examples:
   forensics collect --out /mnt/usb/laptop.zip
@@ -37,6 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     from forensics.analysis import analyse
     from forensics.evidence import Evidence
     from forensics.evidence.collecting import collect
+    from forensics.evidence.request import NoHomeError
 
     out = arguments.out or Path(f"forensics-collection-{datetime.now(UTC):%Y%m%d-%H%M%S}.zip")
     with progress_bar() as on_progress:
@@ -45,7 +49,10 @@ def run(arguments: argparse.Namespace) -> int:
             with ExitStack() as stack:
                 analyse(evidence, on_progress, stack)
 
-        done = collect(arguments.root, out, replay, on_progress, with_credentials=arguments.with_credentials)
+        try:
+            done = collect(arguments.root, out, replay, on_progress, with_credentials=arguments.with_credentials)
+        except NoHomeError as error:
+            raise ForensicsError(f"{error.args[0]} {_WRONG_ROOT if arguments.root else _WRONG_HOME}") from None
     manifest = done.manifest
     print(f"Wrote {visible(str(out))}. Give it to forensics analyze.")
     print(f"  Rollouts: {len(manifest.rollouts):,}. Repositories: {len(manifest.repositories):,}.")

@@ -1,7 +1,6 @@
 """`forensics export`: a case in the formats of other tools."""
 
 import argparse
-import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -55,8 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _write_new(path: Path, content: Iterable[bytes]) -> None:
     """As private as the case, and never over a file that may be evidence."""
-    try:
-        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.writelines(content)
-    except OSError as error:
-        raise ForensicsError(f"Cannot write {path}: {error.strerror}. Give --out the name of a new file.") from None
+    from forensics.evidence.new_file import new_file
+
+    with new_file(path) as (file, _):
+        file.writelines(content)

@@ -1,14 +1,12 @@
 """`forensics report`: a report made again, from the case alone."""
 
 import argparse
-import os
 import re
 import sys
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 from forensics.cli.analyze import local_path
-from forensics.errors import ForensicsError
 
 _DESCRIPTION = """\
 Make a report again from a case, and print it. The case is not changed, and
@@ -53,11 +51,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _write_new(out: Path, text: str) -> None:
-    try:
-        with open(out, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(text.encode(errors="backslashreplace"))
-    except OSError as error:
-        raise ForensicsError(f"Cannot write {out}: {error.strerror}. Give --out a new file.") from None
+    from forensics.evidence.new_file import new_file
+
+    with new_file(out) as (file, _):
+        file.write(text.encode(errors="backslashreplace"))
 
 
 def _zone(text: str) -> tzinfo:

@@ -66,8 +66,6 @@ def print_json(encoded: bytes) -> None:
 
 
 def _case(evidence: list[Path], root: Path | None, asked: str | None) -> "Digest":
-    from tempfile import TemporaryDirectory
-
     from forensics.output.manifest import MANIFEST
     from forensics.output.path_history import digest_about
 
@@ -78,7 +76,10 @@ def _case(evidence: list[Path], root: Path | None, asked: str | None) -> "Digest
 
     from forensics import pipeline
     from forensics.evidence import Request
+    from forensics.evidence.site import refuse_spool_inside_copy
+    from forensics.evidence.spool import private_folder
 
-    with TemporaryDirectory(prefix="forensics-") as folder, progress_bar() as on_progress:
-        pipeline.run(Request(evidence=tuple(evidence), root=root), Path(folder, "case"), on_progress)
-        return digest_about(Path(folder, "case"), asked)
+    refuse_spool_inside_copy(request := Request(evidence=tuple(evidence), root=root))
+    with private_folder() as folder, progress_bar() as on_progress:
+        pipeline.run(request, folder / "case", on_progress)
+        return digest_about(folder / "case", asked)

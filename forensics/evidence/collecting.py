@@ -6,12 +6,10 @@ import json
 import os
 import platform
 import shutil
-import stat
 import tempfile
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,12 +17,14 @@ from typing import IO, Any
 
 from forensics.errors import ForensicsError
 from forensics.evidence.destination import refuse_inside_evidence
+from forensics.evidence.new_file import explained, new_file
 from forensics.evidence.opening import Evidence, open_evidence
-from forensics.evidence.request import OnProgress, Request, real
+from forensics.evidence.request import OnProgress, Request
 from forensics.evidence.selection import Selection, Take
 from forensics.release import VERSION
 from parsers import paths
 from parsers.light import light_by_name
+from parsers.plain_files import open_plain
 from parsers.snapshots import collection
 from parsers.snapshots.folder import LIVE
 from parsers.snapshots.index import MAX_ENTRIES
@@ -33,7 +33,6 @@ from parsers.snapshots.watched import WatchedSnapshot
 
 _ABOUT = b"Evidence collected by rollout-forensics. It holds secrets. Check it with: forensics verify FILE\n"
 _LARGEST_HASHED = 1 << 30
-_OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 Row = dict[str, Any]
 
@@ -58,7 +57,7 @@ def collect(
     """`analyse` is run for the questions that it asks of the disk."""
     request, started = Request(root=root), _now()
     refuse_inside_evidence(request, out)
-    with _new_file(out) as (file, partial), open_evidence(request, on_progress, WatchedSnapshot) as evidence:
+    with new_file(out) as (file, partial), open_evidence(request, on_progress, WatchedSnapshot) as evidence:
         failures = [(gap.citation.file, gap.message) for gap in evidence.site.gaps]
         try:
             analyse(evidence)
@@ -67,7 +66,12 @@ def collect(
             failures.append((evidence.codex_homes[0] if evidence.codex_homes else "/", message))
         assert isinstance(evidence.after, WatchedSnapshot)
         selection = Selection(evidence, evidence.after, with_credentials=with_credentials)
-        with zipfile.ZipFile(file, "w") as archive, tempfile.TemporaryFile() as listing:
+        # Explained here, or a full disk would be taken for that of the temporary folder.
+        with (
+            explained(out),
+            zipfile.ZipFile(file, "w") as archive,
+            tempfile.TemporaryFile(dir=partial.parent) as listing,
+        ):
             archive.writestr(collection.MARKER, _ABOUT)
             writer = _Writer(archive, selection, failures)
             digest = hashlib.sha256()
@@ -98,7 +102,8 @@ def collect(
             with _member(archive, collection.MANIFEST, 0) as member:
                 member.write(json.dumps(asdict(manifest), indent=2).encode() + b"\n")
             archive.comment = collection.SEAL + b"0" * collection.SEAL_DIGITS
-        sha256 = _seal(file)
+        with explained(out):
+            sha256 = _seal(file)
     counts = writer.counts
     return Collected(
         manifest=manifest, sha256=sha256, entries=counts["path"], copied=counts["member"], withheld=counts["withheld"]
@@ -149,14 +154,14 @@ class _Writer:
 
     def _copy(self, path: str, local: Path) -> Row:
         try:
-            source = open(local, "rb", opener=lambda name, flags: os.open(name, flags | _OPEN_FLAGS))  # noqa: SIM115
+            source = open_plain(local)
         except OSError as error:
             self._failures.append((path, f"This file could not be collected ({error.strerror})."))
             return {}
         name, digest, size = f"content/{self.counts['path']}", hashlib.sha256(), 0
         with source:
             before = os.fstat(source.fileno())
-            wanted = before.st_size if stat.S_ISREG(before.st_mode) else 0  # a log may grow for ever
+            wanted = before.st_size  # a log may grow for ever
             with _member(self._archive, name, wanted) as member:
                 while size < wanted and (block := self._read(source, min(collection.BLOCK, wanted - size), path)):
                     digest.update(block)
@@ -201,31 +206,6 @@ def _seal(file: IO[bytes]) -> str:
     file.write(digits)
     digest.update(digits)
     return digest.hexdigest()
-
-
-@contextmanager
-def _new_file(out: Path) -> Iterator[tuple[IO[bytes], Path]]:
-    """A private file that gets its name only once it is whole."""
-
-    def refuse_if_taken() -> None:
-        if os.path.lexists(out):
-            raise ForensicsError(f"{out} already exists. Give --out the name of a new file.")
-
-    refuse_if_taken()
-    try:
-        descriptor, name = tempfile.mkstemp(dir=real(out.parent), prefix=".forensics-collecting-")
-        partial = Path(name)
-        try:
-            with os.fdopen(descriptor, "w+b") as file:
-                yield file, partial
-                file.flush()
-                os.fsync(descriptor)
-            refuse_if_taken()
-            partial.rename(out)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise ForensicsError(f"{out} cannot be written ({error.strerror}). Give --out another place.") from None
 
 
 def _operator() -> str:

@@ -5,8 +5,15 @@ import re
 from pathlib import Path
 
 from forensics.errors import ForensicsError
-from forensics.evidence.homes import ROLLOUT_ENDINGS, SESSION_FOLDERS, find_homes, has_rollout_name, is_codex_home
-from forensics.evidence.request import Request, own_codex_home, real, require
+from forensics.evidence.homes import (
+    ROLLOUT_ENDINGS,
+    SESSION_FOLDERS,
+    find_homes,
+    has_rollout_name,
+    homes_out_of_reach,
+    is_codex_home,
+)
+from forensics.evidence.request import NoHomeError, Request, own_codex_home, real, require
 from parsers import codex, paths
 from parsers.light import light, light_by_name
 from parsers.records import Citation, Gap, GapKind, HeldText
@@ -20,6 +27,9 @@ _NOT_SEARCHED_IN_A_HOME = _NOT_SEARCHED | {".tmp", "cache", "packages", "plugins
 _PACKED = re.compile(r"\.(?:gz|bz2|xz|lz4|zip|7z|rar|tar|tgz|tar\.zst)\Z", re.IGNORECASE)
 _LOG_NAME = re.compile(r"rollout|codex|session|\.jsonl\.", re.IGNORECASE)
 _IS_PACKED = "This file is an archive or is compressed, so any session in it is left out."
+_IS_LOCKED = "This folder cannot be read, so any sessions in it are left out."
+_LEADS_OUT = "This link leads out of the evidence, or nowhere, and was not followed."
+_IS_NO_ROLLOUT = "This file lies among the sessions, but does not begin like a rollout, and was not read."
 _SAMPLED_ROLLOUT_BYTES = 64 << 20  # a sample is held in memory
 
 
@@ -44,8 +54,10 @@ def locate(request: Request, disk: FolderSnapshot | None) -> Located:
     if disk and not request.evidence:
         for home in _home_folders(request, disk):
             finder.add_folder(home)
+        if not request.of_this_machine:
+            finder.add_out_of_reach(disk, [original for original, _ in request.disk_maps])
         if not finder.homes and not finder.rollouts:
-            raise ForensicsError(_refusal(*finder.unreadable[0]) if finder.unreadable else _nothing_on_disk(request))
+            raise ForensicsError(_refusal(*finder.unreadable[0])) if finder.unreadable else _nothing_on_disk(request)
     return finder.result()
 
 
@@ -59,18 +71,19 @@ def _home_folders(request: Request, disk: FolderSnapshot) -> list[Path]:
     return list(dict.fromkeys(own + [local for home in found if (local := disk.local(home))]))
 
 
-def _nothing_on_disk(request: Request) -> str:
+def _nothing_on_disk(request: Request) -> NoHomeError:
     if request.of_this_machine:
-        return f"There are no Codex logs in {own_codex_home()}. Name a Codex home or a rollout, or set CODEX_HOME."
-    where = request.root or "the folders given with --map"
-    return f"No Codex home was found beneath {where}. Name the home or its rollouts too: forensics analyze PATH ..."
+        problem = f"There are no Codex logs in {own_codex_home()}."
+        return NoHomeError(problem, "Name a Codex home or a rollout, or set CODEX_HOME.")
+    problem = f"No Codex home was found beneath {request.root or 'the folders given with --map'}."
+    return NoHomeError(problem, "Name the home or its rollouts too: forensics analyze PATH ...")
 
 
 def _refusal(path: Path, why: str) -> str:
-    next_step = (
-        "Unpack it, and give the result." if why == _IS_PACKED else "Check its permissions, or give a readable copy."
-    )
-    return f"{path}: {why} {next_step}"
+    if why == _IS_NO_ROLLOUT:
+        return f"{path}: {why} Give the file as Codex wrote it."
+    next_steps = {_IS_PACKED: "Unpack it, and give the result.", _LEADS_OUT: "Give a copy of what it leads to."}
+    return f"{path}: {why} {next_steps.get(why, 'Check its permissions, or give a readable copy.')}"
 
 
 class _Finder:
@@ -109,7 +122,7 @@ class _Finder:
                 continue
             self._visited.add(folder)
             if (entries := DiskStore(folder).listing("")) is None:
-                self._gap(folder, "This folder cannot be read, so any sessions in it are left out.")
+                self._gap(folder, _IS_LOCKED)
                 continue
             if codex.is_home(folder) if folder == top else is_codex_home(folder):
                 self.homes.add(folder)
@@ -118,6 +131,13 @@ class _Finder:
             for name in sorted(entries.keys() - skipped):
                 if subfolder := self._add_entry(folder / name, entries[name], top):
                     stack.append(subfolder)
+
+    def add_out_of_reach(self, disk: FolderSnapshot, mapped: list[str]) -> None:
+        for path in homes_out_of_reach(disk, mapped):
+            if local := disk.local(path):
+                self._gap(local, _IS_LOCKED)
+            elif folder := disk.local(paths.parent(path)):
+                self._gap(folder / paths.basename(path), _LEADS_OUT)
 
     def result(self) -> Located:
         files = (RolloutFile(local, self._original(local), size) for local, size in self.rollouts.items())
@@ -139,7 +159,7 @@ class _Finder:
             found = target and DiskStore(target.parent).lookup("", target.name)
             if not target or not found or found.kind is Kind.LINK:
                 if matters:
-                    self._gap(path, "This link leads out of the evidence, or nowhere, and was not followed.")
+                    self._gap(path, _LEADS_OUT)
                 return None
             path, entry = target, found
         if entry.kind is Kind.FILE:
@@ -158,6 +178,14 @@ class _Finder:
         elif expected or codex.is_rollout(path):
             self.rollouts[path] = size
             self._recognised += 1
+        elif size and self._is_among_sessions(path):
+            self._gap(path, _IS_NO_ROLLOUT)
+
+    def _is_among_sessions(self, path: Path) -> bool:
+        """Whether its name and place are those of a rollout that someone renamed."""
+        name = path.name.lower()
+        named = name.startswith("rollout-") or (name.endswith(ROLLOUT_ENDINGS) and not name.startswith("."))
+        return named and any(each.name in SESSION_FOLDERS and each.parent in self.homes for each in path.parents)
 
     def _follow(self, path: Path, bounds: Path | None = None) -> Path | None:
         """Where a path leads. Links stay on the disk that it lies on, or failing that, within `bounds`."""

@@ -1,12 +1,10 @@
 """Making the earlier snapshot for next time."""
 
 import json
-import os
-import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-from forensics.errors import ForensicsError
+from forensics.evidence.new_file import new_file
 from forensics.evidence.request import real, require
 from parsers import paths
 from parsers.light import light_by_name
@@ -27,22 +25,12 @@ def record_folder(folder: Path, out: Path | None) -> Recorded:
     require(folder, "The folder", "Give the folder to record.", folder=True)
     taken = datetime.now(UTC).replace(microsecond=0)
     out = out or Path(f"snapshot-{taken:%Y%m%dT%H%M%SZ}.jsonl")
-    if os.path.lexists(out):
-        raise ForensicsError(f"{out} already exists. Give --out the name of a new file.")
     folder = real(folder)
     original = paths.canonical(str(folder))
     disk = FolderSnapshot(LIVE) if original == "/" else FolderSnapshot(None, [(original, folder)])
     unreadable = 0
-    try:
-        descriptor, partial = tempfile.mkstemp(dir=real(out.parent), prefix=f".{out.name}.")
-        try:
-            with os.fdopen(descriptor, "w", encoding="ascii", newline="\n") as file:
-                for row in manifest_rows(disk, original, taken, leave_out=[paths.canonical(partial)]):
-                    unreadable += "unreadable" in row
-                    file.write(json.dumps(row) + "\n")
-            Path(partial).rename(out)
-        finally:
-            Path(partial).unlink(missing_ok=True)
-    except OSError as error:
-        raise ForensicsError(f"{out} cannot be written ({error.strerror}). Give --out another place.") from None
+    with new_file(out) as (file, partial):
+        for row in manifest_rows(disk, original, taken, leave_out=[paths.canonical(str(partial))]):
+            unreadable += "unreadable" in row
+            file.write(json.dumps(row).encode() + b"\n")
     return Recorded(file=out, entries=row["entries"], unreadable=unreadable, inside=real(out).is_relative_to(folder))

@@ -14,6 +14,13 @@ from parsers.snapshots.folder import LIVE
 OnProgress = Callable[[str, int, int], None]  # the stage in words, how much is done, and the total
 
 
+class NoHomeError(ForensicsError):
+    """Its advice is for a command that can be given the logs by name."""
+
+    def __str__(self) -> str:
+        return " ".join(self.args)  # the problem, and the advice
+
+
 def no_progress(stage: str, done: int, total: int) -> None:
     """For a caller that shows none."""
 

@@ -72,7 +72,7 @@ def open_site(request: Request) -> Iterator[Site]:
 
     request = checked(request)
     collection = collection_in(request)
-    _refuse_spool_inside_copy(request)
+    refuse_spool_inside_copy(request)
     with private_folder() as scratch:
         located, collected = unpack(collection, scratch) if collection else (locate(request, _disk(request)), None)
         yield Site(
@@ -97,7 +97,7 @@ def _disk(
     return kind(root, request.disk_maps, workspaces) if root or request.disk_maps else None
 
 
-def _refuse_spool_inside_copy(request: Request) -> None:
+def refuse_spool_inside_copy(request: Request) -> None:
     temporary = Path(tempfile.gettempdir())
     # A folder that is merely searched for rollouts may be the temporary folder itself.
     if holder := evidence_holding(replace(request, evidence=()), temporary):

@@ -3,20 +3,18 @@
 import hashlib
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
 
 from forensics.errors import ForensicsError
+from forensics.evidence.leftovers import hold, remove_stale
 from parsers.records import HeldText, Text
 from parsers.room import is_full
 
 _PREFIX = "rollout-forensics-spool-"
-_LOCK = "lock"
 _HELD_CHARACTERS = 200  # a handle takes about as much memory
 _REMEMBERED_TEXTS = 200_000
 
@@ -79,13 +77,14 @@ class Spool:
 @contextmanager
 def private_folder() -> Iterator[Path]:
     """A folder that only this user can enter. Those that killed runs left behind are removed first."""
+    lock = ExitStack()
     try:
-        _remove_stale(Path(tempfile.gettempdir()))
-        folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
+        remove_stale(Path(tempfile.gettempdir()), _PREFIX)
+        folder = hold(lambda: Path(tempfile.mkdtemp(prefix=_PREFIX)), lock)
     except OSError as error:
         raise _no_room(error) from None
     try:
-        with _hold(folder):
+        with lock:
             yield folder
     except OSError as error:
         if is_full(error):
@@ -103,33 +102,3 @@ def _no_room(error: OSError) -> ForensicsError:
     return ForensicsError(
         f"The temporary folder cannot be written to ({error.strerror}). Free some space, or set TMPDIR to another disk."
     )
-
-
-def _remove_stale(temporary: Path) -> None:
-    for folder in temporary.glob(f"{_PREFIX}*"):
-        with suppress(OSError):  # in use, or someone else's
-            _claim(folder / _LOCK)
-            shutil.rmtree(folder)
-
-
-# The system releases a lock when its process dies, whereas a process id may be given out again.
-if sys.platform == "win32":
-
-    def _hold(folder: Path) -> IO[bytes]:
-        return (folder / _LOCK).open("xb")
-
-    def _claim(lock: Path) -> None:
-        lock.unlink()  # refused while it is open
-
-else:
-    import fcntl
-
-    def _hold(folder: Path) -> IO[bytes]:
-        descriptor, unlocked = tempfile.mkstemp(dir=folder)
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        Path(unlocked).rename(folder / _LOCK)  # so that no other run ever finds it unlocked
-        return os.fdopen(descriptor, "wb")
-
-    def _claim(lock: Path) -> None:
-        with os.fdopen(os.open(lock, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -4,10 +4,14 @@ import hashlib
 import os
 import re
 import stat
+from collections.abc import Callable
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 
 from forensics.errors import ForensicsError
+from forensics.evidence.leftovers import remove_stale
+from forensics.evidence.new_file import UNFINISHED, unfinished
 from forensics.recovery.lines import to_bytes
 from parsers import paths
 
@@ -34,6 +38,8 @@ def names_for(path: str, *, windows: bool = os.name == "nt") -> list[str] | None
     unusable = _UNUSABLE_ON_WINDOWS if windows else _UNUSABLE
     if not names or names[0].casefold() == APART or len(to_bytes(path)) > _LONGEST_PATH:
         return None
+    if any(name.startswith(UNFINISHED) for name in names):  # it would be tidied away
+        return None
     is_bad = any(not name or unusable.fullmatch(name) or len(to_bytes(name)) > _LONGEST_NAME for name in names)
     return None if is_bad else names
 
@@ -45,9 +51,11 @@ def plain_name(path: str) -> str:
 
 
 class Folder:
-    def __init__(self, top: Path, *, dry_run: bool) -> None:
-        self._top, self._dry_run = top, dry_run
+    def __init__(self, top: Path, *, dry_run: bool, is_evidence: Callable[[Path], bool] = lambda _: False) -> None:
+        """The evidence may lie beneath `top`, and a log may name a path that leads into it."""
+        self._top, self._dry_run, self._is_evidence = top, dry_run, is_evidence
         self._ours: set[tuple[int, int]] = set()
+        self._tidied: set[Path] = set()
         try:
             if os.path.lexists(top) and not top.is_dir():
                 raise ForensicsError(f"{top} is not a folder. Give --to a new folder.")
@@ -64,27 +72,30 @@ class Folder:
             if not os.path.lexists(file):
                 if not self._dry_run:
                     file.mkdir(mode=0o700)
-            elif not _is_plain(file, stat.S_IFDIR):
+            elif not _is_plain(file, stat.S_IFDIR) or self._is_evidence(file):
                 raise NotADirectoryError(file)
+        if not self._dry_run and file not in self._tidied:
+            self._tidied.add(file)
+            remove_stale(file, UNFINISHED)
         file /= names[-1]
         if os.path.lexists(file):
             status = file.lstat()
             if (status.st_dev, status.st_ino) in self._ours or _is_plain(file, stat.S_IFDIR):
                 raise FileExistsError(file)
             is_same = _is_plain(file, stat.S_IFREG) and status.st_size == len(content) and file.read_bytes() == content
+            if is_same:  # an earlier run wrote it, and this one must give the same names to the rest
+                self._ours.add((status.st_dev, status.st_ino))
             return Outcome.THERE if is_same else Outcome.IN_THE_WAY
         if not self._dry_run:
-            self._create(file, content, 0o700 if executable else 0o600)
+            self._create(file, content, executable)
         return Outcome.WRITTEN
 
-    def _create(self, file: Path, content: bytes, mode: int) -> None:
-        stream = open(file, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
-        try:
-            with stream:
-                stream.write(content)
-        except BaseException:
-            file.unlink()  # half a file would pass for a whole one
-            raise
+    def _create(self, file: Path, content: bytes, executable: bool) -> None:
+        with unfinished(file) as (stream, partial):  # half a file would pass for a whole one
+            stream.write(content)
+            if executable:
+                with suppress(OSError):  # a memory stick may have no modes
+                    partial.chmod(0o700)
         status = file.lstat()
         self._ours.add((status.st_dev, status.st_ino))
 

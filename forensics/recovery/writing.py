@@ -15,8 +15,9 @@ from forensics.recovery.found import Found
 from forensics.recovery.salvage import Lost, Salvage
 from parsers import paths
 from parsers.light import light_by_name
+from parsers.room import is_full
 
-_FATAL = (errno.ENOSPC, errno.EROFS, errno.EACCES, errno.EIO)
+_FATAL = (errno.EROFS, errno.EACCES, errno.EIO)
 
 
 @light_by_name
@@ -44,10 +45,16 @@ class Written:
 
 
 def write_files(
-    salvage: Salvage, to: Path, chosen: Sequence[str], mask: Callable[[str], str], *, dry_run: bool
+    salvage: Salvage,
+    to: Path,
+    chosen: Sequence[str],
+    mask: Callable[[str], str],
+    *,
+    dry_run: bool,
+    is_evidence: Callable[[Path], bool],
 ) -> Written:
     files = _choose(salvage.files, chosen)
-    folder = Folder(to, dry_run=dry_run)
+    folder = Folder(to, dry_run=dry_run, is_evidence=is_evidence)
     try:
         items = [*_write_lost(folder, files)]
         for blob, found in salvage.unnamed.items() if not chosen else ():
@@ -57,6 +64,9 @@ def write_files(
         names = (f"manifest{f'-{number}' * (number > 1)}.jsonl" for number in count(1))
         name = next(name for name in names if folder.put([APART, name], manifest) is not Outcome.IN_THE_WAY)
     except OSError as error:
+        if is_full(error):
+            advice = "Free some space and run this again for the rest, or give --to a folder on another disk."
+            raise ForensicsError(f"The disk that holds {to} is full. {advice}") from None
         reason = error.strerror or f"{APART} holds a link, or something else that is in the way"
         raise ForensicsError(f"Cannot write beneath {to} ({reason}). Give --to another place.") from None
     return Written(items=items, manifest=to / APART / name)
@@ -123,7 +133,7 @@ def _write(
     try:
         outcome = folder.put(names, content, executable=found.executable) if names else None
     except OSError as error:
-        if error.errno in _FATAL:
+        if error.errno in _FATAL or is_full(error):
             raise
     if not names or not outcome:
         names = [APART, *shelf, "renamed", plain_name(path)]

@@ -111,7 +111,7 @@ def test_cases_fit_the_schema_and_wrong_rows_do_not(forensics, case, tmp_path):
         ("case --format xml", "bodyfile"),
         ("nowhere --format csv", "not a case"),
         ("case --format csv --out case/case.json", "a new file"),
-        ("case --format csv --out no/such", "Cannot write"),
+        ("case --format csv --out no/such", "cannot be written"),
     ],
 )
 def test_a_wrong_call_gets_one_line(forensics, case, arguments, message):
