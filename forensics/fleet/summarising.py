@@ -39,7 +39,7 @@ def summarise(folder: Path) -> Summary:
 
 def _paths(changes: Changes) -> int:
     """As the case counts them. Files that only a pattern names count as one."""
-    return max(changes.extent.files + changes.extent.folders, bool(changes))
+    return max(changes.extent.files + changes.extent.folders + changes.extent.either, bool(changes))
 
 
 def _credential(row: CredentialRow) -> Credential:

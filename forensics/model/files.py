@@ -62,6 +62,7 @@ class FileRow:
     pattern: str | None = None
     to: str | None = None
     folder: bool = False  # the row stands for a folder, and for contents that cannot be named
+    maybe_folder: bool = False  # a listing gave its name, and nothing shows whether it was a file or a folder
     command: str | None
     certainty: Certainty
     basis: str  # why that certainty, in a sentence

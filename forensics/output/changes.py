@@ -51,6 +51,7 @@ class Extent:
 
     files: int
     folders: int
+    either: int  # known only by name
     more: bool  # there may be files that cannot be named, outside those folders
     size: int | None  # None unless that of every file is known
 
@@ -60,8 +61,10 @@ def extent_of(rows: Iterable[FileRow]) -> Extent:
     sizes = [row.size for row in distinct if not row.folder and not row.pattern]
     folders = [row for row in _innermost(distinct) if row.folder]
     vague = sum(bool(row.pattern) or (row.folder and row.loss) for row in distinct)
+    either = sum(row.maybe_folder for row in distinct)
     return Extent(
-        files=len(sizes),
+        files=len(sizes) - either,
+        either=either,
         folders=len(folders),
         more=vague > sum(row.loss for row in folders),
         size=None if None in sizes or vague else sum(filter(None, sizes)),

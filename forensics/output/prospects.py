@@ -9,7 +9,7 @@ from forensics.model import FileRow, RecoverySource, RecoveryState
 from parsers.light import light_by_name
 
 _TRAITS = attrgetter("on_disk", "proven", "state", "older", "source")
-_ORDER = ("back", "back_unproven", "whole", "partial", "older", "none")
+_ORDER = ("back", "back_unproven", "whole", "partial", "older", "none", "unnamed")
 _LOOSE = ("blob", "dangling", "stash", "snapshot")  # what a commit or the index holds is safe from git gc
 
 
@@ -21,8 +21,11 @@ class Lot:
 
 def lots_of(rows: Iterable[FileRow]) -> dict[str, Lot]:
     """The losses that have the same prospect, the best first."""
-    counts = Counter(map(_TRAITS, [row.recovery for row in rows if row.recovery and not row.regenerable]))
+    lost = [row for row in rows if row.recovery and not row.regenerable]
+    counts = Counter(_TRAITS(row.recovery) for row in lost if not row.folder or not _is_unnamed_rest(row))
     lots: dict[str, Lot] = defaultdict(Lot)
+    if unnamed := len(lost) - counts.total():
+        lots["unnamed"].count = unnamed
     for (on_disk, proven, state, older, source), count in counts.items():
         if on_disk:
             lot = lots["back" if proven else "back_unproven"]
@@ -31,6 +34,12 @@ def lots_of(rows: Iterable[FileRow]) -> dict[str, Lot]:
         lot.count += count
         lot.sources += [source] * (source not in lot.sources)
     return {name: lots[name] for name in _ORDER if name in lots}
+
+
+def _is_unnamed_rest(folder: FileRow) -> bool:
+    """A folder's row speaks only of what has no row of its own."""
+    found = folder.recovery
+    return found is not None and found.state is RecoveryState.NONE and not found.on_disk and not found.older
 
 
 @light_by_name

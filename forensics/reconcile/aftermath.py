@@ -1,6 +1,8 @@
 """What the disk afterwards can say about a call that ran long before it was copied."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 
@@ -61,8 +63,10 @@ class Aftermath:
         """The folder, or one in it, last gained or lost a name while the call ran."""
         below = (entry for _, entry in islice(walk(self.after, folder), _MOST_PROBES)) if self.after else ()
         top = self.entry(folder) or self.nearest_folder(folder)
-        if replayed.end is None:  # an old log without times
+        if replayed.end is None and replayed.call.time is None:  # an old log without times
             return top is not None
+        if replayed.end is None:  # it was still running when the log ended
+            replayed = replace(replayed, end=math.inf)
         return is_during(top, replayed) or any(each.kind is Kind.FOLDER and is_during(each, replayed) for each in below)
 
     def is_untouched(self, path: str, replayed: Replayed) -> bool:

@@ -138,6 +138,7 @@ class _Rows:
             pattern=effect.pattern and describe(effect.pattern),
             to=effect.to and _spelled(effect.to),
             folder=effect.folder,
+            maybe_folder=effect.maybe_folder,
             command=command_id(call.key),
             certainty=verdict.certainty,
             basis=verdict.basis,

@@ -46,6 +46,7 @@ class FileEffect(Effect):
     node: Node = UNKNOWN  # what was there before
     folder: bool = False  # the folder itself. Its known files have effects of their own
     unnamed: bool = False  # the folder may have held more than those
+    maybe_folder: bool = False  # only its name is known, and the command takes a folder as readily as a file
     content: str | None = None  # what was read, or what the file holds now
     destroys: bool = False  # the old content is gone, as against edited or added to
     keeps_time: bool = False  # the file's time of change is that of its source

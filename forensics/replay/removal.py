@@ -1,6 +1,7 @@
 """Removing a file, or a folder with all that it holds."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from forensics.model import Cause, FileAction
@@ -112,7 +113,9 @@ def _remove_tree(files: "Files", target: Operand, assurance: Assurance, *, keep_
         for name, node in listing.nodes.items():
             path = paths.join(folder, name)
             if not node.is_folder and node.exists:
-                process.emit(_removal(path, node, _after_refusal(refused.get(path), sure), target.causes))
+                effect = _removal(path, node, _after_refusal(refused.get(path), sure), target.causes)
+                is_unclear = node.kind is None and "." not in name[1:]  # with an extension, it passes for a file
+                process.emit(replace(effect, maybe_folder=True) if is_unclear else effect)
             if folder in kept and path not in kept and sure > Assurance.POSSIBLE:
                 gone.append((path, node))
     for path, node in gone:
