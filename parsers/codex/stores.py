@@ -3,8 +3,8 @@
 import errno
 import hashlib
 import re
-import shutil
 import sqlite3
+import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -13,8 +13,10 @@ from parsers import paths
 from parsers.codex.detect import STORE_NAME
 from parsers.codex.fields import Json
 from parsers.codex.lines import LogFile
+from parsers.plain_files import plain_blocks
 from parsers.records import Citation, Gap, GapKind, SourceFile
 from parsers.room import is_full
+from parsers.text import wide_encoding
 
 Row = tuple[Citation, Json]
 
@@ -60,8 +62,9 @@ class Stores:
 
     def sandbox_logs(self) -> Iterator[tuple[str, str]]:
         """The cited path and the text of each log that the Windows sandbox keeps."""
-        folder = self._home / _SANDBOX
-        for local in () if folder.is_symlink() else sorted(folder.glob("sandbox*.log")):
+        if not self._is(_SANDBOX, stat.S_IFDIR):
+            return
+        for local in sorted((self._home / _SANDBOX).glob("sandbox*.log")):
             name = f"{_SANDBOX}/{local.name}"
             cited = self._cite(name)
             try:
@@ -70,24 +73,33 @@ class Stores:
                 if local.stat().st_size > _LARGEST_LOG:
                     self._unreadable(cited, f"it is larger than {_LARGEST_LOG // 10**6} MB")
                     continue
-                data = local.read_bytes()
+                data = b"".join(plain_blocks(local))
             except OSError as error:
                 self._unreadable(cited, error)
                 continue
             digest = hashlib.sha256(data).hexdigest()
             self.sources.append(SourceFile(path=cited, local_path=str(local), sha256=digest, size=len(data)))
-            yield cited, data.decode("utf-8-sig", "replace")
+            yield cited, data.decode(wide_encoding(data) or "utf-8", "replace").replace("\ufeff", "")
 
     def _cite(self, name: str) -> str:
         separator = "\\" if paths.is_windows(self._original) else "/"
         return re.sub(r"[\\/]$", "", self._original) + separator + name.replace("/", separator)
 
     def _is_plain_file(self, name: str) -> bool:
-        path = self._home / name
-        if path.is_symlink():  # it could lead out of the evidence
-            self._unreadable(self._cite(name), "it is a link")
+        return self._is(name, stat.S_IFREG)
+
+    def _is(self, name: str, kind: int) -> bool:
+        """Anything else of that name is a gap. A link could lead out of the evidence."""
+        try:
+            found = stat.S_IFMT((self._home / name).lstat().st_mode)
+        except FileNotFoundError:
             return False
-        return path.is_file()
+        except OSError as error:
+            self._unreadable(self._cite(name), error)
+            return False
+        if found != kind:
+            self._unreadable(self._cite(name), "it is a link" if found == stat.S_IFLNK else "it is of the wrong kind")
+        return found == kind
 
     def _connect(self, name: str) -> sqlite3.Connection | None:
         if name not in self._connections:
@@ -107,7 +119,9 @@ class Stores:
 
     def _copy(self, name: str) -> None:
         local = self._home / name
-        with shutil.copyfile(local, self._scratch / name).open("rb") as copy:
+        with (self._scratch / name).open("w+b") as copy:
+            copy.writelines(plain_blocks(local))
+            copy.seek(0)
             digest = hashlib.file_digest(copy, "sha256").hexdigest()
             self.sources.append(
                 SourceFile(path=self._cite(name), local_path=str(local), sha256=digest, size=copy.tell())
