@@ -12,12 +12,12 @@ _FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NO
 _BLOCK = 1 << 20
 
 
-def open_plain(path: Path) -> BinaryIO:
+def open_plain(path: Path, buffering: int = -1) -> BinaryIO:
     """Raises `OSError` unless it is a regular file with no link on the way to it. A pipe cannot make it wait."""
     refuse_links(str(path.parent))
     if not stat.S_ISREG(path.lstat().st_mode):  # merely opening a device can set it going
         raise _not_regular()
-    return os.fdopen(open_descriptor(str(path))[0], "rb")
+    return os.fdopen(open_descriptor(str(path))[0], "rb", buffering)
 
 
 def open_descriptor(path: str) -> tuple[int, int]:

@@ -16,6 +16,7 @@ from parsers import paths
 from parsers.records import Citation, Gap, GapKind
 from parsers.secrets.files import IN_A_HOME, IN_AN_AGENT_HOME, as_text, format_of, is_credential_file
 from parsers.snapshots.interface import Kind, Snapshot
+from parsers.snapshots.mounted import MountedSnapshot
 from parsers.snapshots.traversal import resolve
 
 LARGEST_FILE = 4_000_000
@@ -118,7 +119,11 @@ def _in_workspace(snapshot: Snapshot, workspace: str, *, deep: bool) -> Iterator
     pending, seen = deque([resolve(snapshot, workspace) or workspace]), 0
     while pending and seen < MOST_ENTRIES:
         folder = pending.popleft()
-        for name, entry in sorted(snapshot.children(folder).items()):
+        children = snapshot.children(folder)
+        if not children and isinstance(snapshot, MountedSnapshot) and snapshot.is_locked(folder):
+            message = "This folder cannot be read on the disk or in its snapshot, so what it holds was not examined."
+            yield Gap(kind=GapKind.UNREADABLE, message=message, citation=Citation(paths.native(folder)))
+        for name, entry in sorted(children.items()):
             seen += 1
             path = paths.join(folder, name)
             if entry.kind is not Kind.FOLDER:

@@ -1,10 +1,11 @@
 """Reads a case folder back, and refuses one that is damaged or of a newer format."""
 
+import os
 from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Callable, Container, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import orjson
 
@@ -14,6 +15,7 @@ from forensics.output.codec import decode, row_decoder
 from forensics.output.manifest import MANIFEST, ROW_TYPES, TOOL, Manifest, table_file
 from forensics.release import VERSION
 from parsers.light import light
+from parsers.plain_files import open_plain
 from parsers.text import wide_encoding
 
 _OPENING = ord("{")
@@ -21,7 +23,8 @@ _OPENING = ord("{")
 
 def read_manifest(folder: Path) -> Manifest:
     try:
-        data = orjson.loads(_in_utf8((folder / MANIFEST).read_bytes(), folder / MANIFEST))
+        with _open(folder / MANIFEST) as file:
+            data = orjson.loads(_in_utf8(file.read(), folder / MANIFEST))
         if not isinstance(data, dict) or data.get("tool") != TOOL:
             raise _not_a_case(folder, f"another program wrote its {MANIFEST}")
         if data.get("format", FORMAT) > FORMAT:
@@ -67,7 +70,7 @@ class StoredTables:
             return
         name, count, number = table_file(table), 0, 0
         try:
-            with (self.folder / name).open("rb", buffering=1 << 18) as lines:
+            with _open(self.folder / name) as lines:
                 for line in lines:
                     number += 1
                     if line[0] != _OPENING and not (line := _in_utf8(line, self.folder / name).strip()):
@@ -100,6 +103,11 @@ def command_ids(folder: Path) -> set[str]:
     ids: set[str] = set()
     StoredTables.of(folder, read_manifest(folder)).scan("commands", lambda _, row: ids.add(row["id"]))
     return ids
+
+
+def _open(file: Path) -> BinaryIO:
+    """A case may be reached through links, but a pipe in it would never end."""
+    return open_plain(Path(os.path.realpath(file)), buffering=1 << 18)
 
 
 def _in_utf8(data: bytes, file: Path) -> bytes:

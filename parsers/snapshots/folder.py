@@ -46,11 +46,6 @@ class FolderSnapshot(MountedSnapshot):
             return None
         return store.local(key).joinpath(*reversed(missing))
 
-    def is_locked(self, folder: str) -> bool:
-        """Whether it is a folder on the local disk that cannot be listed or entered."""
-        store, key, entry = self._find(folder) or (None, "", None)
-        return isinstance(store, DiskStore) and bool(entry and entry.kind is Kind.FOLDER) and not store.is_complete(key)
-
     def originals(self, local: Path) -> list[str]:
         """The paths that a resolved local one may stand for, likeliest first.
 

@@ -114,6 +114,11 @@ class MountedSnapshot:
         found = self._find(path)
         return found[0].digest(found[1], algorithm) if found and found[2].kind is Kind.FILE else None
 
+    def is_locked(self, folder: str) -> bool:
+        """Whether it is a folder on the local disk that cannot be listed or entered."""
+        store, key, entry = self._find(folder) or (None, "", None)
+        return isinstance(store, DiskStore) and bool(entry and entry.kind is Kind.FOLDER) and not store.is_complete(key)
+
     def _find(self, path: str) -> tuple[Store, str, Entry] | None:
         folded = _fold(path)
         if mount := self._mounts.get(folded):
@@ -140,6 +145,8 @@ class MountedSnapshot:
             if mount := self._mounts.get(_fold(path)):
                 folder = self._folders[path] = _Folder(mount.store, mount.key)
                 break
+            if path in self._folders:  # known to be missing
+                return None
             path, name = _divide(path)
             if not name:
                 return None
