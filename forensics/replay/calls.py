@@ -123,6 +123,8 @@ def _effects(scene: Scene, cwd: str) -> tuple[list[Effect], str]:
         return [*prevented, *(each for each in run.effects if isinstance(each, Unresolved) and not each.parsed)], ""
     is_posix = call.kind is CallKind.SHELL and INTERPRETERS[call.dialect] is interpret_posix
     run = replay_call(scene, partial(_perform, cwd=cwd), one_speaker=is_posix and has_one_speaker(scene))
+    if scene.output_too_long:
+        run.unresolved("the end of its output, which is too long to replay")
     printed = run.terminal.text
     return run.effects, "" if printed == scene.output else printed
 

@@ -173,6 +173,7 @@ class Files(Operands):
             return False
         elif assurance is not Assurance.SHOWN:
             assurance = min(assurance, self.may_change(target.path))
+        self.process.run.count_write()
         old = "" if node.absent else self.content(target.path)
         text = self.process.run.bounded(old + content if append else content)
         edit = keeps_most(target.path, old, text) if edit is None else edit

@@ -25,6 +25,7 @@ Program = Callable[["Process"], Status | None]
 _SUFFIX = re.compile(r"\.(?:exe|cmd|bat|com)$|(?<=python)[\d.]+$|(?<=pip)[\d.]+$", re.I)
 _MANY_WORDS = 1000
 _UNCHALLENGED = Status(True, Odds.WITNESSED)
+_MOST_RELAYS = 32  # stages of one pipeline that learn from its real output
 _TAKE_NO_OPTIONS = ("echo", "test", "true", "false")
 _SHEBANG = re.compile(r"#![ \t]*([^\r\n]+)")
 _TOOL_FOLDER = re.compile(r"(?:^|/)\.?(?:s?bin|Scripts|shims|System32|cmd)/[^/]+$|\.exe$", re.I)
@@ -67,7 +68,9 @@ class Process:
         """Its output is lines of its input, unchanged, so whoever printed those can learn from the real output."""
         pieces = self.context.stdin.pieces if self.context.stdin else []
         self._relayed = tuple(
-            (author, every and all_lines and len(pieces) == 1) for piece in pieces for author, every in piece.authors
+            (author, every and all_lines and len(pieces) == 1)
+            for piece in pieces
+            for author, every in piece.authors[:_MOST_RELAYS]
         )
 
     @property

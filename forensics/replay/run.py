@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from forensics.replay.process import Program
 
 MOST_STEPS = 50_000
+MOST_ROUNDS = 2_000
+MOST_WRITES = 16_000
+LONGEST_OUTPUT = 2_000_000
+MOST_OUTPUT_LINES = 50_000
 DEEPEST_NESTING = 24
 LONGEST_VALUE = 16_000_000
 _MOST_RECORDS = 200
@@ -70,6 +74,7 @@ class Scene:
     steps: int = 0
     output: str = field(init=False)
     output_whole: bool = field(init=False)
+    output_too_long: bool = field(init=False)
     cut_short: bool = field(init=False)
     complaints: list[Complaint] = field(init=False)
     times_said: Mapping[str, int] = field(init=False)  # by a complaint's line; 0 for any other
@@ -79,8 +84,12 @@ class Scene:
     def __post_init__(self) -> None:
         call = self.call
         text = from_evidence(call.output.read()) if call.output else ""
+        self.output_too_long = len(text) > LONGEST_OUTPUT or text.count("\n") > MOST_OUTPUT_LINES
+        if self.output_too_long:
+            *lines, _ = text[:LONGEST_OUTPUT].split("\n", MOST_OUTPUT_LINES)
+            text = "\n".join([*lines, ""])
         self.output = text.replace("\r\n", "\n") if self.at_terminal else text
-        self.output_whole = call.output is not None and call.output_whole
+        self.output_whole = call.output is not None and call.output_whole and not self.output_too_long
         self.cut_short = call.progress is Progress.STARTED
         self.complaints = parse_complaints(self.output) + parse_cmd_complaints(self.output) if text else []
         self.times_said = Counter(each.line for each in self.complaints) if self.complaints else _NOTHING_SAID
@@ -127,6 +136,7 @@ class Run:
         self._heard: dict[str, int] = defaultdict(int)  # how often this path has accounted for each complaint
         self._set_aside: set[str] = set()
         self._forced = forced
+        self._rounds = self._writes = 0
         self._visits: dict[Hashable, int] = defaultdict(int)
 
     def emit(self, effect: Effect, program: str = "") -> int:
@@ -243,6 +253,18 @@ class Run:
         self.scene.steps += count
         if self.scene.steps > MOST_STEPS:
             raise OverLimitError(f"it takes more than {MOST_STEPS:,} steps")
+
+    def go_round(self) -> None:
+        """For a loop that no list or input will end. It is given up well before the steps run out."""
+        self._rounds += 1
+        if self._rounds > MOST_ROUNDS:
+            raise OverLimitError(f"it loops more than {MOST_ROUNDS:,} times")
+
+    def count_write(self) -> None:
+        """A file that is written costs far more than a step, here and in every later stage."""
+        self._writes += 1
+        if self._writes > MOST_WRITES:
+            raise OverLimitError(f"it writes files more than {MOST_WRITES:,} times")
 
     def bounded(self, value: str) -> str:
         if len(value) > LONGEST_VALUE:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from forensics.world.disk import World
+from forensics.world.glob_groups import Grouped
 from forensics.world.nodes import Listed, Listing, Node, Presence
 from parsers import paths
 from parsers.light import light
@@ -25,7 +26,7 @@ _CLASSES = {
 _BRACKET = re.compile(r"\[([!^]?)(\]?(?:\[:\w+:\]|\\.|[^\]\\]){0,200})\]", re.S)
 _BRACKET_ITEM = re.compile(r"\[:(\w+):\]|\\?(.)(?:-\\?(.))?", re.S)
 _MAGIC = re.compile(r"(?:\\.|[^\\*?\[(])*+[*?\[(]", re.S)
-_MOST_LOOSE_REPEATS = 6  # more of them in a group could backtrack for minutes
+_LONGEST_FOR_GROUPS = 1_000
 
 
 def escape(text: str) -> str:
@@ -43,6 +44,11 @@ def has_magic(pattern: str) -> bool:
 def matches(pattern: str, text: str, *, ignore_case: bool = False) -> bool:
     """Whether all of `text` matches. `*` matches slashes and leading dots too."""
     return bool(_compiled(pattern, ignore_case).fullmatch(text))
+
+
+def is_too_costly(pattern: str, text: str) -> bool:
+    """With groups, matching may take the square of the text's length. No file's name is long enough to matter."""
+    return len(text) > _LONGEST_FOR_GROUPS and isinstance(_compiled(pattern, False), Grouped)
 
 
 def covers(pattern: str, relative: str) -> bool:
@@ -133,38 +139,36 @@ def _all_named(listing: Listing, hidden: bool) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _compiled(pattern: str, ignore_case: bool) -> re.Pattern[str]:
-    pieces = _translate(pattern)
+def _compiled(pattern: str, ignore_case: bool) -> re.Pattern[str] | Grouped:
+    pieces, flags = _translate(pattern), re.S | (re.I if ignore_case else 0)
     if any(piece.startswith("(") for piece in pieces):
-        loose = sum(piece in (".*", ")*", ")+") for piece in pieces)
-        expression = "".join(pieces) if loose <= _MOST_LOOSE_REPEATS else re.escape(unescape(pattern))
-    else:
-        # The first place at which the text between two stars fits is as good as any, so nothing backtracks.
-        first, *middle = "".join("\0" if piece == ".*" else piece for piece in pieces).split("\0")
-        expression = first + "".join(f"(?>.*?{each})" for each in middle[:-1]) + (f".*{middle[-1]}" if middle else "")
-    return re.compile(expression, re.S | (re.I if ignore_case else 0))
+        return Grouped(pieces, flags)
+    # The first place at which the text between two stars fits is as good as any, so nothing backtracks.
+    first, *middle = "".join("\0" if piece == ".*" else piece for piece in pieces).split("\0")
+    expression = first + "".join(f"(?>.*?{each})" for each in middle[:-1]) + (f".*{middle[-1]}" if middle else "")
+    return re.compile(expression, flags)
 
 
 def _translate(pattern: str) -> list[str]:
     pieces: list[str] = []
-    groups: list[str] = []  # the operator of each open group
+    groups = 0  # that are open
     index, balanced = 0, 0 < len(re.findall(r"(?<!\\)\(", pattern)) == len(re.findall(r"(?<!\\)\)", pattern)) < 20
+    last_bracket = pattern.rfind("]")
     while index < len(pattern):
         char, index = pattern[index], index + 1
         if char == "\\" and index < len(pattern):
             pieces.append(re.escape(pattern[index]))
             index += 1
         elif balanced and (char == "(" or (char in "?*+@!" and pattern[index : index + 1] == "(")):
-            groups.append(char)
-            pieces.append("(?:(?!(?:" if char == "!" else "(?:")
+            groups += 1
+            pieces.append("(@" if char == "(" else "(" + char)
             index += char != "("
         elif char == ")" and groups:
-            operator = groups.pop()
-            tail = re.escape(unescape(pattern[index:])) if not groups and not _MAGIC.match(pattern[index:]) else ""
-            pieces.append({"!": f"){tail}$).*)", "?": ")?", "*": ")*", "+": ")+"}.get(operator, ")"))
+            groups -= 1
+            pieces.append(")")
         elif char == "|" and groups:
             pieces.append("|")
-        elif char == "[" and (bracket := _BRACKET.match(pattern, index - 1)) and bracket[2]:
+        elif char == "[" and index < last_bracket and (bracket := _BRACKET.match(pattern, index - 1)) and bracket[2]:
             pieces.append(_bracket(bracket[2], negated=bool(bracket[1])))
             index = bracket.end()
         else:

@@ -24,6 +24,8 @@ from parsers.languages.errors import LimitError, ParseError
 from parsers.languages.hunks import MarkedLines
 from parsers.light import light_by_name
 
+MAX_LENGTH = 4_000_000
+MAX_FILES = 10_000
 MAX_HUNKS = 2_000  # for one file, all of which each hunk may have to search
 
 _HEADER = re.compile(r"\*\*\* (Add|Delete|Update) File: (.+)")
@@ -72,6 +74,8 @@ class FilePatch:
 
 def parse_patch(text: str) -> tuple[FilePatch, ...]:
     """Any ParseError but a LimitError means that Codex would refuse the patch, and so change nothing."""
+    if len(text) > MAX_LENGTH:
+        raise LimitError(f"the patch is longer than {MAX_LENGTH:,} characters")
     lines = deque(line.removesuffix("\r") for line in text.strip().split("\n"))
     if len(lines) >= 4 and lines[0] in _HEREDOC_OPENERS and lines[-1].endswith("EOF"):
         lines.popleft()
@@ -82,8 +86,10 @@ def parse_patch(text: str) -> tuple[FilePatch, ...]:
         raise ParseError("the patch does not end with `*** End Patch`", len(text), incomplete=True)
     if lines and lines[0].lstrip().startswith("*** Environment ID:"):
         lines.popleft()
-    patches = []
+    patches: list[FilePatch] = []
     while lines:
+        if len(patches) == MAX_FILES:
+            raise LimitError(f"the patch names more than {MAX_FILES:,} files")
         line = lines.popleft()
         if header := _HEADER.fullmatch(line.strip()):
             patches.append(_file_patch(Action(header[1].lower()), header[2], lines))

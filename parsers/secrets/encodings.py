@@ -3,7 +3,6 @@
 Decoded bytes become characters one for one (Latin-1), so that a place in them leads back to a place in the source.
 """
 
-import base64
 import binascii
 import re
 import string
@@ -76,12 +75,18 @@ def _classes(**members: str) -> bytes:
 
 _ALPHANUMERIC = _classes(a=string.ascii_letters + string.digits)
 _BASE64 = _classes(a=string.ascii_letters + string.digits + "+/-_")
+_PRINTABLE = _classes(a=string.printable, z="\0")
 _RUN_SEED = b"a" * 20
 _LEGIBLE = re.compile(rb"[\t\n\r -~]{14}|(?:[ -~]\0){7}")
 # Legible bytes have their top bits clear, which shows in three of each four characters of base64. This rules out
 # nearly all long identifiers and paths without decoding them.
 _LEGIBLE_BASE64 = lazy_regex("[ACDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589]." * 4)
 _H = "[0-9A-Fa-f]"
+
+
+def _is_legible(data: bytes) -> bool:
+    classes = data.translate(_PRINTABLE)  # rules out long noise far quicker than the expression
+    return (b"a" * 14 in classes or b"az" * 7 in classes) and bool(_LEGIBLE.search(data))
 
 
 def _stretches(text: str) -> list[tuple[str, list[_Piece]]]:
@@ -94,6 +99,7 @@ _NEXT_LINE = lazy_regex(r"(?:\r?\n|(?:\\r)?\\n)[ \t]*([A-Za-z0-9+/_-]+)(?![^\s=\
 _NARROWEST_WRAP = 32
 _HEX_DIGITS = re.compile(r"[0-9A-Fa-f]+")
 _BASE32 = re.compile(r"[A-Z2-7]+")
+_AS_DIGITS = str.maketrans(string.ascii_uppercase + "234567", string.digits + string.ascii_lowercase[:22])
 _GZIP_IN_BASE64 = "H4sI"
 _URL_SAFE = str.maketrans("-_", "+/")
 
@@ -132,7 +138,7 @@ def _wrapped_from(text: str, start: int, end: int) -> list[Span]:
 def _hex(run: str, lines: list[Span]) -> Iterator[tuple[str, list[_Piece]]]:
     for skip in range(2):
         data = bytes.fromhex(run[skip : len(run) - (len(run) - skip) % 2])
-        if _LEGIBLE.search(data):
+        if _is_legible(data):
             yield "hex", list(_spread(data, lines, skip, bits=4))
 
 
@@ -140,7 +146,7 @@ def _base64(run: str, lines: list[Span]) -> Iterator[tuple[str, list[_Piece]]]:
     """A cut or a prefix hides where the groups of four begin, so each start is tried."""
     for skip in range(4):
         data = binascii.a2b_base64(run[skip : len(run) - ((len(run) - skip) % 4 == 1)] + "==")
-        if _LEGIBLE.search(data):
+        if _is_legible(data):
             yield "base64", list(_spread(data, lines, skip, bits=6))
         if not skip and run.startswith(_GZIP_IN_BASE64) and (inflated := _inflated(data)):
             yield "compressed base64", [(inflated.decode("latin-1"), lines[0][0], lines[-1][1])]
@@ -157,9 +163,10 @@ def _inflated(data: bytes) -> bytes:
 
 def _base32(run: str, lines: list[Span]) -> Iterator[tuple[str, list[_Piece]]]:
     for skip in range(8):
-        digits = run[skip:]
-        data = base64.b32decode(digits + "A" * (-len(digits) % 8))[: len(digits) * 5 // 8]
-        if _LEGIBLE.search(data):
+        digits = run[skip:].translate(_AS_DIGITS)
+        size, spare = divmod(len(digits) * 5, 8)
+        data = (int(digits, 32) >> spare).to_bytes(size)  # many times quicker than `b32decode`
+        if _is_legible(data):
             yield "base32", list(_spread(data, lines, skip, bits=5))
 
 

@@ -89,6 +89,8 @@ def _run_lines(shell: Shell, frame: Frame) -> Status:
             guessed = any(each.odds is Odds.UNKNOWN for each in run.decisions[decisions:])
             blind_jumps[line] += guessed or earlier == state
             at_last_jump[line] = state, len(run.decisions)
+            if line < frame.next_line:
+                run.go_round()
             if line >= frame.next_line or blind_jumps[line] < _MOST_BLIND_JUMPS:
                 frame.next_line = line
     return status

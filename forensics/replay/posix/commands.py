@@ -222,7 +222,9 @@ def _while_rounds(shell: Shell, loop: nodes.While | nodes.ArithmeticFor) -> Iter
         yield
         if isinstance(loop, nodes.ArithmeticFor):
             calculated(loop.step)
-        blind_rounds += offsets == consumed() and (guessed or changes == shell.state.changes)
+        if offsets == consumed():
+            blind_rounds += guessed or changes == shell.state.changes
+            shell.run.go_round()
 
 
 def _simple(shell: Shell, command: nodes.Simple) -> Status:

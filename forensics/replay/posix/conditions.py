@@ -43,7 +43,7 @@ def evaluate_test(shell: Shell, test: Test) -> Status:
 
 
 def pattern_test(text: str, pattern: str) -> Status:
-    if pattern == "*" or is_known(text + pattern):
+    if pattern == "*" or (is_known(text + pattern) and not globs.is_too_costly(pattern, text)):
         return Status(globs.matches(pattern, text), code=1)
     return UNDECIDED
 

@@ -49,7 +49,8 @@ class Expander:
             self._explain(word, [_text(field) for field in fields])
             for field in fields:
                 text = self.shell.run.bounded(_text(field))
-                found = matching_paths(self.shell, _pattern(field, zsh=self._zsh), text) if globbed else [text]
+                may_match = globbed and any(kind is not _Is.QUOTED for _, kind in field)
+                found = matching_paths(self.shell, _pattern(field, zsh=self._zsh), text) if may_match else [text]
                 for each in found if self.causes else ():
                     self.shell.run.explain(each, *self.causes)
                 result += found
@@ -137,6 +138,8 @@ class Expander:
             inner = self._segments(self._with_home(value.parts)) or [("", _Is.QUOTED)] * self.quoted
             return [(text, _Is.SPLIT if kind is _Is.PLAIN and splits else kind) for text, kind in inner]
         items = value.items or []
+        if len(items) > 1:
+            self.shell.run.step(len(items) >> 3)
         self.causes += value.causes
         self._emptied += [node] * (not value.many and not any(items))
         if self.quoted and self._zsh and node.name != "@" and not node.index and "@" not in node.flags:
@@ -170,6 +173,7 @@ class Expander:
                 fields[-1] += [(text, kind)] * bool(text or kind is _Is.QUOTED)
             else:
                 pieces = split_words(text, self._separators)
+                self.shell.run.step(len(pieces) >> 4)
                 for piece, separator in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
                     fields[-1] += [(piece, plain)] * bool(piece or separator.strip(" \t\n"))
                     fields += [[]] if separator else []

@@ -12,7 +12,7 @@ Spend = Callable[[int], None]
 
 def trimmed(value: str, operator: str, pattern: str, spend: Spend) -> str:
     """For `#`, `##`, `%` and `%%`."""
-    if not is_known(value + pattern):
+    if not is_known(value + pattern) or globs.is_too_costly(pattern, value):
         plain = is_known(pattern) and not globs.has_magic(pattern)
         if plain and operator[0] == "%" and HOLE.split(value)[-1].endswith(text := globs.unescape(pattern)):
             return value.removesuffix(text)
@@ -30,7 +30,7 @@ def trimmed(value: str, operator: str, pattern: str, spend: Spend) -> str:
 
 def replaced(value: str, operator: str, pattern: str, new: str, spend: Spend) -> str:
     """For `/`, `//`, `/#` and `/%`."""
-    if not is_known(value + pattern):
+    if not is_known(value + pattern) or globs.is_too_costly(pattern, value):
         return unknown("an edited value", value, new)
     if operator in ("/#", "/%"):
         rest = trimmed(value, operator[1] * 2, pattern, spend)

@@ -30,6 +30,7 @@ from parsers.light import light_by_name
 
 COMMAND_KEYS = {"exec_command": "cmd", "shell_command": "command", "shell": "command"}
 PROCESS_TOOLS = ("exec_command", "write_stdin")
+_STEPS_PER_CALL = 100  # each call is then replayed as a command
 _THROWS = "throws"
 _UNLABELLED = "condition"
 _SILENT = ("audio", "generatedImage", "image", "notify", "yield_control")
@@ -173,6 +174,7 @@ class Trial(Host):
 
     def _call_tool(self, tool: str | Unknown, run: Machine, arguments: Value = UNDEFINED, *_: Value) -> Promise:
         self._machine = run
+        run.spend(_STEPS_PER_CALL)
         run.known(arguments)
         if isinstance(tool, Unknown):
             run.note("calls a tool whose name it computes")

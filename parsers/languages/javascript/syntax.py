@@ -1,6 +1,7 @@
 """Source text to a small syntax tree, by way of tree-sitter-javascript, whose node and field names it keeps."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -84,11 +85,10 @@ def _convert(original: "tree_sitter.Node", data: bytes, depth: int) -> Node:
     if depth > MAX_NESTING:
         raise NotUnderstood(f"is nested more than {MAX_NESTING} deep")
     previous = ""
-    for index, child in enumerate(original.children):
+    for child, name in _children(original):
         kind = child.type
         if kind in _IGNORED:
             continue
-        name = original.field_name_for_child(index)
         if child.is_named:
             node.children.append(converted := _convert(child, data, depth + 1))
             if name:
@@ -100,6 +100,15 @@ def _convert(original: "tree_sitter.Node", data: bytes, depth: int) -> Node:
             node.fields.setdefault(name or kind, Node(kind, data, child.start_byte, child.end_byte, [], {}))
         previous = kind
     return node
+
+
+def _children(node: "tree_sitter.Node") -> Iterator[tuple["tree_sitter.Node", str | None]]:
+    """Each with its field's name. Asking for that by index would count from the first child every time."""
+    cursor = node.walk()
+    more = cursor.goto_first_child()
+    while more and (child := cursor.node):
+        yield child, cursor.field_name
+        more = cursor.goto_next_sibling()
 
 
 def unescape(text: str) -> str:

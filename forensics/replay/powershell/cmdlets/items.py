@@ -1,6 +1,6 @@
 """`FileInfo` and `DirectoryInfo`, and the search of a folder that yields them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -17,7 +17,7 @@ from forensics.replay.powershell.cmdlets.targets import (
     spelled,
 )
 from forensics.replay.powershell.invocation import Invocation
-from forensics.replay.powershell.values import Object, Table, Value, to_text
+from forensics.replay.powershell.values import Method, Object, Table, Value, to_text
 from forensics.replay.programs.finding.walking import Entry, walk
 from forensics.world import globs
 from forensics.world.nodes import UNKNOWN, Listed, Node
@@ -75,6 +75,22 @@ def _last_write_time(node: Node) -> Value:
     return Object("DateTime", Table({"Ticks": round((node.modified + _SECONDS_TO_1970) * 1e7)}), text=text, shown=text)
 
 
+class _Methods(Mapping[str, Method]):
+    """Each is made when it is asked for: a listing has thousands of items, and few are called upon."""
+
+    def __init__(self, word: str, container: bool | None) -> None:
+        self._word, self._container = word, container
+
+    def __getitem__(self, name: str) -> Method:
+        return heeding_exceptions(name, partial(_METHODS[name], self._word, self._container))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_METHODS)
+
+    def __len__(self) -> int:
+        return len(_METHODS)
+
+
 def item(call: Invocation, word: str, *, container: bool | None = None) -> Item:
     files, word = call.process.files, full_name(call, word)
     node = files.node(word, follow=False)
@@ -86,7 +102,7 @@ def item(call: Invocation, word: str, *, container: bool | None = None) -> Item:
     return Item(
         "IO.DirectoryInfo" if container else "IO.FileInfo",
         Table({"Name": name, "FullName": text, "PSPath": text}),
-        methods={name: heeding_exceptions(name, partial(method, word, container)) for name, method in _METHODS.items()},
+        methods=_Methods(word, container),
         text=text,
         doubtful=is_rest,
         word=word,
@@ -124,12 +140,13 @@ def beneath(call: Invocation, word: str, search: Search) -> Iterator[Item]:
         needs=Listed.ALL if search.hidden else Listed.VISIBLE,
     )
     selection = search.selection
-    for entry in sorted(tree.entries[1:], key=_order):
+    for index, entry in enumerate(sorted(tree.entries[1:], key=_order)):
         if (
             visible(entry)
             and selection.accepts(entry.name)
             and globs.matches(search.leaf, entry.name, ignore_case=True)
         ):
+            call.process.run.step(index % 2)
             found = item(call, inherit(call, entry.word, word))
             if found.container is None or search.folders in (None, found.container):
                 unsure = found.container is None and search.folders is not None

@@ -114,7 +114,7 @@ def walk(
                 (bulky if name in _BULKY else queue).append(entry)
             elif node.exists:
                 tree.entries.append(Entry(spelled + name, path, node, folder.depth + 1))
-    process.run.step(len(tree.entries) >> 5)
+    process.run.step(len(tree.entries) >> 3)
     for entries in (tree.entries, tree.entered, tree.unlisted):
         entries.sort(key=lambda entry: entry.word.split("/"))
     return tree

@@ -20,6 +20,8 @@ _UNHASHED = Version()
 _TICK = 0.02
 _STALE_RATIO = 9
 
+_DEEPEST = 100  # folders; each is held against all those above it
+
 
 class Changed(Enum):
     """When the disk afterwards says that a file was last written, as against the call."""
@@ -121,6 +123,9 @@ class Inspection:
         def enter(path: str) -> bool:
             name = paths.relative(path, self._git.top)
             if paths.basename(name) == ".git" or not spec.may_enter(name) or self.is_repository(name):
+                return False
+            if name.count("/") >= _DEEPEST:
+                self.unlisted.append(name)
                 return False
             return Standing.IGNORED in wanted or self.standing(name, is_folder=True) is not Standing.IGNORED
 

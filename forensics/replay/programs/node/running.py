@@ -23,7 +23,7 @@ from parsers.languages.javascript.expressions import Scope
 from parsers.languages.javascript.signals import Signal
 from parsers.languages.javascript.statements import Interpreter
 
-_STEPS_PER_CHARGE = 50
+_STEPS_PER_CHARGE = 10
 _NOT_COMPILED = re.compile(r"^SyntaxError: (?!.*JSON)|^Error \[ERR_MODULE_NOT_FOUND\]", re.M)
 _NOT_FOUND = re.compile(r"Cannot find (?:module|package) '([^'\n]+)'")
 _HANDLER = re.compile(rb"catch|allSettled|unhandledRejection")

@@ -187,7 +187,7 @@ def repr_of(value: Value) -> str:
     parts, size = [], 0
     for part in _spell(value, ()):
         parts.append(part)
-        size += len(part) + 16
+        size += len(part) + 40
         if size > LONGEST_VALUE:
             raise OverLimitError(f"it builds a text of more than {LONGEST_VALUE:,} characters")
     return "".join(parts)

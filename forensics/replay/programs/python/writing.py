@@ -17,6 +17,8 @@ _WORD = re.compile(r"\w+")
 _SHARE_KEPT_BY_AN_EDIT = 0.2
 _SHORTEST_KEPT_END = 3
 
+_MOST_UNFLUSHED = 32  # each is looked at whenever a path is used
+
 
 @dataclass(eq=False, kw_only=True)
 class Draft:
@@ -38,6 +40,8 @@ class OpenFiles:
 
     def keep(self, draft: Draft) -> None:
         self._drafts[draft] = None
+        if len(self._drafts) > _MOST_UNFLUSHED:
+            self.close(next(iter(self._drafts)))
 
     def flush(self, path: str | None = None) -> None:
         """Those at or beneath a path, or all of them."""

@@ -38,7 +38,7 @@ class _Program:
         except NotFollowedError:
             return None
         finally:
-            self.process.run.step(machine.operations >> 9)
+            self.process.run.step(machine.operations >> 5)
 
     def compute(self, text: str) -> str | None:
         return result[1] if (result := self.run([("-", text)])) else None

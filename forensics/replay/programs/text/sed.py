@@ -61,7 +61,7 @@ class _Script:
         except NotFollowedError:
             return None
         finally:
-            self.process.run.step(machine.operations >> 8)
+            self.process.run.step(machine.operations >> 3)
 
     def _spans(self) -> Spans | None:
         spans, stop = [] if self.quiet else [range(1, END)], END
