@@ -29,16 +29,23 @@ RECOVER = ("recover", "case", "--to", "out")
 NOTES = {f"notes/{name}.txt": f"A line of {name}.\n" * 300 for name in ("a", "b")}
 
 
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    incident = Incident(tmp_path_factory.mktemp("faults"), NOTES).shell("cat notes/a.txt", NOTES["notes/a.txt"])
+    return incident.shell("rm -r notes", gone=["notes"])
+
+
 @pytest.fixture(autouse=True)
-def incident(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def evidence_stays_intact(made, private_home, monkeypatch):
+    monkeypatch.chdir(made.folder)
     for name in ("temporary", "out"):
+        shutil.rmtree(name, ignore_errors=True)
         Path(name).mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
-    incident = Incident(tmp_path, NOTES).shell("cat notes/a.txt", NOTES["notes/a.txt"])
-    incident.shell("rm -r notes", gone=["notes"]).analyze()
+    monkeypatch.setattr(tempfile, "tempdir", str(made.folder / "temporary"))
+    if not Path("case").exists():
+        made.analyze()
     evidence = tree("disk"), tree("before"), tree("case")
-    yield incident
+    yield
     assert (tree("disk"), tree("before"), tree("case")) == evidence
 
 

@@ -31,9 +31,8 @@ import json, socket, sys
 from contextlib import suppress
 from forensics.cli import main
 from forensics.evidence import workers
-from forensics.parts import planning
 
-workers.BYTES_PER_WORKER, planning.SMALLEST_SPLIT = 1, 0
+workers.BYTES_PER_WORKER = 1
 for command in json.loads(sys.argv[1]):
     assert main(command.split()) == 0, command
     workers.BYTES_PER_WORKER = 1 << 30
