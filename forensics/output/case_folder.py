@@ -8,7 +8,7 @@ from pathlib import Path
 
 import orjson
 
-from forensics.evidence import OnProgress
+from forensics.evidence import OnProgress, no_progress
 from forensics.evidence.workers import Advance, Workers
 from forensics.model import FORMAT, FindingRow, Inputs, Tables
 from forensics.output.blocks import Row, merged, read_blocks
@@ -41,7 +41,7 @@ def write_case(
     parts: Sequence[Path],
     findings: Sequence[FindingRow],
     proposal: Proposal | None = None,
-    on_progress: OnProgress | None = None,
+    on_progress: OnProgress = no_progress,
     *,
     held: Tables | None = None,
     jobs: int = 1,
@@ -51,7 +51,6 @@ def write_case(
     If there is only one part, `held` may be what `write_part` returned, which saves decoding its rows again.
     With more `jobs` than one, a second process writes the timeline, which is most of a case's bytes.
     """
-    on_progress = on_progress or (lambda stage, done, total: None)
     config = as_toml(proposal) if proposal else None
     steps = len(ROW_TYPES) + 3
     parts = [part.absolute() for part in parts]

@@ -45,7 +45,7 @@ def analyse_in_parts(site: Site, plan: Plan, out: Path, on_progress: OnProgress)
         reused = list(filter(None, workers.map(restore_part, kept, sizes, partial(on_progress, CHECKING))))
         parts = _settled(workers, plan.pieces, reused, size_class(site), on_progress)
     cache.replace_with(parts, reused)
-    return _write(site, plan, parts, out, on_progress)
+    return _write(site, plan, parts, out, count, on_progress)
 
 
 def _settled(
@@ -117,7 +117,7 @@ def _mark(parts: Sequence[Part]) -> str:
     return hashlib.sha256(" ".join(sorted(places)).encode()).hexdigest()
 
 
-def _write(site: Site, plan: Plan, parts: Sequence[Part], out: Path, on_progress: OnProgress) -> Digest:
+def _write(site: Site, plan: Plan, parts: Sequence[Part], out: Path, jobs: int, on_progress: OnProgress) -> Digest:
     summaries, masker = [part.summary for part in parts], Masker(_secrets(parts))
     _note_stores(site, parts, masker)
     gaps = _gaps_of_the_whole(site, plan, parts, masker)
@@ -132,7 +132,6 @@ def _write(site: Site, plan: Plan, parts: Sequence[Part], out: Path, on_progress
         list({folder for each in summaries for folder in each.repositories}),
     )
     folders = [*(part.folder for part in parts), rest]
-    jobs = worker_count(site.request.jobs, site.size)
     return write_case(out, masked(inputs, masker), folders, findings, proposal, on_progress, jobs=jobs)
 
 
