@@ -13,7 +13,8 @@ from forensics.replay.paths_through import replay_call
 from forensics.replay.posix.scripts import has_one_speaker, interpret_posix
 from forensics.replay.process import Process
 from forensics.replay.programs import PROGRAMS
-from forensics.replay.run import Code, Interpreter, Run, Scene
+from forensics.replay.run import Code, Interpreter, Run
+from forensics.replay.scene import Scene
 from forensics.replay.status import UNDECIDED, Status
 from forensics.replay.streams import Context, Errors
 from forensics.world.disk import World

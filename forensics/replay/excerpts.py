@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from forensics.replay.extents import lines_of
-from forensics.replay.run import Scene
+from forensics.replay.scene import Scene
 from forensics.world.values import from_evidence
 from parsers.records import HeldText, Text
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from forensics.model import FileAction
 from forensics.replay import alignment
 from forensics.replay.effects import Assurance, Effect, FileEffect, Unresolved
-from forensics.replay.run import MOST_STEPS, OverLimitError, Run, Scene, Stopped
+from forensics.replay.limits import MOST_STEPS, OverLimitError
+from forensics.replay.run import Run, Stopped
+from forensics.replay.scene import Scene
 from forensics.replay.status import Odds, Status
 from forensics.world.nodes import Presence
 from forensics.world.values import is_known

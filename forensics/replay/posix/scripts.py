@@ -7,7 +7,8 @@ from forensics.replay.effects import Unresolved
 from forensics.replay.posix.commands import execute, run_script, run_subshell, run_to_end
 from forensics.replay.posix.shell import Shell
 from forensics.replay.posix.state import Leave, State
-from forensics.replay.run import Code, Run, Scene
+from forensics.replay.run import Code, Run
+from forensics.replay.scene import Scene
 from forensics.replay.status import FAILURE, UNDECIDED, Status
 from forensics.replay.streams import Context, Errors, Sink, Stream
 from forensics.world.values import from_evidence, is_known

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from forensics.replay.expressions import Pattern, compile_perl, is_searchable
+from forensics.replay.limits import LONGEST_VALUE, OverLimitError
 from forensics.replay.powershell.values import Table, Value, derived, to_text
-from forensics.replay.run import LONGEST_VALUE, OverLimitError
 from forensics.world import globs
 from forensics.world.values import is_known
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from forensics.replay.files import Script
 from forensics.replay.process import Process, Program
+from forensics.replay.reads import Script
 from forensics.replay.run import Code
 from forensics.replay.status import Status
 from forensics.replay.streams import Stream

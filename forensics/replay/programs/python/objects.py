@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
+from forensics.replay.limits import DEEPEST_NESTING, OverLimitError
 from forensics.replay.process import Process
 from forensics.replay.programs.python import library
 from forensics.replay.programs.python.crashes import Place
@@ -29,7 +30,6 @@ from forensics.replay.programs.python.values import (
     is_unknown,
     text_of,
 )
-from forensics.replay.run import DEEPEST_NESTING, OverLimitError
 from forensics.replay.status import UNDECIDED
 from forensics.world.values import describe, is_known
 from parsers.snapshots.interface import Kind

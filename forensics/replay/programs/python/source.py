@@ -4,7 +4,7 @@ import ast
 import re
 
 from forensics.replay.programs.python.values import Value, derived
-from forensics.replay.run import Scene
+from forensics.replay.scene import Scene
 from forensics.world.values import HOLE, describe, from_evidence
 from parsers.languages.python import parse
 from parsers.remembering import remembered

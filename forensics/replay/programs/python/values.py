@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from forensics.replay.run import LONGEST_VALUE, OverLimitError
+from forensics.replay.limits import LONGEST_VALUE, OverLimitError
 from forensics.world.values import HOLE, holes, is_known, unknown
 from parsers.light import light
 from parsers.remembering import remembered

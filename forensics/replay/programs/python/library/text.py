@@ -6,6 +6,7 @@ import string
 import textwrap
 from collections.abc import Callable
 
+from forensics.replay.limits import LONGEST_VALUE
 from forensics.replay.programs.python.machine import Call, Library, Model, under
 from forensics.replay.programs.python.operators import formatted, subscript
 from forensics.replay.programs.python.values import (
@@ -19,7 +20,6 @@ from forensics.replay.programs.python.values import (
     items_of,
     text_of,
 )
-from forensics.replay.run import LONGEST_VALUE
 from forensics.world.values import HOLE, is_known, known_part
 
 _QUESTIONS = """count find rfind index rindex startswith endswith isdigit isalpha isalnum isspace isupper islower
