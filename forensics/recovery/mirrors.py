@@ -19,7 +19,7 @@ from forensics.recovery.found import LARGEST_FILE, Found, Mirror, in_tree, snaps
 from forensics.recovery.trash import Trash
 from forensics.recovery.versions import Lineage, Moment, Version
 from forensics.replay.effects import Committed, FileEffect, GitOperation, StashDropped
-from forensics.replay.programs.trees import Member
+from forensics.replay.programs.transfers import Member
 from forensics.world.disk import World
 from forensics.world.records import CLOCK_SLACK
 from forensics.world.values import OriginKind, is_known, origins_of

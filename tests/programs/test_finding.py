@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from forensics.replay.programs.finding import PROGRAMS, sweeping
+from forensics.replay.programs.finding import PROGRAMS, text_search
 from tests.incident import Incident, Link
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs bash and GNU's programs")
@@ -195,7 +195,7 @@ def test_a_search_reads_what_it_opens(tmp_path):
 
 
 def test_a_large_sweep_still_names_credential_files(tmp_path):
-    files = {f"many/{number}.txt": "x\n" for number in range(sweeping.MOST_FILES_SEARCHED + 20)}
+    files = {f"many/{number}.txt": "x\n" for number in range(text_search.MOST_FILES_SEARCHED + 20)}
     incident = Incident(tmp_path, {**files, "many/z/.env": "A=1\n"}).play("grep -r zzz many")
     assert "many/z/.env" in incident.analyze().asserted("read")
 

@@ -5,13 +5,13 @@ import sys
 
 import pytest
 
-from forensics.replay.programs.finding import sweeping
+from forensics.replay.programs.finding import text_search
 from parsers.secrets.files import is_credential_file
 from tests.incident import Incident, Link, short
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs bash and GNU's programs")
 
-MANY = {f"many/{number % 7}/{number}.txt": "x\n" for number in range(sweeping.MOST_NAMES_TO_SHOW + 20)}
+MANY = {f"many/{number % 7}/{number}.txt": "x\n" for number in range(text_search.MOST_NAMES_TO_SHOW + 20)}
 FOLDERS = ["", "a/", "a/b/", "a/b/c/", "build/", "a/build/", ".hidden/", "a/.ssh/", "plain/", "node_modules/x/"]
 NAMES = [".env", "prod.env", "id_rsa", "id_work", "master.key", "notes.txt", "secrets.json", "main.py"]
 RULES = ["build/", ".env", "*.key", "!master.key", "/a/b", "!.env", "id_*", "node_modules"]
@@ -51,9 +51,9 @@ def test_the_leads_reach_the_credential_files_that_the_full_walk_reaches(tmp_pat
     incident.shell("grep -R zzz .", exit_code=1).by_hand(gone=[name for name in NAMES if incident.local(name).exists()])
     evidence = [{}, {"backup": False}, {"disk": False}][seed % 3]
 
-    monkeypatch.setattr(sweeping, "MOST_FILES_NAMED", 10**6)
+    monkeypatch.setattr(text_search, "MOST_FILES_NAMED", 10**6)
     walked = credentials_read(incident.analyze(**evidence))
-    monkeypatch.setattr(sweeping, "MOST_NAMES_TO_SHOW", 0)
+    monkeypatch.setattr(text_search, "MOST_NAMES_TO_SHOW", 0)
     incident.folder.joinpath("case").rename(incident.folder / "walked")
     result = incident.analyze(**evidence)
     assert credentials_read(result) == walked != set()
@@ -81,7 +81,7 @@ def test_a_large_search_is_one_row_and_one_for_each_credential_file(tmp_path):
     ],
 )
 def test_only_a_search_that_nothing_acts_on_is_abridged(tmp_path, monkeypatch, shell, rest, only_shown):
-    monkeypatch.setattr(sweeping, "MOST_NAMES_TO_SHOW", 0)
+    monkeypatch.setattr(text_search, "MOST_NAMES_TO_SHOW", 0)
     incident = Incident(tmp_path, {"src/a.py": "a\n"}).shell(f"rg -l zzz src {rest}", shell=shell)
     assert {short(read[2]) for read in reads(incident.analyze())} == {"src" if only_shown else "src/a.py"}
 
@@ -93,13 +93,13 @@ def test_a_search_whose_output_is_acted_on_names_each_file(tmp_path):
 
 
 def test_credential_files_past_the_limit_of_a_walk_are_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(sweeping, "MOST_NAMES_TO_LOOK_AT", 3)
+    monkeypatch.setattr(text_search, "MOST_NAMES_TO_LOOK_AT", 3)
     incident = Incident(tmp_path, {"a/b/c/d/e/.env": "A=1\n"}).play("grep -r A a > ~/found")
     assert "a/b/c/d/e/.env" in incident.analyze().asserted("read")
 
 
 def test_a_search_too_large_even_for_the_leads_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(sweeping, "MOST_ENTRIES_READ", 10)
+    monkeypatch.setattr(text_search, "MOST_ENTRIES_READ", 10)
     (command,) = Incident(tmp_path, MANY).play("grep -r zzz many").analyze().commands
     assert command["understanding"] == "partly"
 

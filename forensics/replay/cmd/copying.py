@@ -6,7 +6,7 @@ from forensics.replay.cmd import wildcards
 from forensics.replay.cmd.switches import Arguments, agrees, doubted, is_illegal, is_refused
 from forensics.replay.complaints import Reason
 from forensics.replay.process import Process
-from forensics.replay.programs.trees import Links, Policy, gather, place
+from forensics.replay.programs.transfers import Links, Policy, gather, place
 from forensics.replay.status import FAILURE, Odds, Status
 from forensics.world.values import is_known, unknown
 from parsers import paths

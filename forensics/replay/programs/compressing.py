@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from forensics.model import FileAction
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.trees import Links, Member, carried, consume, gather
+from forensics.replay.programs.transfers import Links, Member, carried, consume, gather
 from forensics.replay.status import Odds
 from forensics.world.values import is_known, unknown
 from parsers.light import light

@@ -11,7 +11,7 @@ from forensics.replay.effects import FileEffect
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.destinations import afterwards, forget_if_new, set_aside, settled, unlist
-from forensics.replay.programs.trees import Links, Member, Policy, gather, place, replaces
+from forensics.replay.programs.transfers import Links, Member, Policy, gather, place, replaces
 from forensics.replay.status import FAILURE, Odds, Status
 from forensics.world.nodes import Node, Source
 from forensics.world.records import CLOCK_SLACK

@@ -12,7 +12,7 @@ from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.destinations import afterwards, forget_if_new, may_overwrite, set_aside, settled, unlist
 from forensics.replay.programs.rsync_filters import Filters
-from forensics.replay.programs.trees import Links, Member, Policy, beneath, carried, consume, gather, place
+from forensics.replay.programs.transfers import Links, Member, Policy, beneath, carried, consume, gather, place
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, Status
 from forensics.world.nodes import Source
 from forensics.world.values import Origin, OriginKind, describe, is_known, known_part, unknown

@@ -7,8 +7,8 @@ from forensics.replay.powershell.cmdlets import operations
 from forensics.replay.powershell.cmdlets.targets import LITERAL, full_name, is_hidden, pretends, spelled, targets
 from forensics.replay.powershell.invocation import Cmdlet, Invocation, StaticMember
 from forensics.replay.powershell.values import to_text
-from forensics.replay.programs.packing import extract, members_of, pack
-from forensics.replay.programs.trees import Links, Member, Policy, beneath, gather
+from forensics.replay.programs.archive_contents import extract, members_of, pack
+from forensics.replay.programs.transfers import Links, Member, Policy, beneath, gather
 from forensics.world.values import is_known
 from parsers import paths
 

@@ -25,7 +25,7 @@ from forensics.replay.powershell.cmdlets.targets import (
 from forensics.replay.powershell.invocation import Cmdlet, Invocation, ScriptError
 from forensics.replay.powershell.values import to_text
 from forensics.replay.programs.destinations import may_overwrite, settled, unlist
-from forensics.replay.programs.trees import Links, Policy, gather, place
+from forensics.replay.programs.transfers import Links, Policy, gather, place
 from forensics.world.values import is_known, unknown
 from parsers import paths
 from parsers.snapshots.interface import Kind

@@ -4,7 +4,7 @@ from forensics.replay.complaints import Reason
 from forensics.replay.powershell.invocation import Invocation
 from forensics.replay.powershell.values import Object, Table, Value, to_text
 from forensics.replay.programs.destinations import settled
-from forensics.replay.programs.trees import Links, Policy, gather, place
+from forensics.replay.programs.transfers import Links, Policy, gather, place
 from forensics.replay.status import Odds
 from forensics.world.values import decoded, from_evidence, is_known, unknown
 from parsers.snapshots.interface import Kind

@@ -10,7 +10,7 @@ from forensics.replay.powershell.cmdlets.items import Item
 from forensics.replay.powershell.cmdlets.targets import LITERAL, full_name, native, targets
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.values import Object, Table, Value, derived, lines, to_text, truth
-from forensics.replay.programs.finding.sweeping import MOST_TEXT_SEARCHED
+from forensics.replay.programs.finding.text_search import MOST_TEXT_SEARCHED
 from forensics.replay.status import likely
 from forensics.world.values import is_known, unknown
 from parsers import paths

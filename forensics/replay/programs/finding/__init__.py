@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 
 from forensics.replay.process import Program
-from forensics.replay.programs.finding import facts, fd, find, grep, ls, xargs
+from forensics.replay.programs.finding import fd, find, grep, ls, path_info, xargs
 
 _GNU_TOOLS: Mapping[str, Program] = {
     "ls": ls.ls,
     "find": find.find,
     "xargs": xargs.xargs,
     "grep": grep.grep,
-    "du": facts.du,
-    "stat": facts.stat,
-    "readlink": facts.realpath,
-    "realpath": facts.realpath,
-    "dirname": facts.dirname,
-    "basename": facts.basename,
+    "du": path_info.du,
+    "stat": path_info.stat,
+    "readlink": path_info.realpath,
+    "realpath": path_info.realpath,
+    "dirname": path_info.dirname,
+    "basename": path_info.basename,
 }
 
 PROGRAMS: Mapping[str, Program] = {
@@ -26,6 +26,6 @@ PROGRAMS: Mapping[str, Program] = {
     **dict.fromkeys(["fd", "fdfind"], fd.fd),
     "rg": grep.ripgrep,
     "parallel": xargs.parallel,
-    "tree": facts.tree,
-    "file": facts.file,
+    "tree": path_info.tree,
+    "file": path_info.file,
 }

@@ -13,7 +13,7 @@ from forensics.replay.process import Process
 from forensics.replay.programs.finding import find_expression
 from forensics.replay.programs.finding.find_expression import ACTIONS, PRINTERS, RUNNERS, WRITERS, Command, Term
 from forensics.replay.programs.finding.find_output import PrintedPaths
-from forensics.replay.programs.finding.find_tests import Course, Stranger, Tests, courses, reaches
+from forensics.replay.programs.finding.find_predicates import Course, Stranger, Tests, courses, reaches
 from forensics.replay.programs.finding.walking import (
     MOST_NAMES_TO_ACT_ON,
     MOST_NAMES_TO_LOOK_AT,

@@ -5,7 +5,7 @@ from functools import partial
 from forensics.replay.path_lists import CUT, real_lines, shows_everything
 from forensics.replay.process import Process
 from forensics.replay.programs.finding.find_expression import PRINTERS, RUNNERS, Command, Term
-from forensics.replay.programs.finding.find_tests import BY_NAME, Course, Stranger, Tests, courses, reaches
+from forensics.replay.programs.finding.find_predicates import BY_NAME, Course, Stranger, Tests, courses, reaches
 from forensics.replay.programs.finding.walking import Entry, Tree
 from forensics.world.nodes import Listed, Source
 from forensics.world.values import is_known

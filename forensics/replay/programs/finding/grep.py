@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process
-from forensics.replay.programs.finding.filters import FILE_TYPES, Filter, Habits, by_habits
+from forensics.replay.programs.finding.file_filters import FILE_TYPES, Filter, Habits, by_habits
 from forensics.replay.programs.finding.matching import Query, Report, Syntax
-from forensics.replay.programs.finding.sweeping import Scope, Sweep
+from forensics.replay.programs.finding.text_search import Scope, Sweep
 from forensics.replay.programs.finding.walking import Entry
 from forensics.replay.programs.finding.xargs import NoInput
 from forensics.replay.status import FAILURE, Status

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from forensics.model import FileAction
 from forensics.replay.effects import Assurance
 from forensics.replay.options import Options
+from forensics.replay.programs.git.checking_out import advance, discard_staged, overwrite, unforeseen
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Inspection
 from forensics.replay.programs.git.pathspecs import Pathspec
-from forensics.replay.programs.git.rewriting import advance, discard_staged, overwrite, unforeseen
 from forensics.replay.programs.git.state import Standing, Tree, Version
 from forensics.replay.status import FAILURE, SUCCESS, Status
 from forensics.world.values import is_known, unknown

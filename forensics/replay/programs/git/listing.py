@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from forensics.replay.effects import Uncommitted
 from forensics.replay.path_lists import is_only_shown
+from forensics.replay.programs.git.checking_out import mark_clean
 from forensics.replay.programs.git.command import Git
 from forensics.replay.programs.git.inspection import Inspection
 from forensics.replay.programs.git.pathspecs import Pathspec, above, unquoted
-from forensics.replay.programs.git.rewriting import mark_clean
 from forensics.replay.programs.git.state import Standing, Version
 from forensics.replay.status import UNDECIDED, Status
 from forensics.world.nodes import Source

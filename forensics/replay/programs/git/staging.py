@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from forensics.model import FileAction
 from forensics.replay.effects import Assurance, Committed, Uncommitted
+from forensics.replay.programs.git.checking_out import mark_clean
 from forensics.replay.programs.git.command import Git
 from forensics.replay.programs.git.history import real
 from forensics.replay.programs.git.inspection import Inspection
 from forensics.replay.programs.git.pathspecs import Pathspec, unquoted
-from forensics.replay.programs.git.rewriting import mark_clean
 from forensics.replay.programs.git.state import Standing, Version
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, SUCCESS, Status
 from forensics.world.values import describe, is_known, unknown

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from forensics.replay.effects import Assurance, FileEffect, StashDropped, Uncommitted
 from forensics.replay.options import Options
-from forensics.replay.programs.git import shelf
+from forensics.replay.programs.git import stash_list
+from forensics.replay.programs.git.checking_out import overwrite, put, stored_node, took_unnamed, unforeseen
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Changed, Inspection
 from forensics.replay.programs.git.pathspecs import Pathspec
-from forensics.replay.programs.git.rewriting import overwrite, put, stored_node, took_unnamed, unforeseen
 from forensics.replay.programs.git.state import Standing, Stash
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, SUCCESS, Status
 from forensics.world.nodes import ABSENT, Node, Source
@@ -31,7 +31,7 @@ def stash(git: Git) -> Status:
         kept = [node.text or "" for each in git.state.stashes[:1] for node in each.files.values()]
         git.chatter(*(kept if verb == "show" else ()))
         if verb == "list" and len(git.args) == 1:
-            shelf.learn(git)
+            stash_list.learn(git)
         if verb == "store":
             git.record(verb, next(iter(operands), None))
         return git.expected()
@@ -54,16 +54,16 @@ def stash(git: Git) -> Status:
         put_back(git, chosen[0] if chosen else None, commit)
         stashes = [replace(each, applied=True) if each in chosen else each for each in stashes]
         git.update(stashes=tuple(stashes))
-        shelf.apply(git, int(number[1]) if number else None)
+        stash_list.apply(git, int(number[1]) if number else None)
         if verb == "apply" or (not dropped and "The stash entry is kept" in git.process.output):
             return LIKELY_FAILURE if "CONFLICT (" in git.process.output else SUCCESS
     else:
         for each in (each for each in chosen if not each.applied):
             git.process.emit(StashDropped(stashed_by=each.call, paths=each.paths))
     if verb == "clear":
-        shelf.clear(git)
+        stash_list.clear(git)
     else:
-        shelf.drop(git, verb, target, int(number[1]) if number else None, commit, shown=bool(dropped))
+        stash_list.drop(git, verb, target, int(number[1]) if number else None, commit, shown=bool(dropped))
     gone = range(len(stashes)) if verb == "clear" else [int(number[1])] if number else []
     git.update(stashes=tuple(each for index, each in enumerate(stashes) if index not in gone))
     return SUCCESS
@@ -103,7 +103,7 @@ def _push(git: Git, options: Options, words: list[str], message: str | None) -> 
     if touched or commit or git.state.all_dirty_at != git.epoch or "Saved working" in git.process.output:
         made = Stash(call=git.run.call.key, commit=commit, files=files, added=added, paths=touched)
         git.update(stashes=(made, *git.state.stashes))
-        shelf.push(git, commit)
+        stash_list.push(git, commit)
     git.record("push", None, claimed, message=message, new=commit, moves=entry is not None)
     return SUCCESS
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.python.tools import TOOLS
+from forensics.replay.programs.python.main_modules import TOOLS
 from forensics.replay.status import FAILURE, SUCCESS, Status
 from forensics.world.values import describe, known_part
 from parsers import paths

@@ -8,8 +8,8 @@ from dataclasses import field, replace
 from forensics.replay.process import Process
 from forensics.replay.programs.python.crashes import Crashes
 from forensics.replay.programs.python.errors import Break, Continue, Jump, Raised, catches, exception
+from forensics.replay.programs.python.open_files import OpenFiles
 from forensics.replay.programs.python.values import Items, Lazy, Named, Table, Thing, Value, derived, items_of, text_of
-from forensics.replay.programs.python.writing import OpenFiles
 from forensics.replay.status import LIKELY_SUCCESS, Odds, Status
 from forensics.replay.streams import Errors, Piece, Sink
 from forensics.world.values import is_known

@@ -4,8 +4,8 @@ from forensics.model import ExternalKind
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process
 from forensics.replay.programs.remote.attempts import Signs, attempt, download
-from forensics.replay.programs.remote.services import service
-from forensics.replay.programs.remote.tools import TOOLS
+from forensics.replay.programs.remote.subcommands import service
+from forensics.replay.programs.remote.tool_tables import TOOLS
 from forensics.replay.status import Status
 
 _API_VALUED = "X method f raw-field F field H header input q jq t template hostname cache p preview"

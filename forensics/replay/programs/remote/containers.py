@@ -8,10 +8,10 @@ from forensics.replay.effects import Opaque
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process
 from forensics.replay.programs.remote.attempts import Signs, attempt
-from forensics.replay.programs.remote.copies import receive
-from forensics.replay.programs.remote.services import perform
-from forensics.replay.programs.remote.statements import sql_writes
-from forensics.replay.programs.remote.tools import TOOLS, Tool
+from forensics.replay.programs.remote.database_orders import sql_writes
+from forensics.replay.programs.remote.subcommands import perform
+from forensics.replay.programs.remote.tool_tables import TOOLS, Tool
+from forensics.replay.programs.remote.transfers import receive
 from forensics.replay.status import UNDECIDED, Status
 from forensics.world import globs
 from forensics.world.nodes import Node

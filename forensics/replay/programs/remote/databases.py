@@ -10,7 +10,7 @@ from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.remote.addresses import parse_address
 from forensics.replay.programs.remote.attempts import Attempt, Signs, attempt, said
-from forensics.replay.programs.remote.statements import Writes, mongo_writes, sql_writes
+from forensics.replay.programs.remote.database_orders import Writes, mongo_writes, sql_writes
 from forensics.replay.status import LIKELY_SUCCESS, UNDECIDED, Status
 from forensics.world.values import Origin, OriginKind, is_known, unknown
 from parsers.light import light

@@ -8,7 +8,7 @@ from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.remote.addresses import parse_address
 from forensics.replay.programs.remote.attempts import Attempt, Signs, attempt
-from forensics.replay.programs.remote.copies import gather, receive
+from forensics.replay.programs.remote.transfers import gather, receive
 from forensics.replay.status import FAILURE, Status
 from forensics.world import globs
 from forensics.world.values import describe, is_known, unknown

@@ -8,9 +8,9 @@ from forensics.replay.effects import Assurance
 from forensics.replay.options import Options
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.remote.attempts import Attempt, download, said
-from forensics.replay.programs.remote.copies import Wanted, gather, receive
-from forensics.replay.programs.remote.services import connect, is_dry_run, perform
-from forensics.replay.programs.remote.tools import TOOLS, Tool
+from forensics.replay.programs.remote.subcommands import connect, is_dry_run, perform
+from forensics.replay.programs.remote.tool_tables import TOOLS, Tool
+from forensics.replay.programs.remote.transfers import Wanted, gather, receive
 from forensics.replay.status import Status
 from forensics.world import globs
 from forensics.world.values import is_known, unknown

@@ -8,8 +8,8 @@ from forensics.replay.programs.remote.code_hosts import code_host
 from forensics.replay.programs.remote.containers import docker
 from forensics.replay.programs.remote.curl import curl
 from forensics.replay.programs.remote.httpie import httpie
-from forensics.replay.programs.remote.services import service
-from forensics.replay.programs.remote.tools import TOOLS
+from forensics.replay.programs.remote.subcommands import service
+from forensics.replay.programs.remote.tool_tables import TOOLS
 from forensics.replay.programs.remote.wget import wget
 
 PROGRAMS: Mapping[str, Program] = {

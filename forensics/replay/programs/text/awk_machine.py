@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from forensics.replay.expressions import Pattern, compile_posix, is_searchable
-from forensics.replay.programs.text.carrying import NotFollowedError
+from forensics.replay.programs.text.filtering import NotFollowedError
 from forensics.replay.programs.text.sed_machine import LONGEST_SPACE, substitute
 from parsers.languages.awk import NOTHING, Node, Rule
 

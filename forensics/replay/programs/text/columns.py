@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from forensics.replay.extents import END, lines_of
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.text.carrying import (
+from forensics.replay.programs.text.filtering import (
     SECRET,
     Filter,
     as_bytes,
@@ -19,7 +19,7 @@ from forensics.replay.programs.text.carrying import (
     reworked,
     shows_secret,
 )
-from forensics.replay.programs.text.editing import edit_in_place
+from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.status import FAILURE, Status
 from forensics.world.values import HOLE, holes, is_known, unknown
 from parsers.languages.shell.escapes import unescape

@@ -8,7 +8,7 @@ from forensics.replay.effects import Assurance
 from forensics.replay.extents import lines_of
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.text.carrying import number, read_each
+from forensics.replay.programs.text.filtering import number, read_each
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, UNDECIDED, Odds, Status, likely
 from forensics.world.values import is_known, unknown
 from parsers import paths

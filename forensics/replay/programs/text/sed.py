@@ -9,7 +9,7 @@ from forensics.replay.extents import END, Spans, joined, lines_of
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.text import views
-from forensics.replay.programs.text.carrying import (
+from forensics.replay.programs.text.filtering import (
     Compute,
     Filter,
     NotFollowedError,
@@ -18,7 +18,7 @@ from forensics.replay.programs.text.carrying import (
     read_all,
     read_each,
 )
-from forensics.replay.programs.text.editing import edit_in_place
+from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.programs.text.sed_machine import Machine
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, UNDECIDED, Status
 from forensics.world.values import HOLE, is_known, unknown

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from forensics.replay.expressions import Pattern, compile_posix, is_searchable
-from forensics.replay.programs.text.carrying import NotFollowedError
+from forensics.replay.programs.text.filtering import NotFollowedError
 from parsers.languages.sed import Address, Command
 
 MOST_OPERATIONS = 100_000

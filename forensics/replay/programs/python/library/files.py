@@ -6,8 +6,8 @@ from forensics.replay.limits import LONGEST_VALUE, OverLimitError
 from forensics.replay.programs.python.errors import Raised, exception
 from forensics.replay.programs.python.library import access
 from forensics.replay.programs.python.machine import Call, Library, Machine, under
+from forensics.replay.programs.python.open_files import Draft
 from forensics.replay.programs.python.values import Items, Lazy, PathValue, Thing, Value, derived, is_unknown, text_of
-from forensics.replay.programs.python.writing import Draft
 from forensics.replay.streams import Stream
 from forensics.world.values import decoded, is_known
 from parsers import paths

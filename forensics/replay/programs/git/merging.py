@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from forensics.model import FileAction
 from forensics.replay.effects import Assurance, FileEffect
+from forensics.replay.programs.git.checking_out import advance, discard_staged, overwrite, unforeseen
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.remotes import download
-from forensics.replay.programs.git.rewriting import advance, discard_staged, overwrite, unforeseen
 from forensics.replay.programs.git.stashing import put_back
 from forensics.replay.programs.git.state import Stash, Tree, Version
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, SUCCESS, Status

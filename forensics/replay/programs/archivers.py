@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.archive_contents import extract, member_name, members_of, pack
 from forensics.replay.programs.destinations import write_file
-from forensics.replay.programs.packing import extract, member_name, members_of, pack
-from forensics.replay.programs.trees import Links, Member, Policy, Wanted, beneath, consume, gather
+from forensics.replay.programs.transfers import Links, Member, Policy, Wanted, beneath, consume, gather
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, Status
 from forensics.world import globs
 from forensics.world.values import is_known, unknown

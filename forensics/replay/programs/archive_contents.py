@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from forensics.replay.process import Process
 from forensics.replay.programs.destinations import may_overwrite
-from forensics.replay.programs.trees import Member, Policy, carried, place
+from forensics.replay.programs.transfers import Member, Policy, carried, place
 from forensics.world.values import is_known, unknown
 from parsers.snapshots.interface import Kind
 

@@ -1,7 +1,7 @@
 """Replacing a file with what a filter makes of it."""
 
 from forensics.replay.process import Process
-from forensics.replay.programs.text.carrying import Compute
+from forensics.replay.programs.text.filtering import Compute
 from forensics.world.values import is_known
 from parsers import paths
 from parsers.snapshots.interface import Kind

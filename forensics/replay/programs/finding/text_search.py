@@ -20,7 +20,7 @@ from forensics.replay.path_lists import (
     stands_for_paths,
 )
 from forensics.replay.process import Process
-from forensics.replay.programs.finding.filters import Filter
+from forensics.replay.programs.finding.file_filters import Filter
 from forensics.replay.programs.finding.matching import Found, Matcher, Query, Report, in_doubt
 from forensics.replay.programs.finding.walking import (
     MOST_NAMES_TO_ACT_ON,

@@ -8,7 +8,7 @@ from forensics.replay.options import Options
 from forensics.replay.process import Process
 from forensics.replay.programs.remote.addresses import parse_address
 from forensics.replay.programs.remote.attempts import Attempt, Signs, attempt, download
-from forensics.replay.programs.remote.tools import TOOLS, Subcommand, Tool
+from forensics.replay.programs.remote.tool_tables import TOOLS, Subcommand, Tool
 from forensics.replay.programs.remote.vaults import from_own_store, handed_out, served
 from forensics.replay.status import LIKELY_SUCCESS, Status
 from forensics.world.values import is_known, unknown

@@ -10,7 +10,7 @@ from forensics.replay.cmd.switches import agrees, doubted
 from forensics.replay.complaints import Reason
 from forensics.replay.effects import Assurance
 from forensics.replay.process import Process
-from forensics.replay.programs.trees import Links, Member, Policy, consume, gather, place
+from forensics.replay.programs.transfers import Links, Member, Policy, consume, gather, place
 from forensics.replay.status import FAILURE, Odds, Status
 from forensics.world.values import is_known, unknown
 from parsers import paths
