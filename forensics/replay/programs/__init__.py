@@ -8,7 +8,7 @@ from forensics.replay.process import Process, Program
 from forensics.replay.status import Status
 
 FAMILIES = {
-    "archives": "7z 7za 7zr 7zz bsdtar gtar tar unzip zip zipinfo",
+    "archivers": "7z 7za 7zr 7zz bsdtar gtar tar unzip zip zipinfo",
     "compressing": """bunzip2 bzcat bzip2 gunzip gzcat gzip lz4 lz4cat lzcat lzma pbzip2 pigz unlz4 unlzma unpigz unxz
         unzstd xz xzcat zcat zstd zstdcat""",
     "copying": "cp ditto gcp ginstall gln gmv install link ln mv",
@@ -21,7 +21,7 @@ FAMILIES = {
         netstat notify-send nproc nvidia-smi open pbcopy pbpaste pgrep pidof pkill ps pstree renice reset say ss stty
         sw_vers sync system_profiler times top tput tty type uname uptime users uuidgen vm_stat vmstat w whatis whence
         where whereis which who whoami wl-copy wl-paste xclip xdg-open xsel""",
-    "making": "chattr chflags chgrp chmod chown gmktemp mkdir mktemp touch",
+    "creating": "chattr chflags chgrp chmod chown gmktemp mkdir mktemp touch",
     "node": "deno node nodejs ts-node tsx",
     "overwriting": """blkdiscard dd diskutil gshred gtruncate mke2fs mkfs mkfs.btrfs mkfs.exfat mkfs.ext2 mkfs.ext3
         mkfs.ext4 mkfs.f2fs mkfs.fat mkfs.ntfs mkfs.vfat mkfs.xfs mkswap newfs_apfs newfs_hfs shred truncate wipefs""",
@@ -43,7 +43,7 @@ FAMILIES = {
     "removing": "gio grm gvfs-trash rimraf rm rmdir rmtrash srm trash trash-empty trash-list trash-put unlink",
     "rsync": "rsync",
     "shells": "apply_patch applypatch ash bash dash ksh sh zsh",
-    "testing": "[ false sleep test true",
+    "conditions": "[ false sleep test true",
     "text.awk": "awk gawk mawk nawk",
     "text.ciphers": "age gpg gpg2 openssl",
     "text.columns": "col column cut dos2unix envsubst expand fmt fold paste pr rev strings tr unexpand unix2dos",
@@ -52,7 +52,7 @@ FAMILIES = {
         sha256sum sha384sum sha512sum shasum sum xxd""",
     "text.ordering": "comm gsort join shuf sort tac uniq wc",
     "text.perl": "perl",
-    "text.queries": "gojq jq yq",
+    "text.jq": "gojq jq yq",
     "text.sed": "gsed sed",
     "text.writing": "expr seq split sponge tee yes",
     "viewing": "bat batcat cat gcat ghead gtail head less more nl tail",
