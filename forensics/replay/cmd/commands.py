@@ -15,6 +15,7 @@ from forensics.replay.process import Process, launch
 from forensics.replay.redirection import written_to
 from forensics.replay.status import FAILED_CODE, FAILURE, SUCCESS, UNDECIDED, Odds, Status, likely
 from forensics.replay.streams import Sink, Stream
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import describe, holes, is_known
 from parsers import paths
 from parsers.languages import cmd as nodes
@@ -88,7 +89,7 @@ def _loop(shell: Shell, loop: nodes.For) -> Status:
         for values in loops.rounds(shell, loop):
             names = (chr(min(ord(loop.variable) + index, 0x10FFFF)) for index in range(len(values)))
             frame.loop_values = outer | dict(zip(names, values, strict=True))
-            with switches.doubted(shell.process(), any(not each.folder for each in holes("".join(values[:1])))):
+            with perhaps_if(shell.run, any(not each.folder for each in holes("".join(values[:1])))):
                 status = execute(shell, loop.body)
     finally:
         frame.loop_values = outer

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from forensics.replay.cmd import wildcards
-from forensics.replay.cmd.switches import Arguments, agrees, doubted, is_illegal, is_refused
+from forensics.replay.cmd.switches import Arguments, agrees, is_illegal, is_refused
 from forensics.replay.complaints import Reason
 from forensics.replay.process import Process
 from forensics.replay.programs.transfers import Links, Policy, gather, place
 from forensics.replay.status import FAILURE, Odds, Status
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import is_known, unknown
 from parsers import paths
 from parsers.snapshots.interface import Kind
@@ -141,5 +142,5 @@ def _if_allowed(process: Process, given: Arguments, target: str) -> Iterator[Non
     asks = not given.has("y") and (asks or prompt in process.output.lower())
     answer = agrees(process) if asks else True
     if answer is not False:
-        with doubted(process, answer is None):
+        with perhaps_if(process.run, answer is None):
             yield

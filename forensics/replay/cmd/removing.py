@@ -5,12 +5,13 @@ from itertools import pairwise
 
 from forensics.model import Cause, FileAction
 from forensics.replay.cmd import wildcards
-from forensics.replay.cmd.switches import Arguments, agrees, doubted, is_illegal, is_refused, spoke_unexpectedly
+from forensics.replay.cmd.switches import Arguments, agrees, is_illegal, is_refused, spoke_unexpectedly
 from forensics.replay.complaints import Reason
 from forensics.replay.effects import Assurance
 from forensics.replay.process import Process
 from forensics.replay.programs.removing import remove_empty_folder
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, UNDECIDED, Odds, Status
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import holes, is_known, unknown
 from parsers import paths
 from parsers.snapshots.interface import Kind
@@ -24,7 +25,7 @@ def delete(process: Process, given: Arguments) -> Status:
         return FAILURE
     _explain_stray_spaces(process, given.operands)
     by_attribute = bool(given.switches.get("a"))
-    with doubted(process, by_attribute or (not given.has("s") and spoke_unexpectedly(process))):
+    with perhaps_if(process.run, by_attribute or (not given.has("s") and spoke_unexpectedly(process))):
         found = [_delete(process, given, word) for word in given.operands]
     process.print(unknown("what del removed") * given.has("s"))
     return LIKELY_SUCCESS if all(found) else Status(False, Odds.LIKELY, code=1)
@@ -45,7 +46,7 @@ def _delete(process: Process, given: Arguments, word: str) -> bool:
     answer = agrees(process) if asks else True
     if answer is False:
         return True
-    with doubted(process, answer is None or given.has("p")):
+    with perhaps_if(process.run, answer is None or given.has("p")):
         if given.has("s") or wildcards.has_wildcard(name):
             _delete_matches(process, word, recursive=given.has("s"))
         else:
@@ -64,7 +65,7 @@ def _delete_matches(process: Process, word: str, *, recursive: bool) -> None:
         if each.path in listed:
             files.remove(each.word, force=True, assurance=Assurance.SHOWN)
         elif not exhaustive or not each.path.isascii():  # the console's code page garbles other names
-            with doubted(process, not each.sure):
+            with perhaps_if(process.run, not each.sure):
                 files.remove(each.word, force=True)
     if selection.further and not exhaustive:
         files.unknown_operand(
@@ -118,10 +119,10 @@ def remove_folder(process: Process, given: Arguments) -> Status | None:
             if not doubt:
                 remove_empty_folder(process, word)
         elif not is_known(word):
-            with doubted(process, doubt or not holes(word)[0].folder):
+            with perhaps_if(process.run, doubt or not holes(word)[0].folder):
                 files.unknown_operand(FileAction.REMOVED, word)
         else:
-            with doubted(process, doubt):
+            with perhaps_if(process.run, doubt):
                 files.remove(word, recursive=True)
             top = files.path(word) or word
             said = (each for each in process.complaints for name in each.operands if _is_beneath(process, name, top))

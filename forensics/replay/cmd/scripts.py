@@ -7,17 +7,16 @@ from forensics.replay.cmd.builtins import show
 from forensics.replay.cmd.commands import execute
 from forensics.replay.cmd.expansion import expand_line
 from forensics.replay.cmd.shell import Exit, Frame, Goto, Settings, Shell, Source
-from forensics.replay.effects import Unresolved
 from forensics.replay.run import Code, Run
-from forensics.replay.status import FAILURE, SUCCESS, UNDECIDED, Odds, Status
+from forensics.replay.status import FAILURE, SUCCESS, UNDECIDED, Status
 from forensics.replay.streams import Context, Errors, Sink, Stream
+from forensics.replay.uncertainty import MOST_BLIND_ROUNDS, guessed_since, note_unparsed, was_rejected
 from forensics.world.values import describe, is_known, unknown
 from parsers import paths
 from parsers.languages import cmd as nodes
-from parsers.languages.errors import LimitError, ParseError
+from parsers.languages.errors import ParseError
 
 _REJECTED = re.compile(r"was unexpected at this time\.|The syntax of the command is incorrect\.")
-_MOST_BLIND_JUMPS = 2  # back to one label, with nothing changed or on a guess
 
 
 def interpret_cmd(run: Run, context: Context, code: Code) -> Status:
@@ -73,10 +72,9 @@ def _run_lines(shell: Shell, frame: Frame) -> Status:
             command = _read(shell, frame)
             status = status if command in (nodes.Simple(""), nodes.Simple("rem")) else execute(shell, command)
         except ParseError as error:
-            if not isinstance(error, LimitError) and _REJECTED.search(run.scene.output):
+            if was_rejected(run, error, _REJECTED):
                 return FAILURE
-            scope = (shell.settings.cwd,) * is_known(shell.settings.cwd)
-            run.emit(Unresolved(what=f"the script: {error.message}", scope=scope, parsed=False))
+            note_unparsed(run, error, shell.settings.cwd)
             return UNDECIDED
         except Goto as jump:
             if not (lines := frame.source.labels.get(jump.label)):
@@ -86,12 +84,11 @@ def _run_lines(shell: Shell, frame: Frame) -> Status:
             line = next((each for each in lines if each >= frame.next_line), lines[0])
             state = dict(shell.settings.env), list(frame.arguments)
             earlier, decisions = at_last_jump.get(line, (None, len(run.decisions)))
-            guessed = any(each.odds is Odds.UNKNOWN for each in run.decisions[decisions:])
-            blind_jumps[line] += guessed or earlier == state
+            blind_jumps[line] += guessed_since(run, decisions) or earlier == state
             at_last_jump[line] = state, len(run.decisions)
             if line < frame.next_line:
                 run.go_round()
-            if line >= frame.next_line or blind_jumps[line] < _MOST_BLIND_JUMPS:
+            if line >= frame.next_line or blind_jumps[line] < MOST_BLIND_ROUNDS:
                 frame.next_line = line
     return status
 

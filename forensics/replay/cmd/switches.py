@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
 from forensics.replay.cmd.shell import Shell
@@ -87,10 +86,6 @@ def agrees(process: Process) -> bool | None:
     """The answer to `Are you sure (Y/N)?`. With no input there is none, and nothing is done."""
     answer = process.read_stdin()
     return answer.lstrip().lower().startswith("y") if is_known(answer) else None
-
-
-def doubted(process: Process, doubt: bool) -> AbstractContextManager[None]:
-    return process.run.perhaps() if doubt else nullcontext()
 
 
 def spoke_unexpectedly(process: Process) -> bool:

@@ -13,12 +13,12 @@ from forensics.replay.posix.shell import Shell
 from forensics.replay.posix.state import Exit, Leave, LeaveLoop, NotExpanded, Return, Variable
 from forensics.replay.posix.viewers import is_viewer
 from forensics.replay.process import launch
-from forensics.replay.status import FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
+from forensics.replay.status import FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Status
 from forensics.replay.streams import Stream, Viewed
+from forensics.replay.uncertainty import MOST_BLIND_ROUNDS, guessed_since
 from forensics.world.values import holes, is_known, known_part, unknown
 from parsers.languages.shell import nodes
 
-_MOST_BLIND_ROUNDS = 2  # of a loop whose condition cannot be worked out, or that changes nothing
 _PREFIXES = ("builtin", "command", "noglob", "nocorrect", "exec")
 
 
@@ -211,14 +211,14 @@ def _while_rounds(shell: Shell, loop: nodes.While | nodes.ArithmeticFor) -> Iter
     if isinstance(loop, nodes.ArithmeticFor):
         calculated(loop.start)
     blind_rounds = 0
-    while blind_rounds < _MOST_BLIND_ROUNDS:
+    while blind_rounds < MOST_BLIND_ROUNDS:
         changes, offsets, decisions = shell.state.changes, consumed(), len(shell.run.decisions)
         if isinstance(loop, nodes.While):
             if _holds(shell, loop.condition) == loop.until:
                 return
         elif not shell.run.decide(truth(calculated(loop.condition))):
             return
-        guessed = any(each.odds is Odds.UNKNOWN for each in shell.run.decisions[decisions:])
+        guessed = guessed_since(shell.run, decisions)
         yield
         if isinstance(loop, nodes.ArithmeticFor):
             calculated(loop.step)

@@ -3,7 +3,6 @@
 import re
 from contextlib import closing
 
-from forensics.replay.effects import Unresolved
 from forensics.replay.posix.commands import execute, run_script, run_subshell, run_to_end
 from forensics.replay.posix.shell import Shell
 from forensics.replay.posix.state import Leave, State
@@ -11,8 +10,9 @@ from forensics.replay.run import Code, Run
 from forensics.replay.scene import Scene
 from forensics.replay.status import FAILURE, UNDECIDED, Status
 from forensics.replay.streams import Context, Errors, Sink, Stream
-from forensics.world.values import from_evidence, is_known
-from parsers.languages.errors import LimitError, ParseError
+from forensics.replay.uncertainty import note_unparsed, was_rejected
+from forensics.world.values import from_evidence
+from parsers.languages.errors import ParseError
 from parsers.languages.shell import nodes, parse_prefix
 from parsers.languages.shell.words import bare_text
 from parsers.records import Dialect
@@ -21,7 +21,7 @@ from parsers.remembering import remembered
 _CUTTERS = frozenset(["head", "sed", "tail"])
 _READERS = frozenset(["cat", "git", "grep", "ls", "nl", "rg", "wc"]) | _CUTTERS
 _LAUNCHES = re.compile("-exec|-ok")
-_SYNTAX_ERROR = re.compile(r"syntax error|parse error|unexpected EOF|unmatched|bad pattern", re.I)
+_REJECTED = re.compile(r"syntax error|parse error|unexpected EOF|unmatched|bad pattern", re.I)
 _DISCARDED_LINE = re.compile(r"^.*[\x03\x15]", re.M)  # by Ctrl-C or Ctrl-U
 
 
@@ -46,7 +46,9 @@ def interpret_posix(run: Run, context: Context, code: Code) -> Status:
         script, error = run.scene.parsed(_parse, code.text, zsh)
         shell.outermost = run.depth == 1 and not error
         # zsh reads all of a command line before it runs any of it; bash goes line by line.
-        nothing_runs = "noexec" in state.options or (error and zsh and not code.name and _was_rejected(run, error))
+        nothing_runs = "noexec" in state.options or (
+            error and zsh and not code.name and was_rejected(run, error, _REJECTED)
+        )
         status = UNDECIDED if nothing_runs else run_to_end(shell, script)
         return _unparsed(shell, error) if error else status
 
@@ -108,14 +110,8 @@ def _parse(text: str, zsh: bool) -> tuple[nodes.Script, ParseError | None]:
     return parse_prefix(text, zsh=zsh)
 
 
-def _was_rejected(run: Run, error: ParseError) -> bool:
-    return not isinstance(error, LimitError) and bool(_SYNTAX_ERROR.search(run.scene.output))
-
-
 def _unparsed(shell: Shell, error: ParseError) -> Status:
-    """Where the real shell rejected it too, the rest did not run. Otherwise the fault may be ours."""
-    if _was_rejected(shell.run, error):
+    if was_rejected(shell.run, error, _REJECTED):
         return FAILURE
-    scope = (shell.state.cwd,) * is_known(shell.state.cwd)
-    shell.run.emit(Unresolved(what=f"the script: {error.message}", scope=scope, parsed=False))
+    note_unparsed(shell.run, error, shell.state.cwd)
     return UNDECIDED

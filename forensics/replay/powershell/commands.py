@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 
 from forensics.replay.powershell import aliases, flow, native, objects, printing, variables
@@ -17,6 +16,7 @@ from forensics.replay.powershell.shell import Output, Scope, ScriptError, Shell
 from forensics.replay.powershell.values import Block, Table, Value, derived, has_doubt, items, to_number, to_text, truth
 from forensics.replay.status import LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
 from forensics.replay.streams import Errors
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import is_known
 from parsers.languages.powershell import nodes
 
@@ -66,7 +66,7 @@ def run_command(
     shell: Shell, target: Value, arguments: Sequence[Argument], piped: Output | None, *, dotted: bool = False
 ) -> Status:
     given = piped.objects if piped else None
-    with shell.run.perhaps() if any(has_doubt(each.value) for each in arguments) else nullcontext():
+    with perhaps_if(shell.run, any(has_doubt(each.value) for each in arguments)):
         meaning = target if isinstance(target, Block) else _meaning(shell, to_text(target))
         if isinstance(meaning, Block):
             call_block(shell, meaning, arguments, given, None if dotted else Scope())

@@ -1,7 +1,7 @@
 """What a cmdlet or a .NET member is given: its bound parameters, its input, and a `Process` to act through."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from forensics.replay.powershell.values import Block, Object, Table, Value, is_d
 from forensics.replay.process import Process
 from forensics.replay.status import Odds, Status
 from forensics.replay.streams import Errors, Stream
+from forensics.replay.uncertainty import perhaps_if
 
 __all__ = ["Cmdlet", "Invocation", "ScriptError", "StaticMember"]
 
@@ -146,4 +147,4 @@ class Invocation:
 
     def for_item(self, value: Value) -> AbstractContextManager[None]:
         """Within it, what is done for an object that may not be there is only possible."""
-        return self.run.perhaps() if isinstance(value, Object) and is_doubtful(value) else nullcontext()
+        return perhaps_if(self.run, isinstance(value, Object) and is_doubtful(value))

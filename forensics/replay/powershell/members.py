@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
 
 from forensics.replay.powershell import operators, patterns
 from forensics.replay.powershell.invocation import Invocation
@@ -25,6 +24,7 @@ from forensics.replay.powershell.values import (
     truth,
     undoubted,
 )
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import holes, is_known, unknown
 
 # Of a value that is not known, these show nothing of what it holds.
@@ -108,7 +108,7 @@ def index(target: Value, at: Value) -> Value:
 def invoke(shell: Shell, name: str, member: Method, arguments: list[Value]) -> Value:
     """.NET throws where a cmdlet would only complain."""
     call, first = Invocation(shell, name, arguments=arguments, dotnet=True), len(shell.run.effects)
-    with shell.run.perhaps() if any(map(has_doubt, arguments)) else nullcontext():
+    with perhaps_if(shell.run, any(map(has_doubt, arguments))):
         result = member(call)
     if "process" in vars(call) and not shell.run.decide(call.process.finish(None, first)):
         raise ScriptError(unknown(f"an error of {name}"))
@@ -149,7 +149,7 @@ def call(shell: Shell, target: Value, name: str, arguments: list[Value]) -> Valu
 def _over(shell: Shell, values: list[Value], block: Block, *, filters: bool) -> list[Value]:
     kept: list[Value] = []
     for each in values:
-        with shell.run.perhaps() if is_doubtful(each) else nullcontext():
+        with perhaps_if(shell.run, is_doubtful(each)):
             found = shell.run_block(shell, block, (), {"_": undoubted(each)})
         if not filters:
             kept += map(doubted, found) if has_doubt(each) else found

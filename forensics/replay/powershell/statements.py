@@ -21,11 +21,11 @@ from forensics.replay.powershell.values import (
     to_text,
     undoubted,
 )
-from forensics.replay.status import FAILED_CODE, FAILURE, SUCCESS, UNDECIDED, Odds, Status
+from forensics.replay.status import FAILED_CODE, FAILURE, SUCCESS, UNDECIDED, Status
+from forensics.replay.uncertainty import MOST_BLIND_ROUNDS, guessed_since
 from forensics.world.values import holes, unknown
 from parsers.languages.powershell import nodes
 
-_MOST_BLIND_ROUNDS = 2  # of a loop whose condition cannot be worked out
 _LONGEST_QUOTE = 200
 _COMMANDS = (nodes.Command, nodes.Pipeline, nodes.Redirected)
 _CATCH_ALL = {"exception", "management.automation.runtimeexception"}
@@ -124,11 +124,11 @@ def _rounds(shell: Shell, loop: nodes.Loop) -> Iterator[tuple[nodes.Body, Value]
     if not loop.tests_first:
         yield loop.body, None
     blind_rounds = 0
-    while blind_rounds < _MOST_BLIND_ROUNDS:
+    while blind_rounds < MOST_BLIND_ROUNDS:
         decisions, held = len(shell.run.decisions), dict(shell.scopes[-1].variables)
         if loop.condition and _holds(shell, loop.condition) == loop.until:
             return
-        guessed = any(each.odds is Odds.UNKNOWN for each in shell.run.decisions[decisions:])
+        guessed = guessed_since(shell.run, decisions)
         yield loop.body, None
         if loop.step:
             _value(shell, loop.step)

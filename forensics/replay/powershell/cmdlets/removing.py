@@ -1,7 +1,6 @@
 """`Remove-Item`, and the cmdlets that empty the Recycle Bin or a whole drive."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import replace
 
 from forensics.model import Cause, FileAction
@@ -25,6 +24,7 @@ from forensics.replay.powershell.cmdlets.targets import (
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.values import Object, to_text
 from forensics.replay.status import Odds
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import is_known, known_part
 from parsers import paths
 from parsers.snapshots.interface import Kind
@@ -39,7 +39,7 @@ def remove_item(call: Invocation) -> None:
             _explain_brackets(call, given)
             if not is_known(given.word) and (shorter := replace(given, word=known_part(given.word))).wild:
                 call.run.memory["if empty", given.word] = expand(call, shorter, selection)
-            with nullcontext() if selection.known else call.run.perhaps():
+            with perhaps_if(call.run, not selection.known):
                 _remove_given(call, given, selection)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from forensics.replay.path_lists import DOUBT, stands_for_paths
 from forensics.replay.powershell.invocation import Invocation, ScriptError
 from forensics.replay.powershell.values import Object, Table, Value, items, to_text
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world import globs
 from forensics.world.nodes import Listed
 from forensics.world.values import further_paths, is_known
@@ -229,11 +230,8 @@ def targets(call: Invocation, *, piped: bool = True) -> Iterator[str]:
     selection = Selection.of(call)
     for given in givens(call, piped=piped):
         for word in expand(call, given, selection):
-            if selection.known and not (selection.exclude and stands_for_paths(word)):
+            with perhaps_if(call.run, not selection.known or (bool(selection.exclude) and stands_for_paths(word))):
                 yield word
-            else:
-                with call.run.perhaps():
-                    yield word
             call.check()
 
 
