@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from forensics.model import Cause
-from forensics.replay import environment
+from forensics.replay import environment, slips
 from forensics.replay.cmd.expansion import value_of
 from forensics.replay.cmd.shell import Exit, Goto, Shell
 from forensics.replay.cmd.switches import is_illegal, is_refused, operand
@@ -101,16 +101,13 @@ def end_local(shell: Shell, rest: str) -> Status:
 def change_folder(shell: Shell, rest: str, name: str = "cd") -> Status:
     any_drive, text = found.groups("") if (found := _CD.fullmatch(rest)) else ("", "")
     settings, word = shell.settings, operand(shell, text.strip())
-    here = paths.native(describe(settings.cwd))
     if not word:
         if text or any_drive or shell.line_causes:
-            why = f"`{name}` was given no folder, so the commands after it still ran in `{here}`."
-            settings.cwd_causes = (Cause(code="empty-variable", text=why),)
+            settings.cwd_causes = (slips.empty_cd(name, settings.cwd),)
         return show(shell, paths.native(settings.cwd) + "\r\n")
     process = shell.process(name)
     if not _enters(shell, word, name):
-        why = f"`{name} {describe(word)}` failed, so the commands after it ran in `{here}`."
-        settings.cwd_causes = (Cause(code="failed-cd", text=why),)
+        settings.cwd_causes = (slips.failed_cd(name, word, settings.cwd),)
         shell.level = Status(False, code=1)
         return shell.level
     named = process.files.path(word)
@@ -120,6 +117,7 @@ def change_folder(shell: Shell, rest: str, name: str = "cd") -> Status:
         process.world.learn(named, Kind.FOLDER)
     if folder and not any_drive and name != "pushd" and is_known(settings.cwd) and folder[:2] != settings.cwd[:2]:
         settings.drives[folder[0]] = folder
+        here = paths.native(describe(settings.cwd))
         why = f"Without `/d`, `cd {describe(word)}` did not change the drive, so later commands ran in `{here}`."
         settings.cwd_causes = (Cause(code="failed-cd", text=why),)
         return SUCCESS

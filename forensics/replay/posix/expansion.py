@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
 from forensics.model import Cause
-from forensics.replay import environment
+from forensics.replay import environment, slips
 from forensics.replay.posix.braces import expand_braces
 from forensics.replay.posix.parameters import Value, expand_parameter
 from forensics.replay.posix.pathnames import matching_paths
@@ -194,10 +194,8 @@ class Expander:
         shell, result = self.shell, describe(" ".join(results))
         for node in self._emptied if result and ("/" in result or "*" in result) else ():
             name = f"${node.name}" if isinstance(node, nodes.Parameter) else shell.quote(node.span)
-            text = f"`{name}` was empty, so `{describe(shell.quote(word.span))}` became `{result}`."
-            if isinstance(node, nodes.Parameter) and environment.was_assigned_earlier(shell.run, node.name):
-                text += " An earlier command had set it, but each command starts a new shell."
-            self.causes.append(Cause(code="empty-variable", text=text))
+            earlier = isinstance(node, nodes.Parameter) and environment.was_assigned_earlier(shell.run, node.name)
+            self.causes.append(slips.empty_variable(name, shell.quote(word.span), result, set_earlier=earlier))
 
 
 def split_words(text: str, separators: str) -> list[str]:

@@ -1,12 +1,13 @@
 """`cd`, `pushd` and `popd`."""
 
 from forensics.model import Cause
+from forensics.replay import slips
 from forensics.replay.complaints import Reason
 from forensics.replay.options import parse_options
 from forensics.replay.posix.shell import Shell
 from forensics.replay.process import Process
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
-from forensics.world.values import describe, is_known, unknown
+from forensics.world.values import is_known, unknown
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
@@ -20,13 +21,11 @@ def change_folder(shell: Shell, args: list[str], name: str = "cd") -> Status:
         word = shell.value("OLDPWD") or unknown("$OLDPWD")
         process.print(word + "\n")
     if not word:
-        cause = f"`{name}` was given an empty name, so the commands after it still ran in `{describe(state.cwd)}`."
-        state.cwd_causes = (Cause(code="empty-variable", text=cause),)
+        state.cwd_causes = (slips.empty_cd(name, state.cwd),)
         return SUCCESS
     folder = shell.absolute(word)
     if len(named) > 1 or not shell.run.decide(_can_enter(process, word, folder)):
-        text = f"`{name} {describe(' '.join(named))}` failed, so the commands after it ran in `{describe(state.cwd)}`."
-        state.cwd_causes = (Cause(code="failed-cd", text=text),)
+        state.cwd_causes = (slips.failed_cd(name, " ".join(named), state.cwd),)
         return Status(False, code=1)
     if is_known(folder):
         real = process.world.resolve(folder)

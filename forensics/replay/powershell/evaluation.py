@@ -1,7 +1,6 @@
 """The value of an expression, and assignment."""
 
-from forensics.model import Cause
-from forensics.replay import environment
+from forensics.replay import environment, slips
 from forensics.replay.powershell import members, operators, variables
 from forensics.replay.powershell.casts import cast
 from forensics.replay.powershell.shell import Output, Shell
@@ -90,10 +89,8 @@ def _interpolate(shell: Shell, node: nodes.Interpolation) -> str:
         beside_slash = after.startswith(("/", "\\")) or before.endswith(("/", "\\"))
         if beside_slash and not text and not isinstance(part, nodes.Text):
             name, whole = shell.source[slice(*part.span)], shell.source[slice(*node.span)]
-            cause = describe(f"`{name}` was empty, so `{whole}` became `{result}`.")
-            if environment.was_assigned_earlier(shell.run, name.lower()):
-                cause += " An earlier command had set it, but each command starts a new shell."
-            shell.causes.append(Cause(code="empty-variable", text=cause))
+            earlier = environment.was_assigned_earlier(shell.run, name.lower())
+            shell.causes.append(slips.empty_variable(name, whole, result, set_earlier=earlier))
     return result
 
 

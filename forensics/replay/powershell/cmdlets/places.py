@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Mapping
 
-from forensics.model import Cause
+from forensics.replay import slips
 from forensics.replay.complaints import Reason
 from forensics.replay.path_lists import DOUBT, real_lines, stands_for_paths
 from forensics.replay.powershell.cmdlets import drives
@@ -26,7 +26,7 @@ from forensics.replay.powershell.invocation import Cmdlet, Invocation, ScriptErr
 from forensics.replay.powershell.values import Object, Table, to_text
 from forensics.replay.programs.finding.walking import starting_point
 from forensics.replay.status import FAILURE, SUCCESS, UNDECIDED, Odds, Status, likely
-from forensics.world.values import HOLE, describe, is_known, unknown
+from forensics.world.values import HOLE, is_known, unknown
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
@@ -146,8 +146,7 @@ def set_location(call: Invocation) -> Status:
     if not text and ({"Path", "LiteralPath"} & set(call.bound) or pushes or shell.legacy):
         shell.locations += [before] * pushes
         if "Path" in call or "LiteralPath" in call:
-            said = f"`{call.name}` was given an empty name, so the commands after it still ran in `{_shown(before)}`."
-            shell.cwd_causes = (Cause(code="empty-variable", text=said),)
+            shell.cwd_causes = (slips.empty_cd(call.name, before),)
         return SUCCESS
     if text in ("-", "+") or other_drive(text):
         words = [call.run.memory.get("last location" if text == "-" else "") or unknown(f"the location {text}")]
@@ -155,8 +154,7 @@ def set_location(call: Invocation) -> Status:
         words = expand(call, Given(spelled(call, text or "~"), literal="LiteralPath" in call))
     words = [word for word in words if is_known(word)] or words
     if len(words) != 1 or not call.run.decide(_can_enter(call, words[0])):
-        said = f"`{call.name} {describe(text)}` failed, so the commands after it ran in `{_shown(before)}`."
-        shell.cwd_causes = (Cause(code="failed-cd", text=said),)
+        shell.cwd_causes = (slips.failed_cd(call.name, text, before),)
         call.error(f"Cannot find path '{text}' because it does not exist.", Odds.SURE)
         return FAILURE
     if call.process.witnessed and (path := call.process.files.path(words[0])):
@@ -167,10 +165,6 @@ def set_location(call: Invocation) -> Status:
     if call.switch("PassThru"):
         get_location(call)
     return SUCCESS
-
-
-def _shown(folder: str) -> str:
-    return describe(paths.native(folder))
 
 
 def _can_enter(call: Invocation, word: str) -> Status:
