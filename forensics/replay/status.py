@@ -28,6 +28,15 @@ class Status:
     def negated(self) -> "Status":
         return Status(not self.ok, self.odds)
 
+    def settled(self, ok: bool) -> "Status":
+        """Once a path has decided it."""
+        return Status(ok, code=None if ok else self.code)
+
+    @property
+    def spelled(self) -> str:
+        """As `$?` gives it."""
+        return "0" if self.ok else str(self.code or FAILED_CODE)
+
 
 SUCCESS = Status(True)
 FAILURE = Status(False)

@@ -63,6 +63,12 @@ class Errors(Enum):
     FILTERED = auto()  # through a pipe, so some may be missing
     HIDDEN = auto()
 
+    @classmethod
+    def sent_to(cls, stderr: Stream | None, terminal: Stream) -> "Errors":
+        if stderr is terminal:
+            return cls.SHOWN
+        return cls.HIDDEN if stderr is None or isinstance(stderr, Sink) else cls.FILTERED
+
 
 @dataclass(slots=True, kw_only=True)  # never changed, like a piece
 class Context:
@@ -72,3 +78,8 @@ class Context:
     stdout: Stream
     errors: Errors = Errors.SHOWN
     cwd_causes: tuple[Cause, ...] = ()  # why the working folder is not the one that was meant
+
+    def descriptors(self, terminal: Stream) -> dict[str, Stream | None]:
+        """What a shell that starts here has open."""
+        stderr = terminal if self.errors is Errors.SHOWN else Sink() if self.errors is Errors.HIDDEN else Stream()
+        return {"0": self.stdin, "1": self.stdout, "2": stderr}

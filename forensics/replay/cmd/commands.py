@@ -51,7 +51,7 @@ def execute(shell: Shell, command: nodes.Command) -> Status:
             status = execute(shell, command.commands[0])
             for each in command.commands[1:]:
                 if command.operator != "&" and (ok := shell.succeeded(status)) != (command.operator == "&&"):
-                    return Status(ok, code=None if ok else status.code)
+                    return status.settled(ok)
                 status = status if each == nodes.Simple("") else execute(shell, each)
             return status
         case nodes.If():

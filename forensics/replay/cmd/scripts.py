@@ -9,7 +9,7 @@ from forensics.replay.cmd.expansion import expand_line
 from forensics.replay.cmd.shell import Exit, Frame, Goto, Settings, Shell, Source
 from forensics.replay.run import Code, Run
 from forensics.replay.status import FAILURE, SUCCESS, UNDECIDED, Status
-from forensics.replay.streams import Context, Errors, Sink, Stream
+from forensics.replay.streams import Context
 from forensics.replay.uncertainty import MOST_BLIND_ROUNDS, guessed_since, note_unparsed, was_rejected
 from forensics.world.values import describe, is_known, unknown
 from parsers import paths
@@ -28,12 +28,11 @@ def interpret_cmd(run: Run, context: Context, code: Code) -> Status:
     arguments = [f'"{word}"' if " " in word or not word else word for word in code.arguments]
     source = Source(code.text, batch=bool(code.name), file=file)
     frame = Frame(source=source, arguments=[code.name, *arguments], all_arguments=" ".join(arguments))
-    stderr = {Errors.SHOWN: run.terminal, Errors.FILTERED: Stream(), Errors.HIDDEN: Sink()}[context.errors]
     shell = Shell(
         run=run,
         settings=settings,
         frame=frame,
-        streams={"0": context.stdin, "1": context.stdout, "2": stderr},
+        streams=context.descriptors(run.terminal),
         perform=_perform,
         handed_over=run.causes.get(code.text, ()),
     )

@@ -8,7 +8,7 @@ from functools import cached_property
 from forensics.model import Cause
 from forensics.replay.process import Process
 from forensics.replay.run import Run
-from forensics.replay.status import FAILED_CODE, SUCCESS, Odds, Status
+from forensics.replay.status import SUCCESS, Odds, Status
 from forensics.replay.streams import Context, Errors, Sink, Stream
 
 _LABEL = re.compile(r"[ \t@]*:([^\s:+&,;=]+)")
@@ -94,15 +94,14 @@ class Shell:
     handed_over: Sequence[Cause] = ()  # what went wrong with the quotes on their way to cmd
 
     def context(self) -> Context:
-        settings, stderr = self.settings, self.streams.get("2")
-        hidden = stderr is None or isinstance(stderr, Sink)
+        settings = self.settings
         return Context(
             cwd=settings.cwd,
             cwd_causes=settings.cwd_causes,
             env=settings.env,
             stdin=self.streams.get("0"),
             stdout=self.streams.get("1") or Sink(),
-            errors=Errors.SHOWN if stderr is self.run.terminal else Errors.HIDDEN if hidden else Errors.FILTERED,
+            errors=Errors.sent_to(self.streams.get("2"), self.run.terminal),
         )
 
     def process(self, name: str = "", args: Sequence[str] = ()) -> Process:
@@ -120,11 +119,11 @@ class Shell:
     def succeeded(self, status: Status) -> bool:
         ok = self.run.decide(status)
         if status is self.level:
-            self.level = Status(ok, code=None if ok else status.code)
+            self.level = status.settled(ok)
         return ok
 
     def error_level(self) -> str:
-        return "0" if self.succeeded(self.level) else str(self.level.code or FAILED_CODE)
+        return self.level.settled(self.succeeded(self.level)).spelled
 
     def ending(self, last: Status) -> Status:
         """Which commands reset the exit code after an earlier failure is not documented."""

@@ -74,7 +74,7 @@ def _look_up(expander: "Expander", node: Parameter) -> Value:
     if name == "#":
         return Value([str(len(state.arguments))])
     if name == "?":
-        return Value(["0" if shell.succeeded(state.last) else str(state.last.code or FAILED_CODE)])
+        return Value([state.last.settled(shell.succeeded(state.last)).spelled])
     if name in ("$", "!", "-", "_", "PIPESTATUS", "pipestatus"):
         return Value([unknown(f"${name}")])
     variable = shell.variable(name)

@@ -9,7 +9,7 @@ from forensics.replay.posix.state import Leave, State
 from forensics.replay.run import Code, Run
 from forensics.replay.scene import Scene
 from forensics.replay.status import FAILURE, UNDECIDED, Status
-from forensics.replay.streams import Context, Errors, Sink, Stream
+from forensics.replay.streams import Context
 from forensics.replay.uncertainty import note_unparsed, was_rejected
 from forensics.world.values import from_evidence
 from parsers.languages.errors import ParseError
@@ -37,8 +37,7 @@ def interpret_posix(run: Run, context: Context, code: Code) -> Status:
         arguments=list(code.arguments),
         options={*code.options, *("failglob", "globstar") * zsh},
     )
-    stderr = run.terminal if context.errors is Errors.SHOWN else Sink() if context.errors is Errors.HIDDEN else Stream()
-    streams = {"0": context.stdin, "1": context.stdout, "2": stderr}
+    streams = context.descriptors(run.terminal)
     shell = Shell(run=run, state=state, streams=streams, source=code.text, subshell=run_subshell, evaluate=_evaluate)
     with closing(shell):
         if code.typed:

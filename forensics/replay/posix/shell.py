@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from forensics.model import Cause
 from forensics.replay import environment
+from forensics.replay.citing import cited
 from forensics.replay.posix.state import Exit, State, Variable
 from forensics.replay.process import Process
 from forensics.replay.run import Run
@@ -18,7 +19,6 @@ from parsers.languages.shell import arithmetic
 from parsers.languages.shell.nodes import Command, Script, Span
 
 _CHANGING = frozenset(["RANDOM", "SRANDOM", "SECONDS", "LINENO", "BASHPID", "PPID", "EPOCHSECONDS", "UID", "EUID"])
-_LONGEST_QUOTE = 200
 
 
 @dataclass(slots=True, kw_only=True)
@@ -54,15 +54,14 @@ class Shell:
         if self.opened:
             self.opened.close()
 
-    def context(self, env: Mapping[str, str | None] | None = None) -> Context:
-        state, stderr = self.state, self.streams.get("2")
-        hidden = stderr is None or isinstance(stderr, Sink)
+    def context(self) -> Context:
+        state = self.state
         return Context(
             cwd=state.cwd,
-            env={**state.environment(), **env} if env else state.environment(),
+            env=state.environment(),
             stdin=self.streams.get("0"),
             stdout=self.streams.get("1") or Sink(),
-            errors=Errors.SHOWN if stderr is self.run.terminal else Errors.HIDDEN if hidden else Errors.FILTERED,
+            errors=Errors.sent_to(self.streams.get("2"), self.run.terminal),
             cwd_causes=state.cwd_causes,
         )
 
@@ -71,13 +70,12 @@ class Shell:
         return Process(self.run, self.context(), name, args)
 
     def quote(self, span: Span) -> str:
-        text = self.source[span[0] : span[1]]
-        return text if len(text) <= _LONGEST_QUOTE else text.partition("\n")[0] + " ..."
+        return cited(self.source, span)
 
     def succeeded(self, status: Status, *, ends_shell: bool = False) -> bool:
         """Settles a status for this path, and keeps it as `$?`. With `ends_shell`, a failure is the shell's own."""
         ok = self.run.decide(status, fatal=ends_shell and self.outermost and not self.state.exit_trap)
-        self.state.last = Status(ok, code=None if ok else status.code)
+        self.state.last = status.settled(ok)
         return ok
 
     @contextmanager

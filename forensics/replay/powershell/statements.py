@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from forensics.replay.citing import cited
 from forensics.replay.powershell import operators, variables
 from forensics.replay.powershell.binding import Argument
 from forensics.replay.powershell.blocks import as_sure_as, run_block, status_after
@@ -26,7 +27,6 @@ from forensics.replay.uncertainty import MOST_BLIND_ROUNDS, guessed_since
 from forensics.world.values import holes, unknown
 from parsers.languages.powershell import nodes
 
-_LONGEST_QUOTE = 200
 _COMMANDS = (nodes.Command, nodes.Pipeline, nodes.Redirected)
 _CATCH_ALL = {"exception", "management.automation.runtimeexception"}
 
@@ -36,9 +36,7 @@ def execute(shell: Shell, body: nodes.Body) -> None:
     for node in body:
         shell.run.step()
         shell.causes = []
-        text = shell.source[node.span[0] : min(node.span[1], node.span[0] + _LONGEST_QUOTE + 1)]
-        shell.run.place = node.span
-        shell.run.statement = text if len(text) <= _LONGEST_QUOTE else text.partition("\n")[0] + " ..."
+        shell.run.place, shell.run.statement = node.span, cited(shell.source, node.span)
         try:
             _dispatch(shell, node)
         except ScriptError as error:
