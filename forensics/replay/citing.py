@@ -4,5 +4,9 @@ _LONGEST = 200
 
 
 def cited(source: str, span: tuple[int, int]) -> str:
-    text = source[span[0] : min(span[1], span[0] + _LONGEST + 1)]
-    return text if len(text) <= _LONGEST else text.partition("\n")[0] + " ..."
+    """A long one is cut only at the end of a line: half a credential would not be masked."""
+    start, end = span
+    if end - start <= _LONGEST:
+        return source[start:end]
+    line_end = source.find("\n", start, end)
+    return source[start : end if line_end < 0 else line_end] + " ..."

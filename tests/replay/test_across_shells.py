@@ -1,0 +1,15 @@
+"""Rules that the interpreters share."""
+
+import pytest
+
+from tests.incident import Incident
+from tests.powershell.test_cmdlets_windows import TOKEN
+
+
+@pytest.mark.parametrize("shell", ["bash", "pwsh"])
+def test_a_long_statement_is_not_cut_within_a_credential(tmp_path, shell):
+    command = f"echo '{'x ' * 82}{TOKEN} and more' > README.md"
+    result = Incident(tmp_path, shell=shell).shell(command).analyze()
+    (statement,) = (row["statement"] for row in result.files if row["command"])
+    assert "and more" in statement
+    assert TOKEN[4:20] not in statement
