@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from forensics.model import Cause, FileAction
 from forensics.replay.cmd import wildcards
-from forensics.replay.cmd.switches import agrees, doubted
+from forensics.replay.cmd.switches import agrees
 from forensics.replay.complaints import Reason
 from forensics.replay.effects import Assurance
 from forensics.replay.process import Process
 from forensics.replay.programs.transfers import Links, Member, Policy, consume, gather, place
 from forensics.replay.status import FAILURE, Odds, Status
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import is_known, unknown
 from parsers import paths
 from parsers.snapshots.interface import Kind
@@ -96,7 +97,7 @@ def robocopy(process: Process) -> Status:
     code = 2 * any(sure for _, _, sure in extras) + bool(process.world.children(source).nodes)
     if not job.has("l"):
         unsure = bool(_NOT_FOLLOWED & job.switches.keys()) or not all(map(is_known, process.args))
-        with doubted(process, unsure):
+        with perhaps_if(process.run, unsure):
             if purges:
                 _purge(process, job, extras, listed, exhaustive=exhaustive)
             _copy_tree(process, job, source, target)
@@ -185,7 +186,7 @@ def _purge(
                 # Whether a purge empties the folder behind a junction depends on the release of Windows.
                 process.run.explain(real, *causes)
                 process.files.remove(real, recursive=True, force=True, assurance=Assurance.POSSIBLE)
-            with doubted(process, not sure and path not in listed):
+            with perhaps_if(process.run, not sure and path not in listed):
                 process.files.remove(path, recursive=True, force=True)
 
 
@@ -230,7 +231,7 @@ def xcopy(process: Process) -> Status | None:
     answer = process.read_stdin().strip().lower()[:1] if asked else ""
     if asked and not answer:
         return FAILURE
-    with doubted(process, job.has("exclude", "p", "a", "m") or bool(job.switches.get("d"))):
+    with perhaps_if(process.run, job.has("exclude", "p", "a", "m") or bool(job.switches.get("d"))):
         if is_file or files.node(source).kind is Kind.FILE:
             to = wildcards.inside(target, pattern) if into_folder or answer == "d" else target.rstrip("*")
             place(process, gather(process, source, links=Links.FOLLOWED), to, policy)
