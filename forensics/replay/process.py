@@ -231,10 +231,24 @@ def launch(run: Run, context: Context, argv: Sequence[str]) -> Status:
     else:
         status = model(process) if model else process.opaque()
     status = process.finish(status, first)
-    if run.scene.cut_short and not run.decide(Status(True, Odds.LIKELY)):
-        run.doubt(range(first, len(run.effects)))
-        run.may_stop(Odds.SURE)
+    may_have_been_cut_off(run, first)
     return status
+
+
+def launch_by_line(run: Run, context: Context, argv: Sequence[str], line: str) -> Status:
+    """Windows hands a program one line, which `cmd` reads for itself."""
+    run.memory["command line"] = line
+    try:
+        return launch(run, context, argv)
+    finally:
+        run.memory.pop("command line", None)
+
+
+def may_have_been_cut_off(run: Run, first_effect: int) -> None:
+    """In a call that did not finish, the end may have come during the command that has just been replayed."""
+    if run.scene.cut_short and not run.decide(Status(True, Odds.LIKELY)):
+        run.doubt(range(first_effect, len(run.effects)))
+        run.may_stop(Odds.SURE)
 
 
 def _could_not_start(process: Process, command: str) -> bool:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.cmd.machine import Machine, files
 from tests.incident import Incident
 from tests.powershell.test_cmdlets_windows import TOKEN
 
@@ -13,3 +14,9 @@ def test_a_long_statement_is_not_cut_within_a_credential(tmp_path, shell):
     (statement,) = (row["statement"] for row in result.files if row["command"])
     assert "and more" in statement
     assert TOKEN[4:20] not in statement
+
+
+def test_cmd_does_not_take_the_command_line_of_an_earlier_program(tmp_path):
+    machine = Machine(tmp_path, {"a.txt": "a\n"}, shell="bash")
+    machine.shell("cmd //c 'hostname'; cmd //c 'del a.txt'", gone=["a.txt"])
+    assert set(files(machine.analyze())) == {"a.txt"}

@@ -11,9 +11,9 @@ from forensics.replay.cmd.expansion import expand_late, expand_line, value_of
 from forensics.replay.cmd.shell import Exit, Frame, Goto, Shell, Source
 from forensics.replay.complaints import Reason
 from forensics.replay.predicates import binary_test, unary_test
-from forensics.replay.process import Process, launch
+from forensics.replay.process import Process, launch_by_line, may_have_been_cut_off
 from forensics.replay.redirection import written_to
-from forensics.replay.status import FAILED_CODE, FAILURE, SUCCESS, UNDECIDED, Odds, Status, likely
+from forensics.replay.status import FAILED_CODE, FAILURE, SUCCESS, UNDECIDED, Status, likely
 from forensics.replay.streams import Sink, Stream
 from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import describe, holes, is_known
@@ -187,8 +187,7 @@ def _invoke(shell: Shell, text: str, *, called: bool = False) -> Status:
     arguments = nodes.split_arguments(rest)
     for each in arguments:
         switches.operand(shell, each)
-    shell.run.memory["command line"] = text
-    shell.level = launch(shell.run, shell.context(), [word, *arguments])
+    shell.level = launch_by_line(shell.run, shell.context(), [word, *arguments], text)
     return shell.level
 
 
@@ -196,9 +195,7 @@ def _act_on_files(shell: Shell, name: str, rest: str) -> Status:
     run, process, given = shell.run, shell.process(name), switches.parse(shell, rest)
     first = len(run.effects)
     status = process.finish(process.prints_only() if given.has("?") else _ON_FILES[name](process, given), first)
-    if run.scene.cut_short and not run.decide(Status(True, Odds.LIKELY)):
-        run.doubt(range(first, len(run.effects)))
-        run.may_stop(Odds.SURE)
+    may_have_been_cut_off(run, first)
     if name not in ("rd", "rmdir"):
         shell.level = status
     return status

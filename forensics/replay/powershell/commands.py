@@ -14,7 +14,8 @@ from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.rendering import is_spelled_out, render, write
 from forensics.replay.powershell.shell import Output, Scope, ScriptError, Shell
 from forensics.replay.powershell.values import Block, Table, Value, derived, has_doubt, items, to_number, to_text, truth
-from forensics.replay.status import LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
+from forensics.replay.process import may_have_been_cut_off
+from forensics.replay.status import SUCCESS, UNDECIDED, Status
 from forensics.replay.streams import Errors
 from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import is_known
@@ -123,9 +124,8 @@ def _run_cmdlet(shell: Shell, name: str, cmdlet: Cmdlet, arguments: Sequence[Arg
     status = call.process.finish(status, first)
     if "OutVariable" in call:
         variables.assign(shell, call.text("OutVariable"), list(call.emitted))
-    if run.scene.cut_short and len(run.effects) > first and not run.decide(LIKELY_SUCCESS):
-        run.doubt(range(first, len(run.effects)))
-        run.may_stop(Odds.SURE)
+    if len(run.effects) > first:
+        may_have_been_cut_off(run, first)
     if call.error_action == "stop":
         if not run.decide(status):
             raise ScriptError(f"{name} failed.", fatal=True)

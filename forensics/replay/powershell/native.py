@@ -10,7 +10,7 @@ from forensics.replay.powershell.binding import Argument
 from forensics.replay.powershell.rendering import render, write
 from forensics.replay.powershell.shell import Output, ScriptError, Shell
 from forensics.replay.powershell.values import Block, items, lines, to_text
-from forensics.replay.process import launch
+from forensics.replay.process import launch_by_line
 from forensics.replay.status import Status
 from forensics.replay.streams import Errors, Piece, Stream, Viewed
 from forensics.world import globs
@@ -59,13 +59,9 @@ def run_program(shell: Shell, name: str, arguments: Sequence[Argument], piped: O
 
 def start(shell: Shell, name: str, line: str, stdin: Stream | None, stdout: Stream, cwd: str | None = None) -> Status:
     """`line` is all that follows the program's name."""
-    run, context = shell.run, replace(shell.context(stdin, stdout), cwd=cwd or shell.cwd)
+    context = replace(shell.context(stdin, stdout), cwd=cwd or shell.cwd)
     name = name if shell.windows else name.replace("\\", "/")
-    run.memory["command line"] = f"{_quoting(name)} {line}"
-    try:
-        return launch(run, context, [name, *split_arguments(line)])
-    finally:
-        run.memory.pop("command line", None)
+    return launch_by_line(shell.run, context, [name, *split_arguments(line)], f"{_quoting(name)} {line}")
 
 
 def _authors(piped: Output) -> tuple[tuple[Hashable, bool], ...]:
