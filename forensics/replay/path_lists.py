@@ -2,6 +2,7 @@
 
 import re
 
+from forensics.replay.colours import without_colours
 from forensics.replay.process import Process
 from forensics.replay.streams import Viewed
 from forensics.world import globs
@@ -11,7 +12,6 @@ from parsers import paths
 # After a hole that stands for paths, it makes whatever is done to them only possible.
 DOUBT = unknown("if it passed the tests")
 CUT = re.compile(r"…\d+ \w+ truncated…|\[\.\.\. (?:omitted|output truncated)|^Total output lines: |^Warning: truncated")
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 def doubtful_path(word: str, path: str) -> str:
@@ -43,7 +43,7 @@ def is_only_shown(process: Process) -> bool:
 
 def real_lines(process: Process, separator: str = "\n") -> list[str]:
     """Its share of the real output, without colours or its own complaints."""
-    text = _COLOUR.sub("", process.seen.text) if process.seen else ""
+    text = without_colours(process.seen.text) if process.seen else ""
     lines = [line.removesuffix("\r") for line in text.removesuffix(separator).split(separator)] if text else []
     complaint = f"{process.name}: "
     return [line for line in lines if not line.startswith(complaint)]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from forensics.replay.alignment import Seen
-from forensics.replay.cmd_complaints import parse_cmd_complaints
 from forensics.replay.complaints import Complaint, parse_complaints
 from forensics.replay.limits import LONGEST_OUTPUT, MOST_OUTPUT_LINES
 from forensics.world.disk import World
@@ -54,7 +53,7 @@ class Scene:
         self.output = text.replace("\r\n", "\n") if self.at_terminal else text
         self.output_whole = call.output is not None and call.output_whole and not self.output_too_long
         self.cut_short = call.progress is Progress.STARTED
-        self.complaints = parse_complaints(self.output) + parse_cmd_complaints(self.output) if text else []
+        self.complaints = parse_complaints(self.output) if text else []
         self.times_said = Counter(each.line for each in self.complaints) if self.complaints else _NOTHING_SAID
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from forensics.replay.complaints import Reason
-from forensics.replay.powershell.errors import ErrorRecord
+from forensics.replay.complaints.powershell import ErrorRecord
 from forensics.replay.powershell.invocation import Cmdlet, Invocation, StaticMember
 from forensics.replay.powershell.values import Value
 from forensics.replay.status import Odds, Status

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from forensics.replay.alignment import Seen
+from forensics.replay.colours import without_colours
 from forensics.replay.path_lists import CUT, shows_everything
 from forensics.replay.powershell.cmdlets.items import Search
 from forensics.replay.powershell.cmdlets.targets import full_name, is_hidden
@@ -16,7 +17,6 @@ from parsers.snapshots.interface import Kind
 _FOLDER = re.compile(r" {4}\S{1,20} ?: ((?:[A-Za-z]:)?[\\/].*)")  # `Directory:`, in any language
 _RULE = re.compile(r" *-{2,}(?: +-{2,})* *")
 _MODE = re.compile(r"[-dl][-a-zA-Z]{4,9}(?= |$)")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LISTS = re.compile(r"\b(?:Get-ChildItem|gci|dir|ls)\b", re.I)
 _KEEPS_ITEMS = re.compile(r"\s*(?:sort|where|\?)", re.I)
 _COLUMNS = re.compile(r"(?:Select-Object|select|Format-Table|ft) +(?:-Property +|(-Exp\w* +))?(\w+(?: *, *\w+)*)", re.I)
@@ -62,7 +62,7 @@ def learn(call: Invocation, word: str, search: Search, *, only_one: bool) -> Non
 
 
 def _lines(text: str) -> list[str]:
-    return [line.rstrip() for line in _COLOUR.sub("", text).split("\n")]
+    return [line.rstrip() for line in without_colours(text).split("\n")]
 
 
 def _reshaped(call: Invocation) -> Seen | None:

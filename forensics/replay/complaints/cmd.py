@@ -2,7 +2,7 @@
 
 import re
 
-from forensics.replay.complaints import Complaint, Reason
+from forensics.replay.complaints.reasons import Complaint, Reason
 from forensics.replay.expressions import mentions
 from parsers.lazy import lazy_regex
 
@@ -21,7 +21,7 @@ _REASONS = {
     "A duplicate file name exists, or the file cannot be found.": Reason.EXISTS,
 }
 _NAMING = [
-    (re.compile(pattern), program, reason)
+    (lazy_regex(pattern), program, reason)
     for pattern, program, reason in [
         (r"Could Not Find (.+)", "cmd", Reason.MISSING),
         (r"A subdirectory or file (.+) already exists\.", "cmd", Reason.EXISTS),

@@ -18,21 +18,31 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from forensics.replay.complaints import Complaint, Reason
+from forensics.replay.colours import without_colours
+from forensics.replay.complaints.reasons import Complaint, Reason, reason_in, reasons_pattern
+from parsers.lazy import lazy_regex
 
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
+_SIGNS = [
+    re.compile(sign)
+    for sign in [
+        r"\+ CategoryInfo",
+        r"\|(?<=Line \|)",
+        r"-[A-Z]\w{1,40}: ",
+        r": (?:The term '|(?<=WriteError: )|(?<=InvocationException: )|(?<=InvalidOperation: ))",
+    ]
+]
 _VERBS = (
     "Add|Clear|Compress|Convert|ConvertFrom|ConvertTo|Copy|Expand|Export|Format|Get|Import|Invoke|Join|Move|New|Out|Pop"
     "|Push|Remove|Rename|Resolve|Select|Set|Split|Start|Stop|Tee|Test|Write"
 )
 _OF_THE_SHELL = "MethodInvocationException|WriteError|InvalidOperation|ParserError|OpenError|InvalidArgument"
-_CONCISE = re.compile(rf"(?:((?:{_VERBS})-(?!Cookie)[A-Z]\w+)|{_OF_THE_SHELL}|\S+(?=: The term ')): ?(.*)")
-_HEADING = re.compile(r"([^\s:]+): ?.*")
-_GUTTER = re.compile(r" {0,6}(\d*) \| ?(.*)")
-_CATEGORY = re.compile(r" +\+ CategoryInfo +: ")
-_DETAILS = re.compile(r"(\w+): \((.*):[\w.\[\]]*\) \[([^\]]*)\], ?(\w*)")
-_SPEAKER = re.compile(r"(\S+) : ")
-_PLACE = re.compile(r"\S.*\d\W+\w+\W*\d+\.?\s*")  # `At line:2 char:1`, in any language
+_CONCISE = lazy_regex(rf"(?:((?:{_VERBS})-(?!Cookie)[A-Z]\w+)|{_OF_THE_SHELL}|\S+(?=: The term ')): ?(.*)")
+_HEADING = lazy_regex(r"([^\s:]+): ?.*")
+_GUTTER = lazy_regex(r" {0,6}(\d*) \| ?(.*)")
+_CATEGORY = lazy_regex(r" +\+ CategoryInfo +: ")
+_DETAILS = lazy_regex(r"(\w+): \((.*):[\w.\[\]]*\) \[([^\]]*)\], ?(\w*)")
+_SPEAKER = lazy_regex(r"(\S+) : ")
+_PLACE = lazy_regex(r"\S.*\d\W+\w+\W*\d+\.?\s*")  # `At line:2 char:1`, in any language
 _MOST_MESSAGE_LINES = 8
 _LONGEST_LINE = 4500
 
@@ -48,7 +58,7 @@ _REASONS = {
     Reason.IS_FOLDER: r"because it is a directory",
     Reason.EXISTS: r"already exists",
 }
-_REASON = re.compile("|".join(f"(?P<{reason.name}>{words})" for reason, words in _REASONS.items()), re.I)
+_REASON = reasons_pattern(_REASONS)
 # These names are English whatever the language of the message.
 _BY_EXCEPTION = {
     "CommandNotFoundException": Reason.NO_COMMAND,
@@ -57,12 +67,12 @@ _BY_EXCEPTION = {
     "ItemNotFoundException": Reason.MISSING,
     "UnauthorizedAccessException": Reason.DENIED,
 }
-_NAMED = re.compile(
+_NAMED = lazy_regex(
     r"Cannot remove item (.+?): |Directory (.+) cannot be removed|specified (?:name|path) (.+) (?:already|does not) exi"
     r"|archive file (.+) already exists|Could not find item (.+)\.$|overwrite the item (.+) with itself"
 )
-_QUOTED = re.compile(r"""(?<!\w)'(.{1,1000}?)'(?!\w)|["„“«] ?([^"„“”«»']{1,1000}?) ?["“”»]""")
-_ABSOLUTE = re.compile(r"[A-Za-z]:[\\/]|[\\/]")
+_QUOTED = lazy_regex(r"""(?<!\w)'(.{1,1000}?)'(?!\w)|["„“«] ?([^"„“”«»']{1,1000}?) ?["“”»]""")
+_ABSOLUTE = lazy_regex(r"[A-Za-z]:[\\/]|[\\/]")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -79,8 +89,10 @@ class ErrorRecord(Complaint):
 
 def parse_error_records(output: str) -> tuple[list[ErrorRecord], str]:
     """The records, and the rest of the output."""
+    if not any(sign.search(output) for sign in _SIGNS):
+        return [], output
     raw = output.splitlines(keepends=True)
-    lines = [_COLOUR.sub("", line[:_LONGEST_LINE]).rstrip("\r\n") for line in raw]
+    lines = [without_colours(line[:_LONGEST_LINE]).rstrip("\r\n") for line in raw]
     records, rest, done = list[ErrorRecord](), list[str](), 0
     for start, end, speaker, message, source, details in _spans(lines):
         rest += raw[done:start]
@@ -144,15 +156,14 @@ def _long_form(lines: list[str], at: int, floor: int) -> tuple[int, int, str, st
 
 def _record(text: str, speaker: str, message: str, source: list[str], category: str) -> ErrorRecord:
     details = _DETAILS.match(category)
-    named = _REASON.search(message)
-    reason = Reason[named.lastgroup] if named and named.lastgroup else Reason.OTHER
+    reason = reason_in(message, _REASON)
     if details and reason is Reason.OTHER:
         reason = _BY_EXCEPTION.get(details[4], reason)
     words = [word for pattern in (_NAMED, _QUOTED) for each in pattern.finditer(message) for word in each.groups()]
     words += [details[2]] if details and "..." not in details[2] and "System." not in details[2] else []
     operands = [word for word in words if word]
     if message.startswith("Exception calling"):
-        operands = [each[1] for each in re.finditer(_QUOTED, message.partition(': "')[2]) if each[1]]
+        operands = [each[1] for each in _QUOTED.finditer(message.partition(': "')[2]) if each[1]]
     # Beside a full path, a bare name is that of the same file, and not of one in the working folder.
     operands = [word for word in operands if _ABSOLUTE.match(word)] or operands
     program = details[3] if details else speaker
