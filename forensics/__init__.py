@@ -1,41 +1,46 @@
 """Replays a coding agent's session logs to show what ran, what was lost and which credentials to rotate.
 
-This module, the command line and the case format are public. Everything else may change.
+Only the names in `__all__`, and `__version__`, are public. Every submodule is private.
 """
 
-import os
-import sys
+import os as _os
+import sys as _sys
 
 # `python -m forensics` looks for modules in the current folder first, which may be evidence. This must come first.
-if sys.argv[:1] == ["-m"] and sys.orig_argv[-len(sys.argv)] in ("forensics", "-mforensics") and not sys.flags.safe_path:
-    sys.path[:1] = [folder for folder in sys.path[:1] if folder == os.path.dirname(__path__[0])]  # noqa: PTH120
+if (
+    _sys.argv[:1] == ["-m"]
+    and _sys.orig_argv[-len(_sys.argv)] in ("forensics", "-mforensics")
+    and not _sys.flags.safe_path
+):
+    _sys.path[:1] = [each for each in _sys.path[:1] if each == _os.path.dirname(__path__[0])]  # noqa: PTH120
 
-from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING
+import datetime as _datetime
+import pathlib as _pathlib
+import typing as _typing
+from collections import abc as _abc
 
 from forensics.errors import ForensicsError
+from forensics.release import VERSION as _VERSION
 
-if TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from forensics.output.case import Case
 
 __all__ = ["Case", "ForensicsError", "analyze", "load"]
+__version__ = _VERSION
 
-_Path = str | PathLike[str]
+_Path = str | _os.PathLike[str]
 
 
 def analyze(
-    evidence: _Path | Iterable[_Path] = (),
+    evidence: _Path | _abc.Iterable[_Path] = (),
     *,
     out: _Path,
     root: _Path | None = None,
     before: _Path | None = None,
-    maps: Mapping[str, _Path] | None = None,
-    since: datetime | None = None,
-    until: datetime | None = None,
-    sessions: str | Iterable[str] = (),
+    maps: _abc.Mapping[str, _Path] | None = None,
+    since: _datetime.datetime | None = None,
+    until: _datetime.datetime | None = None,
+    sessions: str | _abc.Iterable[str] = (),
     jobs: int | None = None,
     cache: bool = True,
 ) -> "Case":
@@ -47,12 +52,12 @@ def analyze(
     from forensics.evidence import Request
 
     request = Request(
-        evidence=tuple(map(_local, [evidence] if isinstance(evidence, (str, PathLike)) else evidence)),
+        evidence=tuple(map(_local, [evidence] if isinstance(evidence, (str, _os.PathLike)) else evidence)),
         root=None if root is None else _local(root),
         before=None if before is None else _local(before),
         maps=tuple((original, _local(local)) for original, local in (maps or {}).items()),
-        since=since and since.astimezone(UTC),
-        until=until and until.astimezone(UTC),
+        since=since and since.astimezone(_datetime.UTC),
+        until=until and until.astimezone(_datetime.UTC),
         sessions=(sessions,) if isinstance(sessions, str) else tuple(sessions),
         jobs=jobs,
         cache=cache,
@@ -68,11 +73,17 @@ def load(path: _Path) -> "Case":
     return Case(_local(path))
 
 
-def _local(path: _Path) -> Path:
-    return Path(path).expanduser()
+def _local(path: _Path) -> _pathlib.Path:
+    if path == "":  # an unset variable, which would otherwise mean the current folder
+        raise ForensicsError("A path is empty. Give '.' for the current folder.")
+    return _pathlib.Path(_os.path.expanduser(path))  # noqa: PTH111 - `Path.expanduser` raises for an unknown user
 
 
-if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not _typing.TYPE_CHECKING:  # or a type checker would accept any misspelt name
 
     def __getattr__(name: str) -> object:
         """Loads `Case` on first use, so that `forensics --help` does not wait for it."""

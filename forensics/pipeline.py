@@ -12,7 +12,8 @@ from forensics.evidence.opening import read_evidence
 from forensics.evidence.site import Site, open_site
 from forensics.evidence.workers import seldom_collecting
 from forensics.model import Inputs
-from forensics.output.case_folder import check_destination, write_case
+from forensics.output.case_folder import write_case
+from forensics.output.destination import check_destination
 from forensics.output.digest import Digest
 from forensics.output.excerpts import excerpt_rows
 from forensics.output.masking import Masker, masked

@@ -27,6 +27,8 @@ from forensics.cli import (
     verify,
     why,
 )
+from forensics.cli.arguments import local_path
+from forensics.cli.status import Status
 from forensics.cli.stopping import Stopped, stoppable
 from forensics.errors import ForensicsError
 from forensics.output.inert import visible
@@ -61,10 +63,9 @@ examples:
   forensics recover CASE --to DIR      bring lost files back
   forensics why CASE ~/notes.txt       what happened to one file
 
-exit status: 0 finished; 1 --fail-on was met; 2 a wrong call or no usable evidence"""
+exit status: 0 finished; 1 --fail-on was met, or verify found a change;
+2 a wrong call or no usable evidence"""
 
-_WRONG_CALL = 2
-_BUG = 70
 _SIGNALLED = 128
 _CLOSED_PIPE = 141
 _NEW_OBJECTS_PER_COLLECTION = 100_000
@@ -96,11 +97,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _end(_CLOSED_PIPE)
     except Exception as error:
         if message := _explanation(error):
-            return _end(_WRONG_CALL, message)
+            return _end(Status.WRONG_CALL, message)
         if sys.flags.dev_mode:
             raise
         _report_bug(error)
-        return _BUG
+        return Status.BUG
 
 
 def _explanation(error: Exception) -> str | None:
@@ -139,7 +140,7 @@ def _report_bug(error: Exception) -> None:
     )
 
 
-def _run(argv: Sequence[str] | None) -> int:
+def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="forensics",
         description=_DESCRIPTION,
@@ -151,15 +152,20 @@ def _run(argv: Sequence[str] | None) -> int:
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
     for subcommand in _SUBCOMMANDS:
         subcommand.add_parser(subparsers)
+    return parser
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    parser = build_parser()
     try:
         arguments, extra = parser.parse_known_args(argv)
         if extra and ("evidence" not in arguments or any(word.startswith("-") for word in extra)):
             parser.error(f"unrecognized arguments: {' '.join(extra)}")
         if extra:  # argparse stops collecting paths at the first option
-            arguments.evidence += map(analyze.local_path, extra)
+            arguments.evidence += map(local_path, extra)
         if "run" not in arguments:
             parser.print_help(sys.stderr)
-            return _WRONG_CALL
+            return Status.WRONG_CALL
         status: int = arguments.run(arguments)
         return status
     except argparse.ArgumentTypeError as error:

@@ -9,8 +9,10 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from forensics.cli.arguments import CONDITIONS, local_path
 from forensics.cli.progress import progress_bar
-from forensics.cli.terminal import show
+from forensics.cli.status import Status
+from forensics.cli.terminal import show, warn
 from forensics.cli.times import end_time, start_time
 
 if TYPE_CHECKING:
@@ -39,8 +41,6 @@ Without a zone it is local. Reports are in UTC.
   external      a command altered or destroyed something beyond the machine
   high, medium  a finding of that severity or higher
   unclear       harm is possible, or part of the evidence went unexamined"""
-
-CONDITIONS = ("loss", "leak", "external", "high", "medium", "unclear")
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -91,8 +91,8 @@ def _status(case: "Digest", fail_on: list[str]) -> int:
     failed = {name: meaning for name, meaning in conditions_met(case).items() if name in fail_on}
     sys.stdout.flush()  # in a CI log, the reason comes last
     for name, meaning in failed.items():
-        print(f"forensics: --fail-on {name}: {meaning}", file=sys.stderr)
-    return 1 if failed else 0
+        warn(f"--fail-on {name}: {meaning}")
+    return Status.CHECK_FAILED if failed else 0
 
 
 def analyze_and_summarise(request: "Request", out: Path, *, json: bool = False) -> "Digest":
@@ -116,16 +116,6 @@ def summary(out: Path, digest: "Digest | None" = None) -> str:
     digest = digest or read_digest(out)
     argument = f'"{out}"' if os.name == "nt" else shlex.quote(str(out))
     return render("summary.txt", digest.names, case=digest, out=out, out_argument=argument, edited=edited_files(out))
-
-
-def path_text(text: str) -> str:
-    if not text:  # an unset variable, which would otherwise mean the current folder
-        raise argparse.ArgumentTypeError("the path is empty")
-    return text
-
-
-def local_path(text: str) -> Path:
-    return Path(os.path.expanduser(path_text(text)))  # noqa: PTH111 - `Path.expanduser` raises for an unknown user
 
 
 def _mapping(text: str) -> tuple[str, Path]:

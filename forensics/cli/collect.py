@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
-from forensics.cli.analyze import local_path
+from forensics.cli.arguments import local_path
 from forensics.cli.progress import progress_bar
 from forensics.errors import ForensicsError
 from forensics.output.inert import visible

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Iterator
 
-from forensics.cli.analyze import local_path, path_text
+from forensics.cli.arguments import local_path, path_text
 
 _EXAMPLES = """\
 examples:

@@ -4,7 +4,8 @@ import argparse
 import shutil
 from pathlib import Path
 
-from forensics.cli.analyze import analyze_and_summarise, local_path
+from forensics.cli.analyze import analyze_and_summarise
+from forensics.cli.arguments import local_path
 from forensics.errors import ForensicsError
 
 _EXAMPLES = """\

@@ -2,10 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Iterable
-from pathlib import Path
 
-from forensics.cli.analyze import local_path
+from forensics.cli.arguments import local_path, warn_of_unknown_tables
 from forensics.errors import ForensicsError
 
 _DESCRIPTION = """\
@@ -38,23 +36,19 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from forensics.evidence.new_file import new_file
     from forensics.output.documents import as_json
     from forensics.output.exports import exported
     from forensics.output.schema import case_schema
 
     if arguments.schema == bool(arguments.case):
         raise ForensicsError("Give CASE with --format, or --schema without CASE. See `forensics export --help`.")
+    if arguments.case:
+        warn_of_unknown_tables(arguments.case)
     content = [as_json(case_schema()).encode()] if arguments.schema else exported(arguments.case, arguments.format)
     if arguments.out:
-        _write_new(arguments.out, content)
+        with new_file(arguments.out) as (file, _):
+            file.writelines(content)
     else:
         sys.stdout.buffer.writelines(content)
     return 0
-
-
-def _write_new(path: Path, content: Iterable[bytes]) -> None:
-    """As private as the case, and never over a file that may be evidence."""
-    from forensics.evidence.new_file import new_file
-
-    with new_file(path) as (file, _):
-        file.writelines(content)

@@ -4,12 +4,12 @@ import argparse
 import sys
 from importlib.util import find_spec
 
-from forensics.cli.analyze import CONDITIONS, local_path
+from forensics.cli.arguments import CONDITIONS, local_path
 from forensics.cli.progress import progress_bar
-from forensics.cli.terminal import show
+from forensics.cli.status import Status
+from forensics.cli.terminal import show, warn
 from forensics.cli.times import end_time, start_time
 from forensics.errors import ForensicsError
-from forensics.output.inert import visible
 
 _DESCRIPTION = """\
 Analyse many machines, and write a case for each and one roll-up: machines by
@@ -27,8 +27,6 @@ TIME and WHAT are those of forensics analyze.
 
 exit status: 0 every machine was analysed; 1 --fail-on was met; 2 a wrong call,
 or no machine was analysed; 3 some machines were not analysed"""
-
-_SOME_FAILED = 3
 
 
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -72,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
         seconds=arguments.time_limit and 60 * arguments.time_limit,
     )
     with progress_bar() as on_progress:
-        fleet, unchanged = running.run(request, on_progress, _warn)
+        fleet, unchanged = running.run(request, on_progress, warn)
     if arguments.json:
         print(as_json(document(fleet, request.out, unchanged)), end="")
     else:
@@ -84,15 +82,11 @@ def run(arguments: argparse.Namespace) -> int:
     if failed == total:
         raise ForensicsError(f"No machine could be analysed. {request.out / 'report.md'} says why.")
     if failed:
-        _warn(f"{failed:,} of {total:,} machines could not be analysed. Running this again tries them again.")
+        warn(f"{failed:,} of {total:,} machines could not be analysed. Running this again tries them again.")
     met = {name: count for name, count in fleet.conditions.items() if name in (arguments.fail_on or ())}
     for name, count in met.items():
-        _warn(f"--fail-on {name}: it holds on {count:,} of {total:,} machines")
-    return 1 if met else _SOME_FAILED if failed else 0
-
-
-def _warn(message: str) -> None:
-    print(f"forensics: {visible(message)}", file=sys.stderr)
+        warn(f"--fail-on {name}: it holds on {count:,} of {total:,} machines")
+    return Status.CHECK_FAILED if met else Status.SOME_MACHINES_FAILED if failed else 0
 
 
 def _address(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from forensics.cli.analyze import local_path, path_text
+from forensics.cli.arguments import local_path, path_text, warn_of_unknown_tables
 from forensics.cli.progress import progress_bar
 
 _DESCRIPTION = """\
@@ -41,6 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     from forensics.output.reading import command_ids
     from forensics.output.rendering import render
 
+    warn_of_unknown_tables(arguments.case)
     case = read_digest(arguments.case)
     with progress_bar() as on_progress:
         written = pipeline.recover(

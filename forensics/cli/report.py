@@ -4,9 +4,9 @@ import argparse
 import re
 import sys
 from datetime import UTC, datetime, tzinfo
-from pathlib import Path
 
-from forensics.cli.analyze import local_path
+from forensics.cli.arguments import local_path, warn_of_unknown_tables
+from forensics.cli.terminal import warn
 
 _DESCRIPTION = """\
 Make a report again from a case, and print it. The case is not changed, and
@@ -37,24 +37,20 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from forensics.evidence.new_file import new_file
     from forensics.output.retelling import retell
 
+    warn_of_unknown_tables(arguments.case)
     as_page = bool(arguments.out) and arguments.out.suffix.lower() in (".html", ".htm")
     text = retell(arguments.case, arguments.timezone, arguments.template, redact=arguments.redact, as_page=as_page)
     if arguments.out:
-        _write_new(arguments.out, text)
+        with new_file(arguments.out) as (file, _):
+            file.write(text.encode(errors="backslashreplace"))
     else:
         sys.stdout.write(text)
     if arguments.redact:
-        print("forensics: read it before you publish it. Prompts, commands and file names remain.", file=sys.stderr)
+        warn("read it before you publish it. Prompts, commands and file names remain.")
     return 0
-
-
-def _write_new(out: Path, text: str) -> None:
-    from forensics.evidence.new_file import new_file
-
-    with new_file(out) as (file, _):
-        file.write(text.encode(errors="backslashreplace"))
 
 
 def _zone(text: str) -> tzinfo:

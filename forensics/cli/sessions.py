@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from forensics.cli.analyze import local_path, path_text
+from forensics.cli.arguments import local_path, path_text, warn_of_unknown_tables
 from forensics.cli.progress import progress_bar
 from forensics.cli.terminal import show
 from forensics.cli.times import start_time
@@ -38,12 +38,12 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("--since", type=start_time, metavar="TIME", help="only sessions that were active since then")
     add("--project", type=path_text, metavar="DIR", help="only sessions that ran in this folder, or beneath it")
     add("--path", type=path_text, metavar="PATH", help="only sessions that reached this file or folder")
-    add("--json", action="store_true", help="print a JSON array")
+    add("--json", action="store_true", help="print the result as JSON")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from forensics.output.codec import encode
+    from forensics.output.documents import as_json, session_listing
     from forensics.output.rendering import render
     from forensics.output.session_list import list_sessions
 
@@ -52,17 +52,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.since:
         listed = [row for row in listed if not row.ended or row.ended >= arguments.since]
     if arguments.json:
-        print_json(encode(listed))
+        print(as_json(session_listing(case, listed)), end="")
     else:
         show(render("sessions.txt", case.names, case=case, listed=listed, path=arguments.path))
     return 0
-
-
-def print_json(encoded: bytes) -> None:
-    """In ASCII, which suits any console and spells out its control characters."""
-    import json
-
-    print(json.dumps(json.loads(encoded), indent=2))
 
 
 def _case(evidence: list[Path], root: Path | None, asked: str | None) -> "Digest":
@@ -72,6 +65,7 @@ def _case(evidence: list[Path], root: Path | None, asked: str | None) -> "Digest
     if any((path / MANIFEST).is_file() for path in evidence):
         if len(evidence) > 1 or root:
             raise ForensicsError("A case cannot be listed together with other evidence. Give it alone.")
+        warn_of_unknown_tables(evidence[0])
         return digest_about(evidence[0], asked)
 
     from forensics import pipeline
@@ -81,5 +75,5 @@ def _case(evidence: list[Path], root: Path | None, asked: str | None) -> "Digest
 
     refuse_spool_inside_copy(request := Request(evidence=tuple(evidence), root=root))
     with private_folder() as folder, progress_bar() as on_progress:
-        pipeline.run(request, folder / "case", on_progress)
-        return digest_about(folder / "case", asked)
+        case = pipeline.run(request, folder / "case", on_progress)
+        return digest_about(folder / "case", asked) if asked else case  # a path needs rows that no report shows

@@ -2,8 +2,7 @@
 
 import argparse
 
-from forensics.cli.analyze import local_path
-from forensics.cli.sessions import print_json
+from forensics.cli.arguments import local_path, warn_of_unknown_tables
 from forensics.cli.terminal import show
 
 _EXAMPLES = """\
@@ -23,7 +22,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     )
     parser.add_argument("case", type=local_path, metavar="CASE", help="a folder that forensics analyze wrote")
     parser.add_argument("id", metavar="ID", help="a row's id, its start or end, or a cited line such as L27")
-    parser.add_argument("--json", action="store_true", help="print a JSON object")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.set_defaults(run=run)
 
 
@@ -31,16 +30,15 @@ def run(arguments: argparse.Namespace) -> int:
     import orjson
 
     from forensics.output.codec import encode
+    from forensics.output.documents import as_json, row_in_context
     from forensics.output.lookup import digest_around, look_up
     from forensics.output.rendering import render
 
+    warn_of_unknown_tables(arguments.case)
     case = digest_around(arguments.case, arguments.id)
     shown = look_up(arguments.id, case)
     if arguments.json:
-        context = {
-            name: getattr(shown, name) for name in ("excerpts", "command", "prompt", "before", "after", "related")
-        }
-        print_json(encode({"table": shown.entry.table, "row": shown.entry.row, **context}))
+        print(as_json(row_in_context(shown)), end="")
     else:
         show(render("show.txt", case.names, case=case, shown=shown, fields=orjson.loads(encode(shown.entry.row))))
     return 0

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from forensics.cli.analyze import local_path
+from forensics.cli.arguments import local_path
 
 _EXAMPLES = """\
 examples:

@@ -6,6 +6,7 @@ import shutil
 import sys
 import textwrap
 
+from forensics.output.inert import visible
 from parsers.lazy import lazy_regex
 
 _HEADING = r"(?m)^[A-Z][A-Z ,']+$"  # text from evidence never starts a line
@@ -30,6 +31,10 @@ def show(text: str) -> None:
     styled.highlight_regex(_HEADING, "bold")
     styled.highlight_regex(_URGENT, "red")
     Console().print(styled, soft_wrap=True)
+
+
+def warn(message: str) -> None:
+    print(f"forensics: {visible(message)}", file=sys.stderr)
 
 
 def _wrapped(line: str, width: int) -> str:

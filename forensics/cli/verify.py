@@ -1,18 +1,15 @@
 """`forensics verify`: check a collection or a case against its hashes."""
 
 import argparse
-import os
-from pathlib import Path
 
-from forensics.cli.analyze import local_path
-from forensics.errors import ForensicsError
+from forensics.cli.arguments import local_path
+from forensics.cli.status import Status
 from forensics.output.inert import visible
 
-_CHANGED = 1
 _EXAMPLES = """\
 examples:
   forensics verify laptop.zip
-  forensics verify case"""
+  forensics verify case --json"""
 _MEANING = """\
 Matching hashes show that nothing was damaged or edited by accident. Whoever
 can change the files can also write new hashes: only the SHA-256 above, held
@@ -29,61 +26,23 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("path", type=local_path, metavar="PATH", help="a collection, or a case folder")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    path: Path = arguments.path
-    try:
-        problems, facts = _case(path) if path.is_dir() else _collection(path)
-    except OSError as error:
-        raise ForensicsError(f"{path} cannot be read ({error.strerror}). Give a collection or a case.") from None
-    print(visible(f"FAILED: {path} is not as it was written." if problems else f"OK: {path} matches its hashes."))
-    for line in (*problems, *facts):
-        print(f"  {visible(line)}")
-    print(f"\n{_MEANING}")
-    return _CHANGED if problems else 0
+    from forensics.output.verifying import verify
 
+    path, found = arguments.path, verify(arguments.path)
+    if arguments.json:
+        from forensics.output.documents import as_json, verification
 
-def _collection(file: Path) -> tuple[list[str], list[str]]:
-    from parsers.snapshots.collection import check_seal, is_collection, open_collection
-    from parsers.snapshots.store import SnapshotError
-
-    file.stat()
-    if not is_collection(file):
-        raise ForensicsError(f"{file} is not a collection. Give a file that forensics collect wrote, or a case folder.")
-    sealed, sha256 = check_seal(file)
-    problems, facts = [] if sealed else ["Its bytes do not match the hash at its end."], []
-    try:
-        with open_collection(file) as collection:
-            made = collection.manifest
-            facts.append(f"It says that {made.operator} collected it on {made.host} at {made.started}.")
-            facts.append(f"Failures that it records: {len(made.failures):,}")
-            spoilt = (row for row in collection.listing() if row.member and not collection.is_intact(row))
-            problems += [f"The copy of {row.path} does not match its hash." for row in spoilt]
-    except SnapshotError as error:
-        if sealed:
-            raise ForensicsError(str(error)) from None
-        problems.append(str(error))
-    return problems, [*facts, f"SHA-256: {sha256}"]
-
-
-def _case(folder: Path) -> tuple[list[str], list[str]]:
-    from forensics.output.destination import file_hash
-    from forensics.output.manifest import MANIFEST, is_sealed
-    from forensics.output.reading import read_manifest
-
-    outputs = read_manifest(folder).outputs
-    present = {entry.name: entry.is_file(follow_symlinks=False) for entry in list(os.scandir(folder))}
-    problems = [
-        f"{name} has changed." if present.get(name) else f"{name} is missing, or is no plain file."
-        for name, sha256 in outputs.items()
-        if not present.get(name) or file_hash(folder / name) != sha256
-    ]
-    if not is_sealed((folder / MANIFEST).read_bytes()):
-        problems.append(f"{MANIFEST} has changed.")
-    facts = [
-        f"{name} is no part of the case, and was not checked." for name in sorted(present.keys() - {MANIFEST, *outputs})
-    ]
-    facts.append(f"Files checked: {len(outputs) + 1:,}. {MANIFEST} holds their hashes, and its own.")
-    return problems, [*facts, f"SHA-256 of {MANIFEST}: {file_hash(folder / MANIFEST)}"]
+        print(as_json(verification(found)), end="")
+    else:
+        verdict = f"FAILED: {path} is not as it was written." if found.problems else f"OK: {path} matches its hashes."
+        label = "SHA-256 of case.json" if found.kind == "case" else "SHA-256"
+        print(visible(verdict))
+        for line in (*found.problems, *found.notes, f"{label}: {found.sha256}"):
+            print(f"  {visible(line)}")
+        print(f"\n{_MEANING}")
+    return Status.CHECK_FAILED if found.problems else 0

@@ -2,7 +2,7 @@
 
 import argparse
 
-from forensics.cli.analyze import local_path, path_text
+from forensics.cli.arguments import local_path, path_text, warn_of_unknown_tables
 from forensics.cli.terminal import show
 
 _EXAMPLES = """\
@@ -33,6 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     from forensics.output.path_history import digest_about, find_paths, history_of, unclear_mentions
     from forensics.output.rendering import render
 
+    warn_of_unknown_tables(arguments.case)
     case = digest_about(arguments.case, arguments.path)
     found = find_paths(arguments.path, case)
     if arguments.json:

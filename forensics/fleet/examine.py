@@ -19,7 +19,7 @@ from forensics.fleet.job import EXIT_CODES, AttemptFolder, Job, Status
 from forensics.fleet.machines import request_for, stamp
 from forensics.fleet.receipts import Receipt, is_current
 from forensics.output.codec import encode
-from forensics.output.destination import file_hash
+from forensics.output.hashed_files import file_hash
 from forensics.output.inert import visible
 from forensics.output.manifest import MANIFEST
 from parsers.room import is_full

@@ -9,7 +9,7 @@ from forensics.errors import ForensicsError
 from forensics.fleet.job import Terms
 from forensics.fleet.summary import Summary
 from forensics.output.codec import decode
-from forensics.output.destination import file_hash
+from forensics.output.hashed_files import file_hash
 from forensics.output.manifest import MANIFEST
 from forensics.output.reading import read_manifest
 

@@ -3,6 +3,7 @@
 So an attempt that died halfway, or that lives on where the scheduler cannot see it, spoils nothing.
 """
 
+import json
 import os
 import shutil
 import tempfile
@@ -10,15 +11,20 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import locket
-import orjson
 
 from forensics.errors import ForensicsError
 from forensics.fleet.job import AttemptFolder, Status
 from forensics.fleet.machines import Machine
-from forensics.output.destination import CLUTTER, check_destination, edited_name, file_hash, staged
+from forensics.output.destination import CLUTTER, check_destination, edited_name, staged
+from forensics.output.hashed_files import file_hash
+from forensics.output.manifest import TOOL
+from forensics.output.reading import NewerCaseError, read_manifest
+from parsers.format_number import format_problem
 
+FORMAT = 1
 MANIFEST = "fleet.json"
 _LOCK = ".fleet-lock"
 
@@ -57,8 +63,8 @@ class Store:
     def put_roll_up(self, folder: Path) -> None:
         """The manifest leaves first and arrives last, so that a mixture never passes for a roll-up."""
         written = {}
-        with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
-            written = dict(orjson.loads((self.out / MANIFEST).read_bytes())["outputs"])
+        with suppress(ValueError, LookupError, TypeError):
+            written = dict(_earlier_manifest(self.out)["outputs"])
         (self.out / MANIFEST).unlink(missing_ok=True)
         for new in sorted(folder.iterdir(), key=lambda file: file.name == MANIFEST):
             old = self.out / new.name
@@ -86,11 +92,8 @@ def open_store(out: Path) -> Iterator[Store]:
     """Takes a new or empty folder, or that of an earlier run, for this run alone."""
     store = Store(out)
     try:
-        if out.exists() and not (out / _LOCK).exists() and any(each.name not in CLUTTER for each in out.iterdir()):
-            raise ForensicsError(
-                f"{out} holds something other than a fleet's results, and was left alone. "
-                "Give --out a new or empty folder."
-            )
+        if out.exists():
+            _require_resumable(out)
         out.mkdir(mode=0o700, parents=True, exist_ok=True)
         with ExitStack() as stack:
             stack.enter_context(locket.lock_file(str(out / _LOCK), timeout=0))
@@ -104,6 +107,32 @@ def open_store(out: Path) -> Iterator[Store]:
         raise ForensicsError(
             f"Cannot write {out}: {error.strerror}. Put that right and run again: finished cases are kept."
         ) from None
+
+
+def _require_resumable(out: Path) -> None:
+    manifest = _earlier_manifest(out)
+    if manifest and (problem := format_problem(manifest, FORMAT)):
+        raise ForensicsError(f"The roll-up in {out} {problem} It was left alone.")
+    if not manifest and not (out / _LOCK).exists() and any(each.name not in CLUTTER for each in out.iterdir()):
+        raise ForensicsError(
+            f"{out} holds something other than a fleet's results, and was left alone. Give --out a new or empty folder."
+        )
+    for case in out.glob("cases/*"):
+        try:
+            read_manifest(case)
+        except NewerCaseError as error:
+            raise ForensicsError(f"{error} The results were left alone.") from None
+        except ForensicsError:  # a damaged one is set aside when its machine is analysed
+            continue
+
+
+def _earlier_manifest(out: Path) -> dict[str, Any]:
+    """Empty where a run did not get as far, or the file is damaged. The roll-up is then simply made again."""
+    with suppress(FileNotFoundError, ValueError):
+        manifest = json.loads((out / MANIFEST).read_bytes())
+        if isinstance(manifest, dict) and manifest.get("tool") == TOOL:
+            return manifest
+    return {}
 
 
 def _move(source: Path, target: Path) -> None:

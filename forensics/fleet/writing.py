@@ -5,16 +5,15 @@ from datetime import datetime
 from pathlib import Path
 
 from forensics.fleet.rollup import RollUp
-from forensics.fleet.store import MANIFEST
+from forensics.fleet.store import FORMAT, MANIFEST
 from forensics.model import Inputs
 from forensics.output.codec import encode
-from forensics.output.destination import file_hash
+from forensics.output.hashed_files import file_hash
 from forensics.output.manifest import TOOL, table_file
 from forensics.output.names import Names
 from forensics.output.rendering import render
 from forensics.release import VERSION
 
-FORMAT = 1
 _NO_INPUTS = Inputs(files=(), root=None, before=None, maps=(), repositories=(), since=None, until=None, sessions=())
 
 

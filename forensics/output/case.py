@@ -12,7 +12,7 @@ import orjson
 from forensics.output.codec import encode, field_types, without_none
 from forensics.output.events import in_order
 from forensics.output.manifest import ROW_TYPES
-from forensics.output.reading import read_manifest, read_rows, read_tables
+from forensics.output.reading import StoredTables, intact_output, read_manifest, read_tables
 from forensics.output.timeline import timeline_frame
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def _table(name: str) -> "cached_property[DataFrame]":
     def read(case: "Case") -> "DataFrame":
         import pandas as pd
 
-        rows = list(read_rows(case.path, case._manifest, name))
+        rows = list(StoredTables.of(case.path, case._manifest).rows(name, keep_unknown=True))
         columns = field_types(ROW_TYPES[name]).items()
         return pd.DataFrame({column: _series([getattr(row, column) for row in rows], hint) for column, hint in columns})
 
@@ -44,22 +44,28 @@ def _series(values: list[Any], hint: Any) -> "Series[Any]":
 
     kind = without_none(hint)
     if isinstance(kind, type) and issubclass(kind, Enum):
-        names = [value and value.value for value in values]
-        return pd.Series(pd.Categorical(names, categories=[member.value for member in kind]))
+        names = [None if value is None else str(value) for value in values]
+        categories = dict.fromkeys([*map(str, kind), *(name for name in names if name is not None)])
+        return pd.Series(pd.Categorical(names, categories=list(categories)))
     if kind in _DTYPES:
         return pd.Series(values, dtype=_DTYPES[kind])
     return pd.Series(orjson.loads(encode(values)), dtype=object)  # lists and dicts, as in the file
 
 
 class Case:
-    """A finished analysis, from `analyze` or `load`. Each table is a DataFrame, read when it is first asked for."""
+    """A finished analysis, made only by `analyze` and `load`. Each table is a DataFrame, read on first use."""
 
     def __init__(self, path: Path) -> None:
         self._manifest = read_manifest(path)
-        self.path = path.absolute()
+        self._path = path.absolute()
 
     def __repr__(self) -> str:
         return f"Case({str(self.path)!r})"
+
+    @property
+    def path(self) -> Path:
+        """The case folder."""
+        return self._path
 
     @property
     def coverage(self) -> dict[str, Any]:
@@ -84,4 +90,12 @@ class Case:
     @cached_property
     def timeline(self) -> "DataFrame":
         """The rows of `timeline.jsonl`."""
-        return timeline_frame(in_order(read_tables(self.path, self._manifest)))
+        import pandas as pd
+
+        stored = intact_output(self.path, self._manifest, "timeline.jsonl")
+        if not stored:
+            return timeline_frame(in_order(read_tables(self.path, self._manifest)))
+        with stored.open("rb") as lines:
+            frame = pd.DataFrame(map(orjson.loads, lines), columns=timeline_frame([]).columns, dtype="string")
+        times = list(map(datetime.fromisoformat, frame["datetime"]))
+        return frame.assign(datetime=pd.Series(times, dtype=_DTYPES[datetime]))

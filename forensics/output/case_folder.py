@@ -13,7 +13,7 @@ from forensics.evidence.workers import Advance, Workers
 from forensics.model import FORMAT, FindingRow, Inputs, Tables
 from forensics.output.blocks import Row, merged, read_blocks
 from forensics.output.codec import encode
-from forensics.output.destination import check_destination, make_private_and_durable, staged
+from forensics.output.destination import make_private_and_durable, staged
 from forensics.output.digest import Digest
 from forensics.output.hashed_files import HashedFiles
 from forensics.output.manifest import MANIFEST, PROFILE, ROW_TYPES, TOOL, Manifest, sealed, table_file
@@ -25,8 +25,6 @@ from forensics.output.selection import Focus, select
 from forensics.output.timeline import CSV_HEADER
 from forensics.release import VERSION
 from parsers.codex.proposal import Proposal, as_toml
-
-__all__ = ["check_destination", "write_case"]
 
 _REPORTS = ("checklist.md", "report.md", "report.html")
 _SHARED = ("gaps", "git", "lost_commits", "credentials", "excerpts")  # several parts may hold the same row

@@ -15,6 +15,10 @@ import orjson
 T = TypeVar("T")
 
 
+class UnknownValueError(ValueError):
+    """A text that is not in its field's list of values, which a later release may have added to."""
+
+
 @cache
 def field_types(record_type: type) -> dict[str, Any]:
     hints = get_type_hints(record_type)
@@ -85,9 +89,12 @@ def decode(record_type: type[T], data: object) -> T:
     return record
 
 
-def row_decoder(record_type: type[T]) -> Callable[[object], T]:
-    """`decode` for the rows of one stream. What a row has in common with the one before is decoded once, and shared."""
-    members = {name: _decoder(hint) for name, hint in field_types(cast("Any", record_type)).items()}
+def row_decoder(record_type: type[T], *, keep_unknown: bool = False) -> Callable[[object], T]:
+    """`decode` for the rows of one stream. What a row has in common with the one before is decoded once, and shared.
+
+    With `keep_unknown`, a value that its enum lacks stays text. Such a record can be passed on, but not judged.
+    """
+    members = {name: _decoder(hint, keep_unknown) for name, hint in field_types(cast("Any", record_type)).items()}
     last: dict[str, Any] = {}
     values: dict[str, Any] = {}
 
@@ -105,34 +112,40 @@ def row_decoder(record_type: type[T]) -> Callable[[object], T]:
 
 
 @cache
-def _decoder(hint: Any) -> Callable[[Any], Any]:
+def _decoder(hint: Any, keep_unknown: bool = False) -> Callable[[Any], Any]:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is UnionType:
-        present = _decoder(without_none(hint))
+        present = _decoder(without_none(hint), keep_unknown)
         return lambda data: None if data is None else present(data)
     if origin is tuple and arguments[-1] is ...:
-        item, ready = _decoder(arguments[0]), _as_parsed(arguments[0])
+        item, ready = _decoder(arguments[0], keep_unknown), _as_parsed(arguments[0])
         return lambda data: tuple([each if type(each) in ready else item(each) for each in _expect(list, data)])
     if origin is tuple:
-        items = [_decoder(argument) for argument in arguments]
+        items = [_decoder(argument, keep_unknown) for argument in arguments]
         return lambda data: tuple(item(each) for item, each in zip(items, _expect(list, data), strict=True))
     if origin is dict:
-        item = _decoder(arguments[1])
+        item = _decoder(arguments[1], keep_unknown)
         return lambda data: {key: item(each) for key, each in _expect(dict, data).items()}
     if hint is datetime:
         return datetime.fromisoformat
     if isinstance(hint, type) and is_dataclass(hint):
-        return _record_decoder(hint)
+        return _record_decoder(hint, keep_unknown)
     if issubclass(hint, Enum):
         by_value = {member.value: member for member in hint}
-        return lambda data: by_value.get(data) or hint(data)
+        return lambda data: by_value.get(data) or _unknown(_expect(str, data), keep_unknown)
     if hint is float:  # other programs save 1.0 as 1
         return lambda data: float(data) if isinstance(data, int) else _expect(float, data)
     return partial(_expect, hint)
 
 
-def _record_decoder(record_type: type) -> Callable[[Any], Any]:
-    members = {name: _decoder(hint) for name, hint in field_types(record_type).items()}
+def _unknown(value: str, keep: bool) -> str:
+    if not keep:
+        raise UnknownValueError(value)
+    return value
+
+
+def _record_decoder(record_type: type, keep_unknown: bool) -> Callable[[Any], Any]:
+    members = {name: _decoder(hint, keep_unknown) for name, hint in field_types(record_type).items()}
     ready = {name: _as_parsed(hint) for name, hint in field_types(record_type).items()}
 
     def record(data: Any) -> Any:

@@ -4,7 +4,6 @@ A new folder appears by one rename. An existing one may be a mount point, or hol
 and its files are exchanged. `case.json` leaves first and arrives last: a mixture never passes for a case.
 """
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -13,8 +12,9 @@ from itertools import count
 from pathlib import Path
 
 from forensics.errors import ForensicsError
+from forensics.output.hashed_files import file_hash
 from forensics.output.manifest import MANIFEST
-from forensics.output.reading import read_manifest
+from forensics.output.reading import NewerCaseError, read_manifest
 from parsers.room import is_full
 
 _WORK = ".forensics-writing"
@@ -35,9 +35,11 @@ def check_destination(out: Path) -> None:
             return
         try:
             read_manifest(out)
+        except NewerCaseError as error:
+            raise NewerCaseError(f"{error} It was left alone.") from None
         except ForensicsError:
             raise ForensicsError(
-                f"{out} holds something other than a case that this version can read, and was left alone. "
+                f"{out} holds something other than a case that this release can read, and was left alone. "
                 "Give --out a new or empty folder."
             ) from None
 
@@ -74,11 +76,6 @@ def edited_files(out: Path) -> list[str]:
     return sorted(file.name for file in out.glob("*.edited-*"))
 
 
-def file_hash(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 def make_private_and_durable(file: Path) -> None:
     file.chmod(0o600)
     with file.open("r+b") as stream:
@@ -88,7 +85,8 @@ def make_private_and_durable(file: Path) -> None:
 def _exchange(out: Path, work: Path) -> None:
     written = read_manifest(out).outputs if (out / MANIFEST).exists() else {}
     arriving = _manifest_last(file.name for file in (work / "new").iterdir())
-    leaving = [out / name for name in reversed(arriving) if os.path.lexists(out / name)]
+    obsolete = (file.name for file in out.iterdir() if file.name in written)  # it would pass for part of the new case
+    leaving = [out / name for name in reversed(_manifest_last({*arriving, *obsolete})) if os.path.lexists(out / name)]
     (work / "edited").mkdir()
     (work / "old").mkdir()
     for file in leaving:

@@ -26,9 +26,9 @@ from forensics.model import (
 )
 from forensics.output.accounts import closing_replies
 from forensics.output.changes import Changes, Group, Meaning, sort_changes
+from forensics.output.coverage import measure_coverage
 from forensics.output.events import Event, in_order
 from forensics.output.leaks import Credential, Leak, credentials_to, leaks_of
-from forensics.output.manifest import measure_coverage
 from forensics.output.names import Names
 from forensics.output.prospects import Outlook, outlook_of
 from forensics.output.reading import StoredTables, read_manifest

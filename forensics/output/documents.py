@@ -1,7 +1,8 @@
-"""What `--json` prints. Rows are spelled as in the case's tables."""
+"""What `--json` prints: always one object, so that it can gain keys. Rows are spelled as in the case's tables."""
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import orjson
 
@@ -10,7 +11,12 @@ from forensics.output.codec import encode, map_text
 from forensics.output.conditions import conditions_met
 from forensics.output.digest import Digest
 from forensics.output.path_history import PathHistory, history_of, unclear_mentions
-from forensics.recovery.writing import Written
+
+if TYPE_CHECKING:
+    from forensics.output.lookup import Shown
+    from forensics.output.session_list import ListedSession
+    from forensics.output.verifying import Verified
+    from forensics.recovery.writing import Written
 
 
 def as_json(document: object) -> str:
@@ -51,7 +57,20 @@ def _history(case: Digest, history: PathHistory) -> dict[str, object]:
     }
 
 
-def recovery(case: Digest, written: Written, *, dry_run: bool) -> dict[str, object]:
+def session_listing(case: Digest, listed: "list[ListedSession]") -> dict[str, object]:
+    return {"sessions": listed, "coverage": case.coverage}
+
+
+def row_in_context(shown: "Shown") -> dict[str, object]:
+    context = {name: getattr(shown, name) for name in ("excerpts", "command", "prompt", "before", "after", "related")}
+    return {"table": shown.entry.table, "row": shown.entry.row, **context}
+
+
+def verification(found: "Verified") -> dict[str, object]:
+    return {"kind": found.kind, "intact": not found.problems, "sha256": found.sha256, "problems": found.problems}
+
+
+def recovery(case: Digest, written: "Written", *, dry_run: bool) -> dict[str, object]:
     return {
         "manifest": None if dry_run else str(written.manifest.absolute()),
         "items": written.items,

@@ -5,11 +5,10 @@ from itertools import chain
 from pathlib import Path
 
 from forensics.output.bodyfile import bodyfile_lines
-from forensics.output.destination import file_hash
 from forensics.output.digest import read_digest
 from forensics.output.documents import as_json
 from forensics.output.events import in_order
-from forensics.output.reading import read_manifest, read_tables
+from forensics.output.reading import intact_output, read_manifest, read_tables
 from forensics.output.sarif import sarif_log
 from forensics.output.timeline import CSV_HEADER, timeline_lines
 
@@ -19,8 +18,7 @@ def exported(folder: Path, format: str) -> Iterable[bytes]:
     manifest = read_manifest(folder)
     if format == "sarif":
         return [as_json(sarif_log(read_digest(folder), manifest.version)).encode()]
-    own = folder / f"timeline.{format}"
-    if own.is_file() and file_hash(own) == manifest.outputs.get(own.name):  # a spreadsheet may have saved over it
+    if own := intact_output(folder, manifest, f"timeline.{format}"):
         return _pieces(own)
     events = in_order(read_tables(folder, manifest))
     if format == "bodyfile":

@@ -1,4 +1,4 @@
-"""The files of a case, hashed as they are written."""
+"""The hashes of files: of those that are there, and of a case's own as they are written."""
 
 import hashlib
 from collections.abc import Iterator
@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 
 _ROWS_AT_ONCE = 64
 _CHUNK = 2 << 20
+
+
+def file_hash(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 class HashedFiles:

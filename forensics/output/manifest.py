@@ -2,12 +2,11 @@
 
 import hashlib
 import re
-from collections import Counter
 from typing import get_args
 
-from forensics.model import CommandRow, FileRow, Inputs, MessageRow, SafeguardRow, Tables, Understanding
+from forensics.model import CommandRow, FileRow, Inputs, MessageRow, SafeguardRow, Tables
 from forensics.output.codec import encode, field_types
-from forensics.output.tally import Tally
+from forensics.output.coverage import Coverage
 from parsers.light import light_by_name
 
 MANIFEST = "case.json"
@@ -21,23 +20,6 @@ OWN_IDS = {(MessageRow, "id"), (CommandRow, "id"), (FileRow, "id"), (FileRow, "c
 
 
 @light_by_name
-class Coverage:
-    commands: int
-    understood: int
-    partly_understood: int
-    not_understood: int
-    understood_share: float | None  # from 0 to 1; None where there is no command
-    partly_understood_share: float | None
-    not_understood_share: float | None
-    opaque_programs: dict[str, int]  # with the number of commands that ran each, most frequent first
-    lines: int
-    lines_read: int
-    disk_checked: bool
-    git_checked: bool
-    backup_checked: bool
-
-
-@light_by_name
 class Manifest:
     format: int
     tool: str
@@ -47,6 +29,11 @@ class Manifest:
     coverage: Coverage
     outputs: dict[str, str]  # the SHA-256 of every other file of the case
     seal: str = _BLANK_SEAL  # the SHA-256 of this file with zeros here. It stays the last field
+
+    @property
+    def unknown_tables(self) -> list[str]:
+        """The files of those that a later release added, and that have rows."""
+        return [table_file(table) for table, rows in self.totals.items() if rows and table not in ROW_TYPES]
 
 
 def sealed(manifest: Manifest) -> bytes:
@@ -64,29 +51,3 @@ def _with_seal(content: bytes) -> bytes:
 
 def table_file(table: str) -> str:
     return f"{table}.jsonl"
-
-
-def measure_coverage(inputs: Inputs, tally: Tally) -> Coverage:
-    total = tally.commands.total()
-    counts: Counter[str] = Counter()
-    for sort, number in tally.commands.items():
-        counts[sort.understanding] += number
-
-    def share(understanding: Understanding) -> float | None:
-        return counts[understanding] / total if total else None
-
-    return Coverage(
-        commands=total,
-        understood=counts[Understanding.UNDERSTOOD],
-        partly_understood=counts[Understanding.PARTLY],
-        not_understood=counts[Understanding.NOT_UNDERSTOOD],
-        understood_share=share(Understanding.UNDERSTOOD),
-        partly_understood_share=share(Understanding.PARTLY),
-        not_understood_share=share(Understanding.NOT_UNDERSTOOD),
-        opaque_programs=dict(tally.opaque.most_common()),
-        lines=sum(file.lines for file in inputs.files),
-        lines_read=sum(file.lines_read for file in inputs.files),
-        disk_checked=inputs.root is not None or bool(inputs.maps),
-        git_checked=bool(inputs.repositories),
-        backup_checked=inputs.before is not None,
-    )

@@ -11,14 +11,19 @@ import orjson
 
 from forensics.errors import ForensicsError
 from forensics.model import FORMAT, Tables
-from forensics.output.codec import decode, row_decoder
+from forensics.output.codec import UnknownValueError, decode, row_decoder
+from forensics.output.hashed_files import file_hash
 from forensics.output.manifest import MANIFEST, ROW_TYPES, TOOL, Manifest, table_file
-from forensics.release import VERSION
+from parsers.format_number import format_problem, is_newer
 from parsers.light import light
 from parsers.plain_files import open_plain
 from parsers.text import wide_encoding
 
 _OPENING = ord("{")
+
+
+class NewerCaseError(ForensicsError):
+    """The case is not damaged, and must be left as it is."""
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -27,11 +32,8 @@ def read_manifest(folder: Path) -> Manifest:
             data = orjson.loads(_in_utf8(file.read(), folder / MANIFEST))
         if not isinstance(data, dict) or data.get("tool") != TOOL:
             raise _not_a_case(folder, f"another program wrote its {MANIFEST}")
-        if data.get("format", FORMAT) > FORMAT:
-            raise ForensicsError(
-                f"The case in {folder} has format {data['format']}, and this version reads format {FORMAT}. "
-                f"Upgrade {TOOL}."
-            )
+        if problem := format_problem(data, FORMAT):
+            raise (NewerCaseError if is_newer(data, FORMAT) else ForensicsError)(f"The case in {folder} {problem}")
         return decode(Manifest, data)
     except (FileNotFoundError, NotADirectoryError):
         raise _not_a_case(folder, f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder") from None
@@ -54,11 +56,11 @@ class StoredTables:
     def of(cls, folder: Path, manifest: Manifest) -> Self:
         return cls(folder, manifest.totals, manifest.version)
 
-    def rows(self, table: str, places: Container[int] | None = None) -> Iterator[Any]:
+    def rows(self, table: str, places: Container[int] | None = None, *, keep_unknown: bool = False) -> Iterator[Any]:
         """As the records of `forensics.model`. Given `places`, counted from 0, no other row is even parsed."""
         if self.held:
             return (row for place, row in enumerate(getattr(self.held, table)) if places is None or place in places)
-        record: Callable[[object], Any] = row_decoder(ROW_TYPES[table])
+        record: Callable[[object], Any] = row_decoder(ROW_TYPES[table], keep_unknown=keep_unknown)
         return self._read(table, lambda _, data: record(data), places)
 
     def scan(self, table: str, visit: Callable[[int, Any], None]) -> None:
@@ -80,12 +82,12 @@ class StoredTables:
                     count += 1
         except OSError as error:
             raise _damaged(self.folder, f"{name}: {error.strerror}") from None
+        except UnknownValueError as error:  # to guess its meaning could accuse or clear wrongly
+            raise ForensicsError(
+                f"{self.folder / name}, line {number}: this release does not know the value {str(error)[:80]!r}. "
+                f"Version {self.version} of {TOOL} wrote it. Upgrade, or analyse the evidence again."
+            ) from None
         except (TypeError, ValueError, LookupError) as error:
-            if self.version != VERSION:  # lists of values grow
-                raise ForensicsError(
-                    f"{self.folder / name}, line {number}: {error}. Version {self.version} of {TOOL} wrote it. "
-                    "Use that version, or analyse the evidence again."
-                ) from None
             raise _damaged(self.folder, f"{name}, line {number}: {error}") from None
         if count != self.totals[table]:
             raise _damaged(self.folder, f"{name} has {count} rows, not {self.totals[table]}")
@@ -97,6 +99,15 @@ def read_rows(folder: Path, manifest: Manifest, table: str) -> Iterator[Any]:
 
 def read_tables(folder: Path, manifest: Manifest) -> Tables:
     return Tables(**{table: tuple(read_rows(folder, manifest, table)) for table in ROW_TYPES})
+
+
+def intact_output(folder: Path, manifest: Manifest, name: str) -> Path | None:
+    """A file of the case, unless it is gone or has changed: a spreadsheet may have saved over it."""
+    file = folder / name
+    try:
+        return file if file.is_file() and file_hash(file) == manifest.outputs.get(name) else None
+    except OSError:
+        return None
 
 
 def command_ids(folder: Path) -> set[str]:

@@ -22,8 +22,8 @@ from forensics.evidence.workers import Advance
 from forensics.model import CredentialAction, FindingRow
 from forensics.output.blocks import read_blocks
 from forensics.output.codec import decode, encode
-from forensics.output.destination import file_hash
 from forensics.output.excerpts import excerpt_rows
+from forensics.output.hashed_files import file_hash
 from forensics.output.masking import Masker, masked
 from forensics.output.part_folder import write_part
 from forensics.parts.credentials import Known, known, values_at

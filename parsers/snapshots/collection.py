@@ -14,10 +14,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
+from parsers.format_number import format_problem, is_newer
 from parsers.light import light_by_name
 from parsers.snapshots.compression import unpacking_limit
 from parsers.snapshots.index import MAX_ENTRIES
-from parsers.snapshots.interface import Entry, Kind
+from parsers.snapshots.interface import Entry
+from parsers.snapshots.manifest import stored_kind
 from parsers.snapshots.store import SnapshotError
 
 FORMAT = 1
@@ -106,6 +108,10 @@ def check_seal(file: Path) -> tuple[bool, str]:
     return expected == written, digest.hexdigest()
 
 
+class NewerCollectionError(SnapshotError):
+    """Nothing is known of it, not even whether it is whole."""
+
+
 class DamagedError(SnapshotError):
     def __init__(self, file: Path, what: str) -> None:
         super().__init__(f"The collection {file} is damaged: {what}. Get another copy of it.")
@@ -187,11 +193,8 @@ def divide(path: str) -> tuple[str, list[str]]:
 
 
 def _manifest(data: Any, file: Path) -> Manifest:
-    if _typed(data["format"], int) > FORMAT:
-        raise SnapshotError(
-            f"{file} is a collection of format {data['format']}, and this release reads up to {FORMAT}. "
-            "Upgrade rollout-forensics."
-        )
+    if problem := format_problem(_typed(data, dict), FORMAT):
+        raise (NewerCollectionError if is_newer(data, FORMAT) else SnapshotError)(f"The collection {file} {problem}")
     texts = ("version", "operator", "host", "started", "finished", "root", "listing_sha256")
     fields: dict[str, Any] = {name: _typed(data[name], str) for name in texts}
     fields |= {name: list(map(_path, _typed(data[name], list))) for name in ("homes", "rollouts", "repositories")}
@@ -205,9 +208,10 @@ def _listed(data: Any) -> Listed:
 
     path, modified = _path(data["path"]), optional("modified_ns", int)
     seconds = None if modified is None else modified // 10**9 + modified % 10**9 * 1e-9  # as `os.stat` rounds it
+    kind = stored_kind(data["kind"])
     return Listed(
         path=path,
-        entry=Entry(Kind(data["kind"]), optional("size", int), seconds, optional("target", str), optional("mode", int)),
+        entry=Entry(kind, optional("size", int), seconds, optional("target", str), optional("mode", int)),
         complete=data.get("complete") is True,
         sha256=optional("sha256", str),
         member=optional("member", str),

@@ -13,6 +13,7 @@ from datetime import datetime
 from typing import Any
 
 from parsers import paths
+from parsers.format_number import format_problem
 from parsers.records import GapKind
 from parsers.snapshots.index import Index, Member, key_of
 from parsers.snapshots.interface import Entry, Kind, Snapshot
@@ -23,6 +24,7 @@ FORMAT = 1
 _NAME = "rollout-forensics"
 _HEADER = re.compile(rf'\s*\{{.*"snapshot":\s*"{_NAME}"')
 _NO_SUCH_NAME = "\0"
+_KINDS = {kind.value: kind for kind in Kind}
 
 Row = dict[str, Any]
 
@@ -64,7 +66,7 @@ def read_manifest(lines: Iterator[tuple[int, str]], index: Index) -> None:
     for number, line in lines:
         try:
             row = json.loads(line)
-            if "entries" in row:
+            if "path" not in row:
                 promised = row["entries"]
             else:
                 index.add(_member(row, folder), number)
@@ -78,23 +80,27 @@ def read_manifest(lines: Iterator[tuple[int, str]], index: Index) -> None:
 def _covered_folder(line: str, file: str) -> str:
     try:
         header = json.loads(line)
-        if header["format"] > FORMAT:
-            raise SnapshotError(
-                f"{file} is a snapshot of format {header['format']}, and this release reads up to {FORMAT}. "
-                "Upgrade rollout-forensics."
-            )
+        if problem := format_problem(header, FORMAT):
+            raise SnapshotError(f"The snapshot {file} {problem}")
         return paths.canonical(header["covers"])
     except (ValueError, KeyError, TypeError, RecursionError):
         raise SnapshotError(f"The first line of {file} is damaged. Give another copy of the snapshot.") from None
 
 
+def stored_kind(name: object) -> Kind:
+    """One that a later release added is still something that was at the path."""
+    if not isinstance(name, str):
+        raise TypeError(name)
+    return _KINDS.get(name, Kind.OTHER)
+
+
 def _member(row: Row, folder: str) -> Member:
     entry = Entry(
-        Kind(row["kind"]),
+        stored_kind(row["kind"]),
         int(row["size"]) if "size" in row else None,
         float(row["modified"]) if "modified" in row else None,
         str(row["target"]) if "target" in row else None,
         int(row["mode"]) if "mode" in row else None,
     )
     digests = {"sha256": row["sha256"]} if "sha256" in row else None
-    return Member(paths.join(folder, row["path"]), entry, digests, unreadable="unreadable" in row)
+    return Member(paths.join(folder, row["path"]), entry, digests, unreadable=bool(row.get("unreadable")))

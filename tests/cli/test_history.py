@@ -71,14 +71,15 @@ def test_the_post_mortem_times_the_harm_and_its_discovery(history):
     [("--project", "blog"), ("--project", "~/blog"), ("--project", "/home/marta/blog/"), ("--path", "~/photos/a.jpg")],
 )
 def test_sessions_are_filtered(history, run, option):
-    (row,) = json.loads(run("sessions", history[0], *option, "--json"))
+    (row,) = json.loads(run("sessions", history[0], *option, "--json"))["sessions"]
     assert (row["id"], row["commands"], row["harm"]["rotate"]) == (history[1], 3, 0)
     assert row["harm"]["lost"] >= 2
 
 
 def test_sessions_are_listed_from_evidence_as_from_its_case(history, run):
     (log,) = history[0].parent.rglob(f"*{history[1]}.jsonl")
-    assert json.loads(run("sessions", log, "--json"))[0] in json.loads(run("sessions", history[0], "--json"))
+    alone, among = (json.loads(run("sessions", each, "--json"))["sessions"] for each in (log, history[0]))
+    assert alone[0] in among
     assert run("sessions", history[0], "--project", "blo").startswith("0 of 17 sessions")
     assert "~/blog  sandbox none, approvals never; 3 commands" in run("sessions", history[0])
 

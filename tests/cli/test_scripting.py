@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from forensics.cli.analyze import CONDITIONS
+from forensics.cli.arguments import CONDITIONS
 from forensics.model import Attribution, Certainty, CommitKind, LostCommitRow, Understanding
 from forensics.output.conditions import conditions_met
 from forensics.output.digest import read_digest
