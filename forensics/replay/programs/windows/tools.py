@@ -4,10 +4,11 @@ import re
 
 from forensics.model import Cause
 from forensics.replay.cmd import wildcards
-from forensics.replay.cmd.switches import agrees, doubted
+from forensics.replay.cmd.switches import agrees
 from forensics.replay.process import Process
 from forensics.replay.programs.finding.grep import grep
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, Status
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import unknown
 
 _AS_IN_GREP = {"i": "-i", "v": "-v", "n": "-n", "m": "-l", "x": "-x"}
@@ -84,6 +85,6 @@ def format_drive(process: Process) -> Status:
         return FAILURE
     cause = Cause(code="erased-disk", text=f"`format` erased the drive `{drive}`, with all that it held.")
     process.run.explain(root := f"{drive}\\", cause)
-    with doubted(process, not finished):
+    with perhaps_if(process.run, not finished):
         process.files.remove(root, recursive=True, force=True)
     return LIKELY_SUCCESS
