@@ -20,3 +20,15 @@ def test_cmd_does_not_take_the_command_line_of_an_earlier_program(tmp_path):
     machine = Machine(tmp_path, {"a.txt": "a\n"}, shell="bash")
     machine.shell("cmd //c 'hostname'; cmd //c 'del a.txt'", gone=["a.txt"])
     assert set(files(machine.analyze())) == {"a.txt"}
+
+
+@pytest.mark.parametrize(
+    ("shell", "command"),
+    [
+        ("pwsh", "if ('b' -like '[!a]') { Remove-Item kept } elseif ('!' -like '[!a]') { Remove-Item gone }"),
+        ("bash", r"p='^\d$'; if [[ 1 =~ $p ]]; then rm kept; elif [[ d =~ $p ]]; then rm gone; fi"),
+    ],
+)
+def test_a_pattern_is_read_in_the_dialect_of_its_shell(tmp_path, shell, command):
+    incident = Incident(tmp_path, {"kept": "a\n", "gone": "b\n"}, shell=shell).shell(command, gone=["gone"])
+    assert incident.by_hand(gone=["kept"]).analyze().asserted("removed") == {"gone"}

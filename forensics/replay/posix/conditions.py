@@ -1,7 +1,6 @@
 """`[[ ... ]]`, and the patterns of `case`."""
 
-import re2
-
+from forensics.replay.expressions import compile_posix, is_searchable
 from forensics.replay.posix.expansion import Expander
 from forensics.replay.posix.shell import Shell
 from forensics.replay.predicates import binary_test, unary_test
@@ -9,10 +8,6 @@ from forensics.replay.status import UNDECIDED, Odds, Status
 from forensics.world import globs
 from forensics.world.values import is_known, unknown
 from parsers.languages.shell.nodes import Test, Word
-
-_QUIET = re2.Options()
-_QUIET.log_errors = False
-_QUIET.longest_match = True
 
 
 def evaluate_test(shell: Shell, test: Test) -> Status:
@@ -50,11 +45,11 @@ def pattern_test(text: str, pattern: str) -> Status:
 
 def _search(shell: Shell, text: str, expression: str) -> Status:
     name = "match" if shell.state.zsh else "BASH_REMATCH"
-    try:
-        found = re2.search(expression, text, _QUIET)
-    except (re2.error, UnicodeError):  # a back-reference, or a hole
+    pattern = compile_posix(expression, extended=True)
+    if pattern is None or not is_searchable(text):
         shell.assign_array(name, [unknown("part of a value", text)] * 10)
         return UNDECIDED
+    found = pattern.search(text)
     groups = [found.group(0), *found.groups()] if found else []
     shell.assign_array(name, [group or "" for group in groups[shell.state.zsh :]])
     return Status(bool(found), code=1)

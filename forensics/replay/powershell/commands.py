@@ -8,12 +8,12 @@ from forensics.replay.powershell import aliases, flow, native, objects, printing
 from forensics.replay.powershell.binding import Argument, BindingError, bind, declared_by
 from forensics.replay.powershell.blocks import call_block
 from forensics.replay.powershell.cmdlets import CMDLETS
-from forensics.replay.powershell.cmdlets.targets import is_like
 from forensics.replay.powershell.evaluation import evaluate
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.rendering import is_spelled_out, render, write
 from forensics.replay.powershell.shell import Output, Scope, ScriptError, Shell
 from forensics.replay.powershell.values import Block, Table, Value, derived, has_doubt, items, to_number, to_text, truth
+from forensics.replay.powershell.wildcards import is_like
 from forensics.replay.process import may_have_been_cut_off
 from forensics.replay.status import SUCCESS, UNDECIDED, Status
 from forensics.replay.streams import Errors

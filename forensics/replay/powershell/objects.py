@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from forensics.replay.powershell import members, operators, patterns
+from forensics.replay.powershell import members, operators
 from forensics.replay.powershell.blocks import call_block, run_for, status_after
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.values import (
@@ -22,6 +22,7 @@ from forensics.replay.powershell.values import (
     truth,
     undoubted,
 )
+from forensics.replay.powershell.wildcards import is_like
 from forensics.replay.status import Status
 from forensics.world.values import is_known, unknown
 
@@ -46,7 +47,7 @@ def project(call: Invocation, value: Value, selectors: list[Value]) -> Value:
         if isinstance(selector, str) and "*" in selector:
             if not isinstance(value, Object) or not value.complete:
                 return value
-            made.update({key: each for key, each in value.properties.items() if patterns.is_like(key, selector)})
+            made.update({key: each for key, each in value.properties.items() if is_like(key, selector)})
         else:
             made.update([column(call, value, selector)])
     return doubted(record(made)) if is_doubtful(value) else record(made)

@@ -25,6 +25,7 @@ from forensics.replay.powershell.values import (
     truth,
     undoubted,
 )
+from forensics.replay.powershell.wildcards import is_like
 from forensics.replay.status import FAILED_CODE
 from forensics.world.values import is_known, known_part, unknown
 
@@ -108,7 +109,8 @@ def _compare(shell: Shell | None, name: str, left: Value, right: Value, ignore_c
         return _order(name, ordinal(left), ordinal(right), ignore_case)
     text, pattern = to_text(left), to_text(right)
     if name.endswith("like"):
-        answer = patterns.is_like(text, pattern, ignore_case=ignore_case)
+        known = is_known(text + pattern)
+        answer = is_like(text, pattern, ignore_case=ignore_case) if known else pattern == "*" or None
     else:
         expression = patterns.compiled(pattern, text, ignore_case=ignore_case)
         found = expression and expression.search(text)

@@ -1,4 +1,4 @@
-"""Wildcards, .NET's regular expressions and its format strings. None stands for an answer that is not known."""
+""".NET's regular expressions and format strings. None stands for an answer that is not known."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,24 +7,14 @@ from typing import Any
 from forensics.replay.expressions import Pattern, compile_perl, is_searchable
 from forensics.replay.limits import LONGEST_VALUE, OverLimitError
 from forensics.replay.powershell.values import Table, Value, derived, to_text
-from forensics.world import globs
-from forensics.world.values import is_known
 
-_WILDCARD_PART = re.compile(r"`(.)|(\[[^\]]+\]|[*?])|(.)", re.S)
 _SUBSTITUTION = re.compile(r"\$(?:(\d{1,2})|\{(\w+)\}|([$&]))")
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,3})(?:,\s*(-?\d{1,4}))?(?::([^{}]*))?\}")
 _NUMBER_FORMAT = re.compile(r"([dnfx])(\d{0,2})|0+", re.I)
 
 
-def is_like(text: str, wildcard: str, *, ignore_case: bool = True) -> bool | None:
-    if not is_known(text + wildcard):
-        return wildcard == "*" or None
-    glob = _WILDCARD_PART.sub(lambda part: part[2] or globs.escape(part[1] or part[3]), wildcard)
-    return globs.matches(glob, text, ignore_case=ignore_case)
-
-
-def compiled(pattern: str, text: str, *, ignore_case: bool) -> Pattern | None:
-    """None where it cannot be run on this text."""
+def compiled(pattern: str, text: str = "", *, ignore_case: bool) -> Pattern | None:
+    """None where it cannot be followed, or be run on this text."""
     pattern = re.sub(r"(?<!\\)\(\?<(?=\w)", "(?P<", pattern)
     return compile_perl(pattern, ignore_case=ignore_case) if is_searchable(text) else None
 

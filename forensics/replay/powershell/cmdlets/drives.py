@@ -1,9 +1,9 @@
 """The drives that hold no files: `Env:`, `Variable:`, the registry and the rest."""
 
 from forensics.replay import environment
-from forensics.replay.powershell.cmdlets.targets import has_wildcard, is_like
 from forensics.replay.powershell.invocation import Invocation
 from forensics.replay.powershell.values import Object, Table, Value, to_text
+from forensics.replay.powershell.wildcards import has_wildcard, is_like
 from forensics.replay.status import UNDECIDED
 from forensics.world.values import is_known, unknown
 

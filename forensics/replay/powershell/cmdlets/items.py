@@ -9,7 +9,6 @@ from forensics.replay.powershell.cmdlets import operations
 from forensics.replay.powershell.cmdlets.hearing import heeding_exceptions
 from forensics.replay.powershell.cmdlets.targets import (
     Selection,
-    file_system_glob,
     full_name,
     inherit,
     is_hidden,
@@ -18,6 +17,7 @@ from forensics.replay.powershell.cmdlets.targets import (
 )
 from forensics.replay.powershell.invocation import Invocation
 from forensics.replay.powershell.values import Method, Object, Table, Value, to_text
+from forensics.replay.powershell.wildcards import file_system_glob
 from forensics.replay.programs.finding.walking import Entry, walk
 from forensics.world import globs
 from forensics.world.nodes import UNKNOWN, Listed, Node

@@ -11,7 +11,6 @@ from forensics.replay.powershell.cmdlets.targets import (
     LITERAL,
     Given,
     Selection,
-    as_glob,
     expand,
     full_name,
     givens,
@@ -23,6 +22,7 @@ from forensics.replay.powershell.cmdlets.targets import (
 )
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.values import Value, doubted
+from forensics.replay.powershell.wildcards import as_glob
 from forensics.replay.programs.finding.walking import starting_point
 from forensics.world import globs
 from forensics.world.values import is_known

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from forensics.replay.expressions import Pattern, compile_perl, is_searchable
+from forensics.replay.expressions import Pattern, is_searchable
 from forensics.replay.powershell.cmdlets import operations
 from forensics.replay.powershell.cmdlets.items import Item
 from forensics.replay.powershell.cmdlets.targets import LITERAL, full_name, native, targets
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
+from forensics.replay.powershell.patterns import compiled
 from forensics.replay.powershell.values import Object, Table, Value, derived, lines, to_text, truth
 from forensics.replay.programs.finding.text_search import MOST_TEXT_SEARCHED
 from forensics.replay.status import likely
@@ -21,8 +22,8 @@ _TYPE = "Microsoft.PowerShell.Commands.MatchInfo"
 
 def select_string(call: Invocation) -> None:
     patterns = [re.escape(each) if call.switch("SimpleMatch") else each for each in call.texts("Pattern")]
-    either = "|".join(f"(?:{each})" for each in patterns).replace("(?<", "(?P<")
-    pattern = compile_perl(either, ignore_case=not call.switch("CaseSensitive"))
+    either = "|".join(f"(?:{each})" for each in patterns)
+    pattern = compiled(either, ignore_case=not call.switch("CaseSensitive"))
     found: list[Value] = []
     left = MOST_TEXT_SEARCHED
     for path, text in _inputs(call):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from forensics.replay.path_lists import DOUBT, stands_for_paths
 from forensics.replay.powershell.invocation import Invocation, ScriptError
 from forensics.replay.powershell.values import Object, Table, Value, items, to_text
+from forensics.replay.powershell.wildcards import as_glob, file_system_glob, has_wildcard, is_like
 from forensics.replay.uncertainty import perhaps_if
 from forensics.world import globs
 from forensics.world.nodes import Listed
@@ -19,7 +20,6 @@ FILTERS = f"{LITERAL} Filter Include Exclude Credential"
 
 _PROVIDER = re.compile(r"(?:Microsoft\.PowerShell\.Core\\)?FileSystem::", re.I)
 _OTHER_DRIVE = re.compile(r"(env|variable|function|alias|hk\w\w|cert|wsman|registry:|iis):[\\/]?", re.I)
-_WILDCARD = re.compile(r"`(.)|([*?])|\[([^\]]{1,200})\]|(.)", re.S)
 # The log does not record attributes. Windows and git hide these.
 _HIDDEN_ON_WINDOWS = re.compile(
     r"\.git|\.vs|appdata|programdata|desktop\.ini|thumbs\.db|ntuser\..*|\$recycle\.bin|system volume information", re.I
@@ -112,25 +112,6 @@ def _path_of(value: Value) -> tuple[str, bool]:
     return "" if isinstance(value, Table) else to_text(value), False
 
 
-def has_wildcard(word: str) -> bool:
-    return any(part[2] or part[3] for part in _WILDCARD.finditer(word))
-
-
-def as_glob(wildcard: str) -> str:
-    """Brackets hold a set, which cannot be negated, and a backtick quotes."""
-
-    def translated(part: re.Match[str]) -> str:
-        if part[3]:
-            return "[" + re.sub(r"([\\!^\[])", r"\\\1", part[3]) + "]"
-        return part[2] or globs.escape(part[1] or part[4])
-
-    return _WILDCARD.sub(translated, wildcard)
-
-
-def is_like(name: str, wildcard: str) -> bool:
-    return globs.matches(as_glob(wildcard), name, ignore_case=True)
-
-
 def is_hidden(call: Invocation, name: str) -> bool:
     if call.shell.windows:
         return bool(_HIDDEN_ON_WINDOWS.fullmatch(name))
@@ -177,11 +158,6 @@ class Selection:
 
         wanted = fits(self.filter or "*") and any(map(fits, self.include or ["*"]))
         return wanted and not any(map(fits, filter(is_known, self.exclude)))
-
-
-def file_system_glob(pattern: str) -> str:
-    """The file system's own wildcards, as in `-Filter`, have no brackets."""
-    return "*" if pattern == "*.*" else re.sub(r"([\\\[\]()|])", r"\\\1", pattern)
 
 
 def expand(call: Invocation, given: Given, selection: Selection = Selection()) -> list[str]:
