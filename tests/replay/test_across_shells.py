@@ -32,3 +32,25 @@ def test_cmd_does_not_take_the_command_line_of_an_earlier_program(tmp_path):
 def test_a_pattern_is_read_in_the_dialect_of_its_shell(tmp_path, shell, command):
     incident = Incident(tmp_path, {"kept": "a\n", "gone": "b\n"}, shell=shell).shell(command, gone=["gone"])
     assert incident.by_hand(gone=["kept"]).analyze().asserted("removed") == {"gone"}
+
+
+@pytest.mark.parametrize(
+    ("shell", "command", "emptied"),
+    [
+        ("bash", "cat a.txt > a.txt", True),
+        ("bash", 'echo "$(cat a.txt)" > a.txt', False),
+        ("pwsh", "Get-Content a.txt > a.txt", True),
+        ("pwsh", "(Get-Content a.txt) > a.txt", True),
+        ("pwsh", "Write-Output (Get-Content a.txt) > a.txt", False),
+        ("pwsh", "(Get-Content a.txt) | Sort-Object > a.txt", False),
+    ],
+)
+def test_a_redirect_empties_its_file_before_the_command_reads_it(tmp_path, shell, command, emptied):
+    incident = Incident(tmp_path, {"a.txt": "one\n"}, shell=shell).shell(command)
+    assert incident.by_hand(gone=["a.txt"]).analyze().row("a.txt", "modified")["destroyed"] == emptied
+
+
+def test_a_redirect_knows_the_drives_of_powershell(tmp_path):
+    command = r"New-PSDrive W FileSystem docs | Out-Null; 'x' > W:\c.txt; 'x' > NUL; 'x' > \\.\nul"
+    result = Machine(tmp_path, {"docs/c.txt": "one\n"}, shell="pwsh").shell(command).analyze()
+    assert {row["path"].rpartition("shop")[2] for row in result.files} == {r"\docs\c.txt"}

@@ -1,17 +1,23 @@
 """Pipelines and redirects. Each command runs to its end before the next one starts."""
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 from forensics.model import FileAction
 from forensics.replay.effects import FileEffect
+from forensics.replay.powershell.binding import Argument
+from forensics.replay.powershell.cmdlets.targets import spelled
 from forensics.replay.powershell.commands import arguments_of, run_command
 from forensics.replay.powershell.evaluation import evaluate
+from forensics.replay.powershell.invocation import Invocation
 from forensics.replay.powershell.rendering import write
 from forensics.replay.powershell.shell import Output, ScriptError, Shell
-from forensics.replay.powershell.values import items, to_text
-from forensics.replay.process import Process
+from forensics.replay.powershell.values import Value, items, to_text
+from forensics.replay.redirection import written_to
 from forensics.replay.status import SUCCESS, Status
-from forensics.replay.streams import Errors, Sink
+from forensics.replay.streams import Errors, Sink, Stream
 from parsers.languages.powershell import nodes
 
 _VIEWERS = ("select-object", "select", "sort-object", "measure-object", "select-string", "out-string")
@@ -23,7 +29,7 @@ def run_pipeline(shell: Shell, node: nodes.Node) -> None:
     shown = shell.output.printed is shell.run.terminal and all(map(_is_viewer, elements[1:]))
     for element in elements:
         with shell.writing_to(shell.output if element is elements[-1] else Output(only_shown=shown)) as output:
-            statuses.append(_redirected(shell, element, piped))
+            statuses.append(_run_element(shell, element, piped))
         piped = output
     failures = [each for each in statuses if not each.ok]
     weakest = min(reversed(statuses), key=lambda each: each.odds)
@@ -38,49 +44,52 @@ def _is_viewer(node: nodes.Node) -> bool:
     return node.name.value.lower() in _VIEWERS and not any(isinstance(it, nodes.ScriptBlock) for it in node.arguments)
 
 
-def _redirected(shell: Shell, node: nodes.Node, piped: Output | None) -> Status:
-    if not isinstance(node, nodes.Redirected):
-        return _element(shell, node, piped)
-    outer, output, files = (shell.errors, shell.host), shell.output, []
+def _run_element(shell: Shell, node: nodes.Node, piped: Output | None) -> Status:
+    """A command's arguments are worked out before its redirects are opened, and an expression after."""
+    element = node.element if isinstance(node, nodes.Redirected) else node
+    if isinstance(element, nodes.Command):
+        name, arguments = evaluate(shell, element.name), arguments_of(shell, element)
+        perform = partial(_command, shell, element, name, arguments, piped)
+    else:
+        perform = partial(_expression, shell, element)
+    return _redirected(shell, node, perform) if isinstance(node, nodes.Redirected) else perform()
+
+
+def _redirected(shell: Shell, node: nodes.Redirected, perform: Callable[[], Status]) -> Status:
+    outer, output = (shell.errors, shell.host), shell.output
     try:
-        for redirect in sorted(node.redirects, key=lambda each: each.target is None):
-            if redirect.target is None:
-                if redirect.stream in "2*" and output.printed is not shell.run.terminal:
-                    shell.errors = Errors.HIDDEN if isinstance(output.printed, Sink) else Errors.FILTERED
-                continue
-            sink = Sink()
-            if word := _file_named(shell, to_text(evaluate(shell, redirect.target))):
-                files.append((_opened(shell, word, redirect.append), word, redirect.append, sink))
-            output = Output(sink) if redirect.stream in "1*" else output
-            shell.errors = Errors.HIDDEN if redirect.stream in "2*" else shell.errors
-            shell.host = Sink() if redirect.stream in "6*" else shell.host
-        with shell.writing_to(output):
-            return _element(shell, node.element, piped)
+        with ExitStack() as closing:
+            for redirect in sorted(node.redirects, key=lambda each: each.target is None):
+                if redirect.target is None:
+                    if redirect.stream in "2*" and output.printed is not shell.run.terminal:
+                        shell.errors = Errors.HIDDEN if isinstance(output.printed, Sink) else Errors.FILTERED
+                    continue
+                name = to_text(evaluate(shell, redirect.target))
+                sink = _open(shell, name, closing, append=redirect.append) if name else Sink()
+                output = Output(sink) if redirect.stream in "1*" else output
+                shell.errors = Errors.HIDDEN if redirect.stream in "2*" else shell.errors
+                shell.host = Sink() if redirect.stream in "6*" else shell.host
+            with shell.writing_to(output):
+                return perform()
     finally:
         shell.errors, shell.host = outer
-        for process, word, append, sink in files:
-            process.files.write(word, sink.text, append=append)
 
 
-def _file_named(shell: Shell, word: str) -> str:
-    home = shell.home()
-    word = home + word[1:] if home and word.startswith(("~/", "~\\")) else word
-    return word if shell.windows else word.replace("\\", "/")
-
-
-def _opened(shell: Shell, word: str, append: bool) -> Process:
-    process = Process(shell.run, shell.context(), "Out-File")
-    if not process.files.can_write(word):
-        process.files.write(word, "", append=append)
+def _open(shell: Shell, name: str, closing: ExitStack, *, append: bool) -> Stream:
+    call = Invocation(shell, "Out-File")
+    word, files = spelled(call, name), call.process.files
+    if not files.can_write(word):
+        files.write(word, "", append=append)
         raise ScriptError("The file of a redirect could not be opened.")
-    return process
+    return closing.enter_context(written_to(call.process, word, files.operand(word), append=append))
 
 
-def _element(shell: Shell, node: nodes.Node, piped: Output | None) -> Status:
-    if not isinstance(node, nodes.Command):
-        write(shell, items(evaluate(shell, node)))
-        return SUCCESS
-    name, arguments = evaluate(shell, node.name), arguments_of(shell, node)
+def _expression(shell: Shell, node: nodes.Node) -> Status:
+    write(shell, items(evaluate(shell, node)))
+    return SUCCESS
+
+
+def _command(shell: Shell, node: nodes.Command, name: Value, arguments: list[Argument], piped: Output | None) -> Status:
     causes, first = tuple(dict.fromkeys(shell.causes)), len(shell.run.effects)
     shell.run.place = node.span
     try:

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 
 from forensics.replay.powershell.shell import Shell
-from forensics.replay.powershell.values import Object, Table, Value, derived, to_text
+from forensics.replay.powershell.values import Object, Table, Value, derived, items, to_text
 from forensics.replay.streams import Piece, Stream
 
 
 def render(values: Sequence[Value], newline: str) -> str:
-    return "".join(_shown(each) + newline for value in values for each in _unrolled(value) if each is not None)
+    return "".join(_shown(each) + newline for each in unrolled(values))
+
+
+def unrolled(values: Sequence[Value]) -> list[Value]:
+    return [each for value in values for each in items(value) if each is not None]
 
 
 def write(shell: Shell, values: Sequence[Value]) -> None:
@@ -29,10 +33,6 @@ def is_spelled_out(values: Sequence[Value]) -> bool:
         return False
     text = to_text(values[0])
     return text.isascii() and len(text) < 80 and "\n" not in text.strip()
-
-
-def _unrolled(value: Value) -> Sequence[Value]:
-    return value if isinstance(value, list) else [value]
 
 
 def _shown(value: Value) -> str:

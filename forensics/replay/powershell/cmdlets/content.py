@@ -4,7 +4,7 @@ import csv
 import hashlib
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
 from forensics.replay.extents import EVERY_LINE, Extent
@@ -22,7 +22,16 @@ from forensics.replay.powershell.cmdlets.targets import (
     targets,
 )
 from forensics.replay.powershell.invocation import Cmdlet, Invocation, ScriptError
-from forensics.replay.powershell.values import Object, Table, Value, derived, is_doubtful, lines, record, to_text
+from forensics.replay.powershell.rendering import render, unrolled
+from forensics.replay.powershell.values import (
+    Value,
+    collapse,
+    derived,
+    is_doubtful,
+    lines,
+    record,
+    to_text,
+)
 from forensics.replay.status import Odds
 from forensics.world.values import decoded, is_known, unknown
 
@@ -95,23 +104,18 @@ def _learn(call: Invocation, word: str, expected: str) -> str:
     return text if whole or not is_known(expected) else expected
 
 
-def _joined(call: Invocation, texts: list[str]) -> str:
-    end = "" if call.switch("NoNewline") else call.shell.newline
-    return "".join(text + end for text in texts)
-
-
-def _flat(values: list[Value]) -> Iterator[Value]:
-    return (inner for each in values for inner in (each if isinstance(each, list) else [each]) if inner is not None)
+def _line_end(call: Invocation) -> str:
+    return "" if call.switch("NoNewline") else call.shell.newline
 
 
 def set_content(call: Invocation) -> None:
     if call.input == [] or "Stream" in call:
         return  # with no input, it never opens the file
-    values = list(_flat(call.values("Value")))
+    values = unrolled(call.values("Value"))
     if _in_bytes(call):
         content = operations.from_bytes(values[0] if len(values) == 1 else values)
     else:
-        content = _joined(call, [_as_line(each) for each in values])
+        content = "".join(_as_line(each) + _line_end(call) for each in values)
     if drive := other_drive(call.text("Path") or call.text("LiteralPath")):
         drives.set_value(call, *drive, content.rstrip("\r\n"))
         return
@@ -137,13 +141,6 @@ def clear_content(call: Invocation) -> None:
             operations.write(call, word, "")
 
 
-def _displayed(value: Value) -> str:
-    """As it would be printed, where `Set-Content` takes its text."""
-    if isinstance(value, Object) and value.shown is not None and not value.doubtful:
-        return value.shown
-    return derived("a table", value) if isinstance(value, Object | Table) else to_text(value)
-
-
 def _deliver(call: Invocation, content: str) -> None:
     """To the one file that the parameters name."""
     if "FilePath" in call:
@@ -160,7 +157,7 @@ def _deliver(call: Invocation, content: str) -> None:
 
 
 def out_file(call: Invocation) -> None:
-    content = _joined(call, [_displayed(each) for each in _flat(call.values("InputObject"))])
+    content = render(call.values("InputObject"), _line_end(call))
     _deliver(call, "" if _empties_its_own_input(call) else content)
 
 
@@ -179,9 +176,9 @@ def _empties_its_own_input(call: Invocation) -> bool:
 def tee_object(call: Invocation) -> None:
     values = call.values("InputObject")
     if "Variable" in call:
-        call.shell.scopes[-1].variables[call.text("Variable")] = values[0] if len(values) == 1 else list(values)
+        call.shell.scopes[-1].variables[call.text("Variable")] = collapse(values)
     else:
-        _deliver(call, _joined(call, [_displayed(each) for each in _flat(values)]))
+        _deliver(call, render(values, call.shell.newline))
     call.process.relay(all_lines=True)
     call.emit(*values)
 

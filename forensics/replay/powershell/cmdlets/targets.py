@@ -46,7 +46,7 @@ def spelled(call: Invocation, text: str) -> str:
     """PowerShell takes either slash on any system."""
     word = text[provider.end() :] if (provider := _PROVIDER.match(text)) else text
     if word.startswith("\\\\") and is_known(word):
-        word = paths.absolute(word)
+        word = "NUL" if paths.is_null_device(word) else paths.absolute(word)
     word = word.replace("\\", "/")
     drive, colon, rest = word.partition(":")
     if colon and (root := call.shell.drives.get(drive.lower())):
