@@ -54,3 +54,9 @@ def test_a_redirect_knows_the_drives_of_powershell(tmp_path):
     command = r"New-PSDrive W FileSystem docs | Out-Null; 'x' > W:\c.txt; 'x' > NUL; 'x' > \\.\nul"
     result = Machine(tmp_path, {"docs/c.txt": "one\n"}, shell="pwsh").shell(command).analyze()
     assert {row["path"].rpartition("shop")[2] for row in result.files} == {r"\docs\c.txt"}
+
+
+def test_a_lone_percent_sign_names_no_variable(tmp_path):
+    command = r"$env:D = 'docs'; Remove-Item ([Environment]::ExpandEnvironmentVariables('%D%\50%.md'))"
+    machine = Machine(tmp_path, {"docs/50%.md": "a\n"}, shell="pwsh").shell(command, gone=["docs/50%.md"])
+    assert set(files(machine.analyze())) == {"docs/50%.md"}

@@ -16,8 +16,8 @@ from forensics.replay.powershell.shell import Exit, Scope, ScriptError, Shell
 from forensics.replay.powershell.statics import static
 from forensics.replay.powershell.values import Block, Object, Table, Value, contents, derived, is_vague, items, to_text
 from forensics.replay.process import Process
-from forensics.replay.status import FAILED_CODE, FAILURE, SUCCESS, UNDECIDED, Status
-from forensics.replay.streams import Errors, Piece, Sink, Stream
+from forensics.replay.status import FAILURE, SUCCESS, UNDECIDED, Status
+from forensics.replay.streams import Errors, Sink, Stream
 from forensics.world.values import unknown
 
 
@@ -97,14 +97,14 @@ def _start_process(call: Invocation) -> Status:
     shown = (call.switch("NoNewWindow") or not shell.windows) and "RedirectStandardOutput" not in call
     stdout, child = shell.host if shown else Sink(), replace(shell, errors=Errors.HIDDEN)
     source = call.text("RedirectStandardInput")
-    stdin = Stream([Piece(files.read(source) or "")]) if source else None
+    stdin = Stream.of(files.read(source) or "") if source else None
     with call.run.within("Start-Process"):
         status = native.start(child, program, " ".join(call.texts("ArgumentList")), stdin, stdout, cwd)
     for name, text in (("RedirectStandardOutput", stdout.text), ("RedirectStandardError", unknown("its errors"))):
         if name in call:
             files.write(call.text(name), text)
     if call.switch("PassThru"):
-        code = (0 if call.run.decide(status) else FAILED_CODE) if call.switch("Wait") else unknown("an exit code")
+        code = variables.exit_code(shell, status) if call.switch("Wait") else unknown("an exit code")
         call.emit(Object("Diagnostics.Process", Table({"ExitCode": code}), {"kill": lambda _: None}))
     return SUCCESS
 

@@ -6,13 +6,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from forensics.replay.powershell.shell import ScriptError, Shell
-from forensics.replay.powershell.values import Block, Object, Table, Value, is_doubtful, items, to_integer, to_text
+from forensics.replay.powershell.values import (
+    Block,
+    Object,
+    Table,
+    Value,
+    collapse,
+    is_doubtful,
+    items,
+    to_integer,
+    to_text,
+)
 from forensics.replay.process import Process
 from forensics.replay.status import Odds, Status
 from forensics.replay.streams import Errors, Stream
 from forensics.replay.uncertainty import perhaps_if
-
-__all__ = ["Cmdlet", "Invocation", "ScriptError", "StaticMember"]
 
 _ERROR_ACTIONS = {"0": "silentlycontinue", "1": "stop", "2": "continue", "4": "ignore"}
 
@@ -75,6 +83,9 @@ class Invocation:
     def __contains__(self, name: str) -> bool:
         return name in self.bound
 
+    def argument(self, index: int) -> Value:
+        return self.arguments[index] if index < len(self.arguments) else None
+
     def value(self, name: str) -> Value:
         return self.bound.get(name)
 
@@ -83,6 +94,9 @@ class Invocation:
 
     def texts(self, name: str) -> list[str]:
         return [to_text(each) for each in items(self.bound.get(name))]
+
+    def named_paths(self) -> list[str]:
+        return self.texts("Path") + self.texts("LiteralPath")
 
     def integer(self, name: str) -> int | None:
         """None if it was not given, or is not known."""
@@ -142,8 +156,7 @@ class Invocation:
 
     def evaluate(self, block: Block, current: Value = None) -> Value:
         """What a script block gives, with `$_` set."""
-        found = self.shell.run_block(self.shell, block, (), {"_": current})
-        return found if len(found) > 1 else found[0] if found else None
+        return collapse(self.shell.run_block(self.shell, block, (), {"_": current}))
 
     def for_item(self, value: Value) -> AbstractContextManager[None]:
         """Within it, what is done for an object that may not be there is only possible."""

@@ -62,7 +62,7 @@ def get(target: Value, name: str) -> Value:
     if isinstance(target, list):
         if key in ("count", "length"):
             return unknown("a count") if any(map(is_doubtful, target)) else len(target)
-        return collapse([found for each in target if not isinstance(each, list) for found in _enumerated(each, name)])
+        return collapse([found for each in target if not isinstance(each, list) for found in enumerated(each, name)])
     if isinstance(target, Object):
         if target.doubtful and not isinstance(inner := undoubted(target), Object):
             return get(inner, name)
@@ -81,7 +81,7 @@ def get(target: Value, name: str) -> Value:
     return int(target is not None) if key in ("count", "length") else None
 
 
-def _enumerated(each: Value, name: str) -> list[Value]:
+def enumerated(each: Value, name: str) -> list[Value]:
     found = items(get(each, name))
     return [doubted(one) for one in found] if has_doubt(each) else found
 
@@ -128,7 +128,7 @@ def call(shell: Shell, target: Value, name: str, arguments: list[Value]) -> Valu
     if key == "foreach" and arguments and isinstance(member := arguments[0], str):
         if any(isinstance(each, Object) and member.lower() in each.methods for each in items(target)):
             return call(shell, items(target), member, arguments[1:])
-        return [found for each in items(target) for found in _enumerated(each, member)]
+        return [found for each in items(target) for found in enumerated(each, member)]
     if target is None:
         raise ScriptError("You cannot call a method on a null-valued expression.")
     if isinstance(target, Block) and key == "invoke":

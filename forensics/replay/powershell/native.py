@@ -21,7 +21,6 @@ from parsers.languages.cmd import split_arguments
 _OLD_STYLE = re.compile(r"(?:^|[\\/])(?:cmd|[cw]script|find|sqlcmd)(?:\.exe)?$|\.(?:bat|cmd|js|vbs|wsf)$", re.I)
 _POWERSHELL = re.compile(r"(?:^|[\\/])(?:pwsh|powershell)(?:\.exe)?$", re.I)
 _BASH = re.compile(r"(?:^|[\\/])(?:ba)?sh(?:\.exe)?$", re.I)
-_PERCENT = re.compile(r"%(\w+)%")
 
 
 def run_program(shell: Shell, name: str, arguments: Sequence[Argument], piped: Output | None) -> Status:
@@ -72,7 +71,7 @@ def _words(shell: Shell, argument: Argument, *, old_style: bool) -> list[tuple[s
     """Each with whether it goes into the command line as it is."""
     value = argument.value
     if argument.verbatim:
-        return [(_PERCENT.sub(lambda name: shell.getenv(name[1]) or name[0], to_text(value)), True)]
+        return [(shell.expand_percents(to_text(value)), True)]
     words = [to_text(each) for each in items(value) if each is not None]
     if argument.attached and argument.spelling.startswith(f"{argument.option}: "):
         words = [f"{argument.option}:", *words]

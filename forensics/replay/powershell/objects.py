@@ -74,12 +74,7 @@ def _member_of(call: Invocation, value: Value, name: str, arguments: list[Value]
     is_text = isinstance(value, str) and not is_vague(value) and name.lower() != "length"
     if arguments or is_text or (isinstance(value, Object) and name.lower() in value.methods):
         return members.call(call.shell, value, name, arguments)
-    return _expanded(value, name)
-
-
-def _expanded(value: Value, name: str) -> list[Value]:
-    found = items(members.get(value, name))
-    return [doubted(each) for each in found] if has_doubt(value) else found
+    return members.enumerated(value, name)
 
 
 def _where(call: Invocation) -> None:
@@ -110,7 +105,7 @@ def _select(call: Invocation) -> None:
         if "First" in call or "Last" in call:
             values = values[:first] + values[max(first, len(values) - last) :]
     if "ExpandProperty" in call:
-        values = [found for value in values for found in _expanded(value, call.text("ExpandProperty"))]
+        values = [found for value in values for found in members.enumerated(value, call.text("ExpandProperty"))]
     elif "Property" in call:
         values = [project(call, value, items(call.value("Property"))) for value in values]
     else:

@@ -1,5 +1,6 @@
 """A running PowerShell: its scopes, its location, and where its output and errors go."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,8 @@ from forensics.replay.streams import Context, Errors, Sink, Stream
 from forensics.world.values import is_known
 from parsers import paths
 from parsers.languages.powershell import nodes
+
+_PERCENTS = re.compile(r"%([^%\s]+)%")
 
 
 class ScriptError(Exception):
@@ -118,6 +121,9 @@ class Shell:
 
     def getenv(self, name: str) -> str | None:
         return environment.look_up(self.run, self.env, name.upper() if self.windows else name)
+
+    def expand_percents(self, text: str) -> str:
+        return _PERCENTS.sub(lambda name: self.getenv(name[1]) or name[0], text)
 
     def setenv(self, name: str, value: str | None) -> None:
         name = name.upper() if self.windows else name

@@ -21,8 +21,9 @@ from forensics.replay.powershell.cmdlets.targets import (
     spelled,
     targets,
 )
-from forensics.replay.powershell.invocation import Cmdlet, Invocation, ScriptError
+from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.rendering import render, unrolled
+from forensics.replay.powershell.shell import ScriptError
 from forensics.replay.powershell.values import (
     Value,
     collapse,
@@ -47,7 +48,7 @@ def get_content(call: Invocation) -> None:
     if drive := other_drive(call.text("Path") or call.text("LiteralPath")):
         call.emit(*drives.get_value(call, *drive))
         return
-    words = [*call.texts("Path"), *call.texts("LiteralPath")]
+    words = call.named_paths()
     is_single = call.input is None and len(words) == 1 and not any(given.wild for given in givens(call))
     for word in targets(call):
         content = call.process.files.read(word)

@@ -22,7 +22,8 @@ from forensics.replay.powershell.cmdlets.targets import (
     spelled,
     targets,
 )
-from forensics.replay.powershell.invocation import Cmdlet, Invocation, ScriptError
+from forensics.replay.powershell.invocation import Cmdlet, Invocation
+from forensics.replay.powershell.shell import ScriptError
 from forensics.replay.powershell.values import to_text
 from forensics.replay.programs.destinations import may_overwrite, settled, unlist
 from forensics.replay.programs.transfers import Links, Policy, gather, place

@@ -8,19 +8,16 @@ from forensics.replay.powershell.cmdlets import operations
 from forensics.replay.powershell.cmdlets.items import entries, item
 from forensics.replay.powershell.cmdlets.places import exists
 from forensics.replay.powershell.cmdlets.targets import full_name, inherit, native, temporary_folder
-from forensics.replay.powershell.invocation import Invocation, ScriptError, StaticMember
+from forensics.replay.powershell.invocation import Invocation, StaticMember
+from forensics.replay.powershell.shell import ScriptError
 from forensics.replay.powershell.values import Value, items, lines, to_text
 from forensics.replay.status import likely
 from forensics.world.values import HOLE, unknown
 from parsers import paths
 
 
-def _argument(call: Invocation, index: int) -> Value:
-    return call.arguments[index] if index < len(call.arguments) else None
-
-
 def _word(call: Invocation, index: int = 0) -> str:
-    text = to_text(_argument(call, index))
+    text = to_text(call.argument(index))
     if not text:
         raise ScriptError("The path is empty.")
     if not call.shell.windows or text.startswith("\\\\"):
@@ -33,7 +30,7 @@ def _read_lines(call: Invocation) -> Value:
 
 
 def _write(call: Invocation, *, append: bool, in_lines: bool = False) -> None:
-    value = _argument(call, 1)
+    value = call.argument(1)
     texts = (
         [to_text(each) + call.shell.newline for each in items(value)] if in_lines else [operations.from_bytes(value)]
     )
@@ -41,20 +38,20 @@ def _write(call: Invocation, *, append: bool, in_lines: bool = False) -> None:
 
 
 def _open(call: Invocation) -> Value:
-    mode, access = (to_text(_argument(call, index)).lower() for index in (1, 2))
+    mode, access = (to_text(call.argument(index)).lower() for index in (1, 2))
     if mode == "open" and access == "read":
         return operations.reader(call, _word(call))
     return operations.writer(call, _word(call), append=mode not in ("create", "truncate"))
 
 
 def _replace(call: Invocation) -> None:
-    if to_text(_argument(call, 2)):
+    if to_text(call.argument(2)):
         operations.move(call, _word(call, 1), _word(call, 2), replace=True)
     operations.move(call, _word(call), _word(call, 1), replace=True)
 
 
 def _exists(call: Invocation, *, folder: bool) -> Value:
-    return bool(to_text(_argument(call, 0))) and call.run.decide(likely(exists(call, _word(call), folder=folder)))
+    return bool(to_text(call.argument(0))) and call.run.decide(likely(exists(call, _word(call), folder=folder)))
 
 
 def _delete(call: Invocation) -> None:
@@ -62,7 +59,7 @@ def _delete(call: Invocation) -> None:
 
 
 def _move(call: Invocation) -> None:
-    operations.move(call, _word(call), _word(call, 1), replace=_argument(call, 2) is True)
+    operations.move(call, _word(call), _word(call, 1), replace=call.argument(2) is True)
 
 
 def _create_directory(call: Invocation) -> Value:
@@ -106,7 +103,7 @@ def _of_name(compute: Callable[[str, str], str]) -> StaticMember:
     """`compute` is given the folder and the last name."""
 
     def member(call: Invocation) -> Value:
-        text = to_text(_argument(call, 0))
+        text = to_text(call.argument(0))
         folder, _, name = (text.replace("\\", "/") if call.shell.windows else text).rpartition("/")
         return unknown("a part of a path") if HOLE.search(name) else native(call, compute(folder, name))
 
@@ -118,7 +115,7 @@ def _stem(name: str) -> str:
 
 
 def _change_extension(call: Invocation) -> Value:
-    text, extension = to_text(_argument(call, 0)), to_text(_argument(call, 1)).lstrip(".")
+    text, extension = to_text(call.argument(0)), to_text(call.argument(1)).lstrip(".")
     name = paths.basename(text.replace("\\", "/"))
     return text[: len(text) - len(name)] + _stem(name) + (extension and f".{extension}")
 
@@ -143,7 +140,7 @@ _FILE: Mapping[str, StaticMember] = {
     "delete": _delete,
     "move": _move,
     "replace": _replace,
-    "copy": lambda call: operations.copy_file(call, _word(call), _word(call, 1), replace=_argument(call, 2) is True),
+    "copy": lambda call: operations.copy_file(call, _word(call), _word(call, 1), replace=call.argument(2) is True),
     **dict.fromkeys(
         ["getattributes", "getlastwritetime", "getlastwritetimeutc"], lambda _: unknown("a file's details")
     ),
@@ -151,7 +148,7 @@ _FILE: Mapping[str, StaticMember] = {
 }
 _DIRECTORY: Mapping[str, StaticMember] = {
     "exists": partial(_exists, folder=True),
-    "delete": lambda call: operations.remove_folder(call, _word(call), recursive=_argument(call, 1) is True),
+    "delete": lambda call: operations.remove_folder(call, _word(call), recursive=call.argument(1) is True),
     "move": _move,
     "createdirectory": _create_directory,
     **dict.fromkeys(["getfiles", "enumeratefiles"], partial(_names, folders=False)),
@@ -170,7 +167,7 @@ _PATH: Mapping[str, StaticMember] = {
     "getextension": _of_name(lambda _, name: name[len(_stem(name)) :]),
     "getdirectoryname": _of_name(lambda folder, _: folder + "/" * folder.endswith(":")),
     "changeextension": _change_extension,
-    "ispathrooted": lambda call: _is_rooted(call, to_text(_argument(call, 0))),
+    "ispathrooted": lambda call: _is_rooted(call, to_text(call.argument(0))),
     "gettemppath": lambda call: native(call, paths.join(temporary_folder(call), "")),
     "gettempfilename": temporary_file,
     "getrandomfilename": lambda _: unknown("$RANDOM"),
@@ -185,7 +182,7 @@ MEMBERS: Mapping[tuple[str, str], StaticMember] = {
     ("io.fileinfo", "new"): lambda call: item(call, _word(call), container=False),
     ("io.directoryinfo", "new"): lambda call: item(call, _word(call), container=True),
     ("io.streamreader", "new"): lambda call: operations.reader(call, _word(call)),
-    ("io.streamwriter", "new"): lambda call: operations.writer(call, _word(call), append=_argument(call, 1) is True),
+    ("io.streamwriter", "new"): lambda call: operations.writer(call, _word(call), append=call.argument(1) is True),
     ("microsoft.visualbasic.fileio.filesystem", "deletefile"): partial(_recycle, recursive=False),
     ("microsoft.visualbasic.fileio.filesystem", "deletedirectory"): partial(_recycle, recursive=True),
 }

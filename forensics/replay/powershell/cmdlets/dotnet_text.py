@@ -7,7 +7,8 @@ from functools import partial
 from forensics.replay import environment
 from forensics.replay.powershell.cmdlets import operations
 from forensics.replay.powershell.cmdlets.targets import native
-from forensics.replay.powershell.invocation import Invocation, ScriptError, StaticMember
+from forensics.replay.powershell.invocation import Invocation, StaticMember
+from forensics.replay.powershell.shell import ScriptError
 from forensics.replay.powershell.values import Object, Value, derived, to_integer, to_text
 from forensics.world.values import from_evidence, is_known, unknown
 from parsers import paths
@@ -22,10 +23,6 @@ _IN_A_WINDOWS_PROFILE = {"applicationdata": "AppData/Roaming", "localapplication
 _CODECS = {"utf8": "utf-8", "default": "utf-8", "ascii": "ascii", "unicode": "utf-16-le", "latin1": "latin-1"}
 
 
-def _first(call: Invocation) -> Value:
-    return call.arguments[0] if call.arguments else None
-
-
 def _set_variable(call: Invocation) -> None:
     name, value, target = [*map(to_text, call.arguments), "", "", ""][:3]
     if target.lower() in ("", "process", "0"):
@@ -34,14 +31,8 @@ def _set_variable(call: Invocation) -> None:
         call.run.unresolved(f"a lasting change to the variable {name}")
 
 
-def _expand_variables(call: Invocation) -> Value:
-    parts = to_text(_first(call)).split("%")
-    named = range(1, len(parts) - 1, 2)
-    return "".join(call.shell.getenv(part) or f"%{part}%" if at in named else part for at, part in enumerate(parts))
-
-
 def _folder_path(call: Invocation) -> Value:
-    name, home = to_text(_first(call)).lower(), call.run.scene.home
+    name, home = to_text(call.argument(0)).lower(), call.run.scene.home
     below = (_IN_THE_PROFILE | (_IN_A_WINDOWS_PROFILE if call.shell.windows else {})).get(name)
     if below is None or not home:
         return unknown(f"the folder {name}")
@@ -51,14 +42,14 @@ def _folder_path(call: Invocation) -> Value:
 
 
 def _to_base64(call: Invocation) -> Value:
-    text = operations.from_bytes(_first(call))
+    text = operations.from_bytes(call.argument(0))
     if not is_known(text):
         return unknown("encoded text", text, intact=True)
     return call.run.bounded(base64.b64encode(text.encode(errors="surrogateescape")).decode())
 
 
 def _from_base64(call: Invocation) -> Value:
-    if not is_known(text := to_text(_first(call))):
+    if not is_known(text := to_text(call.argument(0))):
         return unknown("decoded text", text, intact=True)
     try:
         return base64.b64decode("".join(text.split()), validate=True)
@@ -67,17 +58,17 @@ def _from_base64(call: Invocation) -> Value:
 
 
 def _to_number(call: Invocation) -> Value:
-    number = to_integer(_first(call)) if len(call.arguments) == 1 else None
+    number = to_integer(call.argument(0)) if len(call.arguments) == 1 else None
     return unknown("a number") if number is None else number
 
 
 def _encoding(codec: str, _: Invocation) -> Value:
     def get_bytes(call: Invocation) -> Value:
-        text = to_text(_first(call))
+        text = to_text(call.argument(0))
         return text.encode(codec, errors="replace") if is_known(text) else text
 
     def get_string(call: Invocation) -> Value:
-        text = operations.from_bytes(_first(call))
+        text = operations.from_bytes(call.argument(0))
         if not is_known(text):
             return text
         return from_evidence(text.encode(errors="surrogateescape").decode(codec, errors="replace"))
@@ -86,10 +77,10 @@ def _encoding(codec: str, _: Invocation) -> Value:
 
 
 MEMBERS: Mapping[tuple[str, str], StaticMember] = {
-    ("environment", "getenvironmentvariable"): lambda call: call.shell.getenv(to_text(_first(call))),
+    ("environment", "getenvironmentvariable"): lambda call: call.shell.getenv(to_text(call.argument(0))),
     ("environment", "getenvironmentvariables"): lambda call: environment.listing(call.shell.env),
     ("environment", "setenvironmentvariable"): _set_variable,
-    ("environment", "expandenvironmentvariables"): _expand_variables,
+    ("environment", "expandenvironmentvariables"): lambda call: call.shell.expand_percents(to_text(call.argument(0))),
     ("environment", "getfolderpath"): _folder_path,
     ("environment", "currentdirectory"): lambda call: native(call, call.shell.process_cwd),
     ("environment", "newline"): lambda call: call.shell.newline,

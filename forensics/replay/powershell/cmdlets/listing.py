@@ -16,6 +16,7 @@ from forensics.replay.powershell.cmdlets.targets import (
     givens,
     inherit,
     is_folder,
+    is_found,
     native,
     other_drive,
     targets,
@@ -42,7 +43,7 @@ def get_child_item(call: Invocation) -> None:
         folders=True if call.switch("Directory") else False if call.switch("File") else _KINDS.get(attributes),
     )
     unsure = attributes not in _KINDS and any(call.value(name) for name in _BY_ATTRIBUTE)
-    only_one = call.input is None and len(call.texts("Path") + call.texts("LiteralPath")) < 2
+    only_one = call.input is None and len(call.named_paths()) < 2
     for given in givens(call, default="."):
         if drive := other_drive(given.word):
             call.emit(*drives.get_items(call, *drive))
@@ -80,16 +81,12 @@ def _children(call: Invocation, given: Given, search: Search, *, only_one: bool)
         tables.learn(call, parent + slash or ".", replace(search, leaf=as_glob(leaf)), only_one=False)
         for word in expand(call, given, search.selection):
             found = item(call, word)
-            if _is_there(call, word) and (found.container is None or search.folders in (None, found.container)):
+            if is_found(call, word) and (found.container is None or search.folders in (None, found.container)):
                 yield word.rpartition("/")[0] or ".", found
 
 
 def _may_be_folder(call: Invocation, given: Given) -> bool:
     return is_folder(call, given.word) is None and not globs.matches("?*.*", paths.basename(given.word))
-
-
-def _is_there(call: Invocation, word: str) -> bool:
-    return call.process.files.path(word) is None or starting_point(call.process, word, follow=False) is not None
 
 
 def _as_asked(call: Invocation, found: Item, folder: str) -> Value:
@@ -102,11 +99,11 @@ def _as_asked(call: Invocation, found: Item, folder: str) -> Value:
 
 
 def get_item(call: Invocation) -> None:
-    names = [*call.texts("Path"), *call.texts("LiteralPath")]
+    names = call.named_paths()
     if any(map(other_drive, names)):
         call.emit(*(each for name in names if (drive := other_drive(name)) for each in drives.get_items(call, *drive)))
     else:
-        call.emit(*(item(call, word) for word in targets(call) if _is_there(call, word)))
+        call.emit(*(item(call, word) for word in targets(call) if is_found(call, word)))
 
 
 CMDLETS: Mapping[str, Cmdlet] = {

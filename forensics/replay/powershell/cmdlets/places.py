@@ -17,14 +17,15 @@ from forensics.replay.powershell.cmdlets.targets import (
     givens,
     inherit,
     is_folder,
+    is_found,
     native,
     other_drive,
     spelled,
     targets,
 )
-from forensics.replay.powershell.invocation import Cmdlet, Invocation, ScriptError
+from forensics.replay.powershell.invocation import Cmdlet, Invocation
+from forensics.replay.powershell.shell import ScriptError
 from forensics.replay.powershell.values import Object, Table, to_text
-from forensics.replay.programs.finding.walking import starting_point
 from forensics.replay.status import FAILURE, SUCCESS, UNDECIDED, Odds, Status, likely
 from forensics.world.values import HOLE, is_known, unknown
 from parsers import paths
@@ -40,7 +41,7 @@ def exists(call: Invocation, word: str, *, folder: bool | None = None) -> bool |
 
 
 def test_path(call: Invocation) -> None:
-    if call.input is None and not any(call.texts("Path") + call.texts("LiteralPath")):
+    if call.input is None and not any(call.named_paths()):
         if call.shell.legacy:
             raise ScriptError("Cannot bind argument to parameter 'Path' because it is null or empty.")
         call.emit(False)
@@ -65,7 +66,7 @@ def test_path(call: Invocation) -> None:
 
 def _printed_answer(call: Invocation) -> bool | None:
     seen = call.process.seen
-    if not seen or not seen.exact or call.input is not None or len(call.texts("Path") + call.texts("LiteralPath")) > 1:
+    if not seen or not seen.exact or call.input is not None or len(call.named_paths()) > 1:
         return None
     return {"True": True, "False": False}.get("".join(real_lines(call.process)))
 
@@ -83,7 +84,7 @@ def join_path(call: Invocation) -> None:
             call.run.explain(joined, *causes)
         if call.switch("Resolve"):
             words = expand(call, Given(spelled(call, joined), literal=False))
-            call.emit(*(native(call, full_name(call, word)) for word in words if _resolves(call, word)))
+            call.emit(*(native(call, full_name(call, word)) for word in words if is_found(call, word)))
         else:
             call.emit(call.run.bounded(joined))
 
@@ -113,10 +114,6 @@ def split_path(call: Invocation) -> None:
             call.emit(native(call, next((part for name, part in parts.items() if call.switch(name)), folder)))
 
 
-def _resolves(call: Invocation, word: str) -> bool:
-    return call.process.files.path(word) is None or starting_point(call.process, word, follow=False) is not None
-
-
 def path_info(call: Invocation, word: str) -> Object:
     text = word + DOUBT if stands_for_paths(word) else native(call, word)
     shown = call.shell.newline.join(["", "Path", "----", text, ""])
@@ -126,7 +123,7 @@ def path_info(call: Invocation, word: str) -> Object:
 
 def resolve_path(call: Invocation) -> None:
     for word in targets(call):
-        if not _resolves(call, word):
+        if not is_found(call, word):
             continue
         full, cwd = full_name(call, word), call.shell.cwd
         if call.switch("Relative") and is_known(full + cwd) and paths.split(full)[0] == paths.split(cwd)[0]:

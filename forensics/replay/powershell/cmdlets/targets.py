@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from forensics.replay.path_lists import DOUBT, stands_for_paths
-from forensics.replay.powershell.invocation import Invocation, ScriptError
+from forensics.replay.powershell.invocation import Invocation
+from forensics.replay.powershell.shell import ScriptError
 from forensics.replay.powershell.values import Object, Table, Value, items, to_text
 from forensics.replay.powershell.wildcards import as_glob, file_system_glob, has_wildcard, is_like
+from forensics.replay.programs.finding.walking import starting_point
 from forensics.replay.uncertainty import perhaps_if
 from forensics.world import globs
 from forensics.world.nodes import Listed
@@ -121,6 +123,10 @@ def is_hidden(call: Invocation, name: str) -> bool:
 def is_folder(call: Invocation, word: str) -> bool | None:
     node = call.process.files.node(word)
     return None if node.kind is None and not node.absent else node.is_folder
+
+
+def is_found(call: Invocation, word: str) -> bool:
+    return call.process.files.path(word) is None or starting_point(call.process, word, follow=False) is not None
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,8 @@ from forensics.replay.effects import Assurance
 from forensics.replay.powershell.cmdlets import operations
 from forensics.replay.powershell.cmdlets.items import Item
 from forensics.replay.powershell.cmdlets.targets import spelled
-from forensics.replay.powershell.invocation import Cmdlet, Invocation, ScriptError, StaticMember
+from forensics.replay.powershell.invocation import Cmdlet, Invocation, StaticMember
+from forensics.replay.powershell.shell import ScriptError
 from forensics.replay.powershell.values import Object, Table, Value, contents, items, to_text
 from forensics.replay.programs.remote.addresses import parse_address
 from forensics.replay.programs.remote.attempts import Attempt, Signs, attempt, download, said
