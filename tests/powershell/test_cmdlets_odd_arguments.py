@@ -1,6 +1,7 @@
 import random
 
-from forensics.replay.powershell.cmdlets import CMDLETS, STATIC_MEMBERS
+from forensics.replay.powershell.cmdlets.catalogue import CMDLETS
+from forensics.replay.powershell.statics import STATIC_MEMBERS
 from tests.incident import Incident
 
 VALUES = r"""

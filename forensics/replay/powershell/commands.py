@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from forensics.replay.powershell import aliases, flow, native, objects, printing, variables
+from forensics.replay.powershell import aliases, native, variables
 from forensics.replay.powershell.binding import Argument, BindingError, bind, declared_by
 from forensics.replay.powershell.blocks import call_block
-from forensics.replay.powershell.cmdlets import CMDLETS
+from forensics.replay.powershell.cmdlets.catalogue import CMDLETS, PARTLY_DECLARED
 from forensics.replay.powershell.evaluation import evaluate
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.rendering import is_spelled_out, render, write
+from forensics.replay.powershell.script_files import run_file
 from forensics.replay.powershell.shell import Output, Scope, ScriptError, Shell
 from forensics.replay.powershell.values import Block, Table, Value, derived, has_doubt, items, to_number, to_text, truth
 from forensics.replay.powershell.wildcards import is_like
@@ -21,8 +22,7 @@ from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import is_known
 from parsers.languages.powershell import nodes
 
-_OWN = {**flow.CMDLETS, **objects.CMDLETS, **printing.CMDLETS}
-_CMDLETS = {name.lower(): (name, cmdlet) for name, cmdlet in {**_OWN, **CMDLETS}.items()}
+_CMDLETS = {name.lower(): (name, cmdlet) for name, cmdlet in CMDLETS.items()}
 # Cmdlets that change no file, by the conventions of their names.
 _HARMLESS = re.compile(
     r"(?:get|test|measure|compare|resolve|select|convertto|convertfrom|wait|show|read|receive|join)-\w+"
@@ -85,7 +85,7 @@ def run_command(
         if not meaning:
             raise ScriptError("The name of the command is empty.")
         if key.endswith(".ps1") and is_known(key):
-            return flow.run_file(shell, meaning, arguments, given, dotted=dotted)
+            return run_file(shell, meaning, arguments, given, dotted=dotted)
         return native.run_program(shell, meaning, arguments, piped)
 
 
@@ -107,7 +107,7 @@ def _run_cmdlet(shell: Shell, name: str, cmdlet: Cmdlet, arguments: Sequence[Arg
         bound, _ = bind(declared_by(cmdlet), arguments, strict=True)
     except BindingError as error:
         would_show = shell.errors is Errors.SHOWN and run.scene.output_whole and not shell.trying
-        if error.word not in run.scene.output and (would_show or name in _OWN):
+        if error.word not in run.scene.output and (would_show or name in PARTLY_DECLARED):
             shell.unresolved(f"the arguments of {name}")
             write(shell, [derived(f"the output of {name}", given)])
             return UNDECIDED

@@ -2,8 +2,8 @@
 
 from forensics.replay.powershell.binding import Argument
 from forensics.replay.powershell.blocks import call_block, run_block
-from forensics.replay.powershell.flow import run_file
 from forensics.replay.powershell.parsing import parse_block
+from forensics.replay.powershell.script_files import run_file
 from forensics.replay.powershell.shell import Exit, LeaveLoop, Output, ScriptError, Shell
 from forensics.replay.powershell.statements import execute
 from forensics.replay.powershell.values import lines

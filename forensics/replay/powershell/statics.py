@@ -5,13 +5,28 @@ import re
 from collections.abc import Callable, Mapping
 
 from forensics.replay.powershell import casts, members, operators, patterns
-from forensics.replay.powershell.cmdlets import STATIC_MEMBERS
+from forensics.replay.powershell.cmdlets import (
+    archives,
+    dotnet_files,
+    dotnet_text,
+    http_client,
+    web,
+)
+from forensics.replay.powershell.cmdlets.failures import heeding_exceptions
+from forensics.replay.powershell.invocation import StaticMember
 from forensics.replay.powershell.parsing import parse_block
 from forensics.replay.powershell.rendering import write_text
 from forensics.replay.powershell.shell import Shell
 from forensics.replay.powershell.values import Table, Value, derived, items, record, to_number, to_text, truth
 from forensics.world.values import is_known
 
+# By type and member, in lower case and without `System.`: ("io.file", "delete"). A constructor is `new`.
+STATIC_MEMBERS: Mapping[tuple[str, str], StaticMember] = {
+    **{key: heeding_exceptions(key[1], member) for key, member in {**archives.MEMBERS, **dotnet_files.MEMBERS}.items()},
+    **dotnet_text.MEMBERS,
+    **http_client.MEMBERS,
+    **web.MEMBERS,
+}
 _PURE_TYPE = re.compile(
     r"string|char|math|regex|guid|date\w+|timespan|timezoneinfo|u?int\d*|long|double|bool|byte\[?\]?|uri|version|array"
     r"|enum|console|convert|bitconverter|io\.path|random|(?:text|security|globalization|collections|threading)\..*"

@@ -6,7 +6,7 @@ from functools import partial
 from forensics.model import Cause
 from forensics.replay.powershell.cmdlets import operations
 from forensics.replay.powershell.cmdlets.items import entries, item
-from forensics.replay.powershell.cmdlets.places import exists
+from forensics.replay.powershell.cmdlets.path_names import exists
 from forensics.replay.powershell.cmdlets.targets import full_name, inherit, native, temporary_folder
 from forensics.replay.powershell.invocation import Invocation, StaticMember
 from forensics.replay.powershell.shell import ScriptError

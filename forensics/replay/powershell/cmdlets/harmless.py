@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from forensics.replay.powershell.cmdlets import drives
 from forensics.replay.powershell.cmdlets.dotnet_files import temporary_file
 from forensics.replay.powershell.cmdlets.items import item
-from forensics.replay.powershell.cmdlets.targets import FILTERS, full_name, givens, other_drive, spelled
+from forensics.replay.powershell.cmdlets.targets import FILTERS, givens, other_drive, spelled
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.status import LIKELY_SUCCESS, Status
 from forensics.world.values import unknown
@@ -27,17 +27,6 @@ def _change_property(call: Invocation) -> None:
             drives.set_value(call, *drive, call.value("Value"))
 
 
-def _new_drive(call: Invocation) -> Status:
-    root = spelled(call, call.text("Root"))
-    call.shell.drives[call.text("Name").lower()] = root if other_drive(root) else full_name(call, root)
-    return _report(call)
-
-
-def _remove_drive(call: Invocation) -> None:
-    for name in call.texts("Name"):
-        call.shell.drives.pop(name.lower(), None)
-
-
 def _new_temporary_file(call: Invocation) -> None:
     call.emit(item(call, spelled(call, temporary_file(call)), container=False))
 
@@ -47,8 +36,6 @@ CMDLETS: Mapping[str, Cmdlet] = {
     "Clear-DnsClientCache": Cmdlet(_nothing),
     "Clear-History": Cmdlet(_nothing, "Id Count", "CommandLine", "Newest"),
     "Find-Module": Cmdlet(_report, "Name", "Repository RequiredVersion MinimumVersion Filter Tag", "AllVersions"),
-    "New-PSDrive": Cmdlet(_new_drive, "Name PSProvider Root", "Description Scope Credential", "Persist"),
-    "Remove-PSDrive": Cmdlet(_remove_drive, "Name", "PSProvider Scope", "Force"),
     "New-TemporaryFile": Cmdlet(_new_temporary_file),
     "Out-GridView": Cmdlet(_nothing, "", "InputObject Title", "Wait"),
     "Remove-Module": Cmdlet(_nothing, "Name", "", "Force"),

@@ -6,7 +6,7 @@ from functools import partial
 
 from forensics.replay.path_lists import DOUBT, stands_for_paths
 from forensics.replay.powershell.cmdlets import operations
-from forensics.replay.powershell.cmdlets.hearing import heeding_exceptions
+from forensics.replay.powershell.cmdlets.failures import heeding_exceptions
 from forensics.replay.powershell.cmdlets.targets import (
     Selection,
     full_name,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from forensics.replay.path_lists import stands_for_paths
-from forensics.replay.powershell.cmdlets import drives, tables
+from forensics.replay.powershell.cmdlets import drives, printed_listings
 from forensics.replay.powershell.cmdlets.items import ANY_DEPTH, Item, Search, beneath, item
 from forensics.replay.powershell.cmdlets.targets import (
     FILTERS,
@@ -66,7 +66,7 @@ def _children(call: Invocation, given: Given, search: Search, *, only_one: bool)
         # Without -Recurse, -Include is held against the folder's own name.
         wanted = search.depth or Selection(include=search.selection.include).accepts(leaf)
         if (call.process.files.path(word) is None or starting_point(call.process, word)) and wanted:
-            tables.learn(call, word, search, only_one=only_one)
+            printed_listings.learn(call, word, search, only_one=only_one)
             plain = call.shell.legacy and not (search.selection.include or search.selection.exclude)
             for found in beneath(call, word, search):
                 # In 5.1, such an item turns into its bare name wherever text is wanted.
@@ -75,10 +75,10 @@ def _children(call: Invocation, given: Given, search: Search, *, only_one: bool)
         # With -Recurse, the last name is looked for at any depth.
         narrowed = replace(search, leaf=as_glob(leaf))
         for word in expand(call, Given(inherit(call, parent + slash or ".", given.word), literal=False)):
-            tables.learn(call, word, narrowed, only_one=only_one)
+            printed_listings.learn(call, word, narrowed, only_one=only_one)
             yield from ((word, found) for found in beneath(call, word, narrowed))
     else:
-        tables.learn(call, parent + slash or ".", replace(search, leaf=as_glob(leaf)), only_one=False)
+        printed_listings.learn(call, parent + slash or ".", replace(search, leaf=as_glob(leaf)), only_one=False)
         for word in expand(call, given, search.selection):
             found = item(call, word)
             if is_found(call, word) and (found.container is None or search.folders in (None, found.container)):

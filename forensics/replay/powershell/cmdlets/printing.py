@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from forensics.replay.powershell.cmdlets.objects import project
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
-from forensics.replay.powershell.objects import project
 from forensics.replay.powershell.rendering import is_spelled_out, render, write_text
 from forensics.replay.powershell.values import Object, Table, Value, collapse, derived, items, record, to_text
 from forensics.replay.status import Odds
