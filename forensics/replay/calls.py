@@ -41,7 +41,7 @@ def _interpret_powershell(run: Run, context: Context, code: Code) -> Status:
 
 
 def _interpret_cmd(run: Run, context: Context, code: Code) -> Status:
-    from forensics.replay.cmd import interpret_cmd
+    from forensics.replay.cmd.scripts import interpret_cmd
 
     return interpret_cmd(run, context, code)
 

@@ -1,5 +1,1 @@
-"""Interprets cmd's command lines and batch files."""
-
-from forensics.replay.cmd.scripts import interpret_cmd
-
-__all__ = ["interpret_cmd"]
+"""The interpreter of cmd's command lines and batch files. `scripts.interpret_cmd` is the way in."""

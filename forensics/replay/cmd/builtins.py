@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from forensics.model import Cause
 from forensics.replay import environment, slips
 from forensics.replay.cmd.expansion import value_of
+from forensics.replay.cmd.refusals import is_illegal, is_refused
 from forensics.replay.cmd.shell import Exit, Goto, Shell
-from forensics.replay.cmd.switches import is_illegal, is_refused, operand
+from forensics.replay.cmd.switches import operand
 from forensics.replay.complaints import Reason
 from forensics.replay.predicates import unary_test
 from forensics.replay.status import FAILED_CODE, FAILURE, SUCCESS, UNDECIDED, Status

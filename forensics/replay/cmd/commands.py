@@ -1,22 +1,20 @@
-"""Running the nodes of a line: chains, blocks, conditions, loops, redirects, and what a name stands for."""
+"""Running the nodes of a line: chains, blocks, loops, and what a name stands for."""
 
-import operator
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
 from forensics.replay.cmd import copying, listing, loops, removing, switches, wildcards
 from forensics.replay.cmd.builtins import BUILTINS, change_folder
-from forensics.replay.cmd.expansion import expand_late, expand_line, value_of
+from forensics.replay.cmd.conditions import evaluate_test
+from forensics.replay.cmd.expansion import expand_late, expand_line
+from forensics.replay.cmd.redirects import NotOpened, redirected
 from forensics.replay.cmd.shell import Exit, Frame, Goto, Shell, Source
-from forensics.replay.complaints import Reason
-from forensics.replay.predicates import binary_test, unary_test
 from forensics.replay.process import Process, launch_by_line, may_have_been_cut_off
-from forensics.replay.redirection import written_to
-from forensics.replay.status import FAILED_CODE, FAILURE, SUCCESS, UNDECIDED, Status, likely
+from forensics.replay.status import FAILURE, SUCCESS, UNDECIDED, Status
 from forensics.replay.streams import Sink, Stream
 from forensics.replay.uncertainty import perhaps_if
-from forensics.world.values import describe, holes, is_known
+from forensics.world.values import describe, holes
 from parsers import paths
 from parsers.languages import cmd as nodes
 
@@ -34,12 +32,6 @@ _ON_FILES: Mapping[str, Callable[[Process, switches.Arguments], Status | None]] 
 _OWN_NAME = re.compile(r"[a-z]+(?=[\s,;=/\\:(\[+\"]|\.(?!exe|cmd|bat|com)|$)", re.I)
 _PROGRAM = re.compile(r'(?:"[^"]*"?|(?:[^\s,;="/]|/(?![a-z?](?:[\s"]|$))))+', re.I)
 _START = re.compile(r'\s*(?:"[^"]*"\s*)?(?:/d\s*("[^"]*"|\S+)\s*|/\w+\s*)*', re.I)
-_NUMBER = re.compile(r"[+-]?\d{1,10}")
-_COMPARISONS = {"==": "eq", "equ": "eq", "neq": "ne", "lss": "lt", "leq": "le", "gtr": "gt", "geq": "ge"}
-
-
-class _NotOpened(Exception):
-    """A redirect failed, so its command does not run."""
 
 
 def execute(shell: Shell, command: nodes.Command) -> Status:
@@ -55,7 +47,11 @@ def execute(shell: Shell, command: nodes.Command) -> Status:
                 status = status if each == nodes.Simple("") else execute(shell, each)
             return status
         case nodes.If():
-            chosen = command.then if shell.run.decide(_test(shell, command)) != command.negated else command.otherwise
+            chosen = (
+                command.then
+                if shell.run.decide(evaluate_test(shell, command)) != command.negated
+                else command.otherwise
+            )
             return execute(shell, chosen) if chosen else SUCCESS
         case nodes.For():
             return _loop(shell, command)
@@ -63,11 +59,11 @@ def execute(shell: Shell, command: nodes.Command) -> Status:
     shell.run.place = shell.frame.source.file, shell.frame.next_line, command
     shell.run.statement = describe(text).strip()
     try:
-        with _redirected(shell, command.redirects):
+        with redirected(shell, command.redirects):
             if isinstance(command, nodes.Simple):
                 return _invoke(shell, text)
             return [SUCCESS, *(execute(shell, each) for each in command.commands if each != nodes.Simple(""))][-1]
-    except _NotOpened:
+    except NotOpened:
         return FAILURE
 
 
@@ -94,75 +90,6 @@ def _loop(shell: Shell, loop: nodes.For) -> Status:
     finally:
         frame.loop_values = outer
     return status
-
-
-def _test(shell: Shell, test: nodes.If) -> Status:
-    process, (left, *others) = shell.process("if"), [expand_late(shell, each) for each in test.operands]
-    if test.test == "exist":
-        word = switches.operand(shell, left)
-        if wildcards.has_wildcard(word):
-            folder, pattern = wildcards.divide(word)
-            if pattern in ("*", "*.*"):  # even an empty folder holds `.`
-                return unary_test(process, "-d", folder or ".")
-            found = wildcards.select(process, word, folders=None).words
-            return likely(True if any(map(is_known, found)) else None if found else False)
-        is_folder = word.lower().endswith(("\\", "\\nul"))
-        word = wildcards.divide(word)[0] if is_folder else word
-        return FAILURE if switches.is_illegal(word) else unary_test(process, "-d" if is_folder else "-e", word)
-    if test.test == "defined":
-        return unary_test(process, "-n", value_of(shell, left) or "")
-    if test.test == "cmdextversion":
-        return SUCCESS
-    name, right = _COMPARISONS.get(test.test, "ge"), others[0] if others else left
-    if test.test == "errorlevel":
-        left = shell.error_level()
-    if FAILED_CODE in left and (number := right.strip('"')) in ("0", "1") and (number == "0" or name in ("ge", "lt")):
-        left = left.replace(FAILED_CODE, "1")
-    if test.ignore_case:
-        left, right = left.lower(), right.lower()
-    if not is_known(left + right):
-        if name in ("eq", "ne") and left[0] == left[-1] == right[0] == right[-1] == '"':
-            return binary_test(process, left[1:-1], "=" if name == "eq" else "!=", right[1:-1])
-        return UNDECIDED
-    compare = getattr(operator, name)
-    is_numeric = test.test != "==" and _NUMBER.fullmatch(left) and _NUMBER.fullmatch(right)
-    return Status(compare(int(left), int(right)) if is_numeric else compare(left, right))
-
-
-@contextmanager
-def _redirected(shell: Shell, redirects: Sequence[nodes.Redirect]) -> Iterator[None]:
-    outer, shell.streams = shell.streams, dict(shell.streams)
-    try:
-        with ExitStack() as closing:
-            for redirect in redirects:
-                shell.streams[redirect.descriptor] = _open(shell, redirect, closing)
-            yield
-    finally:
-        shell.streams = outer
-
-
-def _open(shell: Shell, redirect: nodes.Redirect, closing: ExitStack) -> Stream | None:
-    if redirect.target.startswith("&"):
-        return shell.streams.get(redirect.target[1:])
-    word, process = switches.operand(shell, expand_late(shell, redirect.target)), shell.process()
-    if paths.is_null_device(word):
-        return Sink()
-    if word.lower() == "con":
-        return None if redirect.operator == "<" else shell.run.terminal
-    if redirect.operator == "<":
-        content = None if switches.is_refused(process, word) else process.files.read(word)
-        if content is None:
-            raise _NotOpened
-        return Stream.of(content)
-    folder = wildcards.divide(word)[0] or "."
-    refused = switches.is_refused(process, folder, [Reason.MISSING]) or switches.is_refused(
-        process, word, [Reason.DENIED]
-    )
-    if refused or switches.is_illegal(word) or not process.files.can_write(word):
-        raise _NotOpened
-    return closing.enter_context(
-        written_to(process, word, process.files.operand(word), append=redirect.operator == ">>")
-    )
 
 
 def _invoke(shell: Shell, text: str, *, called: bool = False) -> Status:

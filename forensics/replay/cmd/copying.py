@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from forensics.replay.cmd import wildcards
-from forensics.replay.cmd.switches import Arguments, agrees, is_illegal, is_refused
+from forensics.replay.cmd.refusals import agrees, is_illegal, is_refused
+from forensics.replay.cmd.switches import Arguments
 from forensics.replay.complaints import Reason
 from forensics.replay.process import Process
 from forensics.replay.programs.transfers import Links, Policy, gather, place

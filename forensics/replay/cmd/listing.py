@@ -4,7 +4,8 @@ import re
 
 from forensics.replay.alignment import Seen
 from forensics.replay.cmd import wildcards
-from forensics.replay.cmd.switches import Arguments, is_illegal, is_refused
+from forensics.replay.cmd.refusals import is_illegal, is_refused
+from forensics.replay.cmd.switches import Arguments
 from forensics.replay.process import Process
 from forensics.replay.programs.viewing import cat
 from forensics.replay.status import FAILURE, Status, likely

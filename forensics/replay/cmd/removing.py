@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from forensics.model import Cause, FileAction
 from forensics.replay.cmd import wildcards
-from forensics.replay.cmd.switches import Arguments, agrees, is_illegal, is_refused, spoke_unexpectedly
+from forensics.replay.cmd.refusals import agrees, is_illegal, is_refused, spoke_unexpectedly
+from forensics.replay.cmd.switches import Arguments
 from forensics.replay.complaints import Reason
 from forensics.replay.effects import Assurance
 from forensics.replay.process import Process

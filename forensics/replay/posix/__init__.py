@@ -1,5 +1,1 @@
-"""The interpreter of bash and zsh."""
-
-from forensics.replay.posix.scripts import interpret_posix
-
-__all__ = ["interpret_posix"]
+"""The interpreter of bash and zsh. `scripts.interpret_posix` is the way in."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from forensics.model import Cause, FileAction
 from forensics.replay.cmd import wildcards
-from forensics.replay.cmd.switches import agrees
+from forensics.replay.cmd.refusals import agrees
 from forensics.replay.complaints import Reason
 from forensics.replay.effects import Assurance
 from forensics.replay.process import Process

@@ -4,7 +4,7 @@ import re
 
 from forensics.model import Cause
 from forensics.replay.cmd import wildcards
-from forensics.replay.cmd.switches import agrees
+from forensics.replay.cmd.refusals import agrees
 from forensics.replay.process import Process
 from forensics.replay.programs.finding.grep import grep
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, Status
