@@ -47,11 +47,11 @@ def test_a_pattern_is_read_in_the_dialect_of_its_shell(tmp_path, shell, command)
 )
 def test_a_redirect_empties_its_file_before_the_command_reads_it(tmp_path, shell, command, emptied):
     incident = Incident(tmp_path, {"a.txt": "one\n"}, shell=shell).shell(command)
-    assert incident.by_hand(gone=["a.txt"]).analyze().row("a.txt", "modified")["destroyed"] == emptied
+    assert incident.by_hand(gone=["a.txt"]).analyze().row("a.txt", "modified")["loss"] == emptied
 
 
 def test_a_redirect_knows_the_drives_of_powershell(tmp_path):
-    command = r"New-PSDrive W FileSystem docs | Out-Null; 'x' > W:\c.txt; 'x' > NUL; 'x' > \\.\nul"
+    command = r"New-PSDrive W FileSystem docs | Out-Null; 'x' > W:\c.txt; Remove-Item n* > NUL; 'x' > \\.\nul"
     result = Machine(tmp_path, {"docs/c.txt": "one\n"}, shell="pwsh").shell(command).analyze()
     assert {row["path"].rpartition("shop")[2] for row in result.files} == {r"\docs\c.txt"}
 

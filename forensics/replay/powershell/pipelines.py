@@ -18,6 +18,7 @@ from forensics.replay.powershell.values import Value, items, to_text
 from forensics.replay.redirection import written_to
 from forensics.replay.status import SUCCESS, Status
 from forensics.replay.streams import Errors, Sink, Stream
+from parsers import paths
 from parsers.languages.powershell import nodes
 
 _VIEWERS = ("select-object", "select", "sort-object", "measure-object", "select-string", "out-string")
@@ -81,7 +82,10 @@ def _open(shell: Shell, name: str, closing: ExitStack, *, append: bool) -> Strea
     if not files.can_write(word):
         files.write(word, "", append=append)
         raise ScriptError("The file of a redirect could not be opened.")
-    return closing.enter_context(written_to(call.process, word, files.operand(word), append=append))
+    is_device = paths.is_null_device(word) if shell.windows else word.startswith("/dev/")
+    return closing.enter_context(
+        written_to(call.process, word, None if is_device else files.operand(word), append=append)
+    )
 
 
 def _expression(shell: Shell, node: nodes.Node) -> Status:
