@@ -10,7 +10,8 @@ from forensics.model import ExternalKind
 from forensics.replay.effects import Assurance, Effect, External, FileEffect, Opaque, Replayed, Unresolved
 from forensics.replay.patches import apply_patch
 from forensics.replay.paths_through import replay_call
-from forensics.replay.posix.scripts import has_one_speaker, interpret_posix
+from forensics.replay.posix.scripts import interpret_posix
+from forensics.replay.posix.speakers import has_one_speaker
 from forensics.replay.process import Process
 from forensics.replay.programs import PROGRAMS
 from forensics.replay.run import Code, Interpreter, Run

@@ -7,20 +7,14 @@ from forensics.replay.posix.commands import execute, run_script, run_subshell, r
 from forensics.replay.posix.shell import Shell
 from forensics.replay.posix.state import Leave, State
 from forensics.replay.run import Code, Run
-from forensics.replay.scene import Scene
 from forensics.replay.status import FAILURE, UNDECIDED, Status
 from forensics.replay.streams import Context
 from forensics.replay.uncertainty import note_unparsed, was_rejected
-from forensics.world.values import from_evidence
 from parsers.languages.errors import ParseError
 from parsers.languages.shell import nodes, parse_prefix
-from parsers.languages.shell.words import bare_text
 from parsers.records import Dialect
 from parsers.remembering import remembered
 
-_CUTTERS = frozenset(["head", "sed", "tail"])
-_READERS = frozenset(["cat", "git", "grep", "ls", "nl", "rg", "wc"]) | _CUTTERS
-_LAUNCHES = re.compile("-exec|-ok")
 _REJECTED = re.compile(r"syntax error|parse error|unexpected EOF|unmatched|bad pattern", re.I)
 _DISCARDED_LINE = re.compile(r"^.*[\x03\x15]", re.M)  # by Ctrl-C or Ctrl-U
 
@@ -42,7 +36,7 @@ def interpret_posix(run: Run, context: Context, code: Code) -> Status:
     with closing(shell):
         if code.typed:
             return _type(shell, code.text)
-        script, error = run.scene.parsed(_parse, code.text, zsh)
+        script, error = run.scene.parsed(parse_script, code.text, zsh)
         shell.outermost = run.depth == 1 and not error
         # zsh reads all of a command line before it runs any of it; bash goes line by line.
         nothing_runs = "noexec" in state.options or (
@@ -52,27 +46,8 @@ def interpret_posix(run: Run, context: Context, code: Code) -> Status:
         return _unparsed(shell, error) if error else status
 
 
-def has_one_speaker(scene: Scene) -> bool:
-    """Whether the call's command prints through one reader of files, perhaps cut by a second, and after a `cd`."""
-    commands = scene.parsed(_parse, from_evidence(scene.call.text), scene.call.dialect is Dialect.ZSH)[0].commands
-    if len(commands) != 1:
-        return False
-    command = commands[0]
-    if isinstance(command, nodes.AndOr) and len(command.rest) == 1 and _program(command.first) == "cd":
-        command = command.rest[0][1]
-    if isinstance(command, nodes.Pipeline) and len(command.commands) == 2 and _program(command.commands[1]) in _CUTTERS:
-        command = command.commands[0]
-    program = _program(command)
-    return program in _READERS or (program == "find" and not _LAUNCHES.search(scene.call.text))
-
-
-def _program(command: nodes.Command) -> str:
-    plain = isinstance(command, nodes.Simple) and not command.redirects and command.words
-    return bare_text(plain[0]) if plain and isinstance(plain[0], nodes.Word) else ""
-
-
 def _evaluate(shell: Shell, text: str) -> Status:
-    script, error = shell.run.scene.parsed(_parse, text, shell.state.zsh)
+    script, error = shell.run.scene.parsed(parse_script, text, shell.state.zsh)
     outer, shell.source = shell.source, text
     try:
         status = run_script(shell, script)
@@ -89,7 +64,7 @@ def _type(shell: Shell, typed: str) -> Status:
     text = _DISCARDED_LINE.sub("", unfinished + typed.replace("\r\n", "\n").replace("\r", "\n")).replace("\x04", "")
     entered, newline, unfinished = text.rpartition("\n")
     shell.state, shell.source = state.copy(), entered + newline
-    script, error = _parse(shell.source, state.zsh)
+    script, error = parse_script(shell.source, state.zsh)
     if script.open_ended or (error and error.incomplete):
         world.note(key, (state, text))
         return UNDECIDED
@@ -105,7 +80,7 @@ def _type(shell: Shell, typed: str) -> Status:
 
 
 @remembered(entries=256, longest=1000)
-def _parse(text: str, zsh: bool) -> tuple[nodes.Script, ParseError | None]:
+def parse_script(text: str, zsh: bool) -> tuple[nodes.Script, ParseError | None]:
     return parse_prefix(text, zsh=zsh)
 
 

@@ -50,9 +50,9 @@ def exit_code(shell: Shell, status: Status) -> Value:
     return 0 if shell.run.decide(status) else FAILED_CODE if status.code is None else status.code
 
 
-def location(path: str) -> Object:
-    native = paths.native(path)
-    return Object("Management.Automation.PathInfo", Table({"Path": native, "ProviderPath": native}), text=native)
+def location(shell: Shell, text: str, *, doubtful: bool = False) -> Object:
+    properties, shown = Table({"Path": text, "ProviderPath": text}), shell.newline.join(["", "Path", "----", text, ""])
+    return Object("Management.Automation.PathInfo", properties, text=text, shown=shown, doubtful=doubtful)
 
 
 def _scope(shell: Shell, qualifier: str) -> Scope:
@@ -75,7 +75,7 @@ def _automatic(shell: Shell, name: str) -> Value:
         case "home":
             return shell.home() or unknown("$HOME")
         case "pwd":
-            return location(shell.cwd)
+            return location(shell, paths.native(shell.cwd))
         case "psitem":
             return shell.variable("_")
         case "psscriptroot":

@@ -21,7 +21,8 @@ from forensics.replay.powershell.cmdlets.targets import (
 )
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.shell import ScriptError
-from forensics.replay.powershell.values import Object, Table, to_text
+from forensics.replay.powershell.values import Object, to_text
+from forensics.replay.powershell.variables import location
 from forensics.replay.status import likely
 from forensics.world.values import HOLE, is_known, unknown
 from parsers import paths
@@ -112,9 +113,7 @@ def split_path(call: Invocation) -> None:
 
 def path_info(call: Invocation, word: str) -> Object:
     text = word + DOUBT if stands_for_paths(word) else native(call, word)
-    shown = call.shell.newline.join(["", "Path", "----", text, ""])
-    properties = Table({"Path": text, "ProviderPath": text})
-    return Object("Management.Automation.PathInfo", properties, text=text, shown=shown, doubtful=stands_for_paths(word))
+    return location(call.shell, text, doubtful=stands_for_paths(word))
 
 
 def resolve_path(call: Invocation) -> None:
