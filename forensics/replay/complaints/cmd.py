@@ -3,7 +3,7 @@
 import re
 
 from forensics.replay.complaints.reasons import Complaint, Reason
-from forensics.replay.expressions import mentions
+from forensics.replay.regexes import mentions
 from parsers.lazy import lazy_regex
 
 _REASONS = {

@@ -1,9 +1,9 @@
 """`[[ ... ]]`, and the patterns of `case`."""
 
-from forensics.replay.expressions import compile_posix, is_searchable
 from forensics.replay.posix.expansion import Expander
 from forensics.replay.posix.shell import Shell
 from forensics.replay.predicates import binary_test, unary_test
+from forensics.replay.regexes import compile_posix, is_searchable
 from forensics.replay.status import UNDECIDED, Odds, Status
 from forensics.world import globs
 from forensics.world.values import is_known, unknown

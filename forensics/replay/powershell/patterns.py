@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from forensics.replay.expressions import Pattern, compile_perl, is_searchable
 from forensics.replay.limits import LONGEST_VALUE, OverLimitError
 from forensics.replay.powershell.values import Table, Value, derived, to_text
+from forensics.replay.regexes import Pattern, compile_perl, is_searchable
 
 _SUBSTITUTION = re.compile(r"\$(?:(\d{1,2})|\{(\w+)\}|([$&]))")
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,3})(?:,\s*(-?\d{1,4}))?(?::([^{}]*))?\}")

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from forensics.replay.expressions import Pattern, is_searchable
 from forensics.replay.powershell.cmdlets import operations
 from forensics.replay.powershell.cmdlets.items import Item
 from forensics.replay.powershell.cmdlets.targets import LITERAL, full_name, native, targets
@@ -12,6 +11,7 @@ from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.patterns import compiled
 from forensics.replay.powershell.values import Object, Table, Value, derived, lines, to_text, truth
 from forensics.replay.programs.finding.text_search import MOST_TEXT_SEARCHED
+from forensics.replay.regexes import Pattern, is_searchable
 from forensics.replay.status import likely
 from forensics.world.values import is_known, unknown
 from parsers import paths

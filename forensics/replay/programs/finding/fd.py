@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 
-from forensics.replay.expressions import compile_perl, is_searchable
 from forensics.replay.options import Options, parse_options
 from forensics.replay.path_lists import doubtful_path, other_paths, real_lines, shows_everything
 from forensics.replay.process import Process
 from forensics.replay.programs.finding.file_filters import Habits, alternatives, by_habits
 from forensics.replay.programs.finding.walking import MOST_NAMES_TO_ACT_ON, Entry, is_placed, starting_point, walk
 from forensics.replay.programs.finding.xargs import fill, has_placeholder
+from forensics.replay.regexes import compile_perl, is_searchable
 from forensics.replay.status import UNDECIDED, Status
 from forensics.world import globs
 from forensics.world.nodes import Listed

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from forensics.replay.expressions import compile_posix, is_searchable
 from forensics.replay.limits import OverLimitError
 from forensics.replay.process import Process
 from forensics.replay.programs.finding.find_expression import ACTIONS, RUNNERS, Command, Term
 from forensics.replay.programs.finding.walking import Entry
+from forensics.replay.regexes import compile_posix, is_searchable
 from forensics.world import globs
 from forensics.world.values import is_known
 from parsers import paths

@@ -6,8 +6,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from forensics.replay.expressions import Pattern, compile_perl, compile_posix, is_searchable
 from forensics.replay.path_lists import DOUBT, doubtful_path, stands_for_paths, word_in_doubt
+from forensics.replay.regexes import Pattern, compile_perl, compile_posix, is_searchable
 from forensics.world.values import is_known, known_part, unknown
 
 

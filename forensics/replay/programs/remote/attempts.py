@@ -6,9 +6,9 @@ from dataclasses import field, replace
 
 from forensics.model import ExternalKind
 from forensics.replay.effects import Assurance, External
-from forensics.replay.expressions import mentions
 from forensics.replay.hosts import is_loopback
 from forensics.replay.process import Process
+from forensics.replay.regexes import mentions
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
 from forensics.replay.streams import Errors, Sink
 from forensics.world.values import Origin, OriginKind, describe, is_known, unknown

@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from forensics.replay.expressions import Pattern, compile_posix, is_searchable
 from forensics.replay.programs.text.filtering import NotFollowedError
 from forensics.replay.programs.text.sed_machine import LONGEST_SPACE, substitute
+from forensics.replay.regexes import Pattern, compile_posix, is_searchable
 from parsers.languages.awk import NOTHING, Node, Rule
 
 _MOST_OPERATIONS = 200_000

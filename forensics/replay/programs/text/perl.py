@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from forensics.replay.expressions import compile_perl, is_searchable
 from forensics.replay.extents import lines_of
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.text.filtering import Filter, NotFollowedError, filtered, read_each
 from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.programs.text.sed_machine import LONGEST_SPACE, substitute
+from forensics.replay.regexes import compile_perl, is_searchable
 from forensics.replay.status import LIKELY_FAILURE, Status
 from forensics.world.values import is_known, unknown
 from parsers.light import light

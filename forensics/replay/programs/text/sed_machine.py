@@ -5,8 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from forensics.replay.expressions import Pattern, compile_posix, is_searchable
 from forensics.replay.programs.text.filtering import NotFollowedError
+from forensics.replay.regexes import Pattern, compile_posix, is_searchable
 from parsers.languages.sed import Address, Command
 
 MOST_OPERATIONS = 100_000

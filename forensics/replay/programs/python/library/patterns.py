@@ -3,9 +3,9 @@
 import re
 from functools import partial
 
-from forensics.replay.expressions import Pattern, compile_perl, is_searchable
 from forensics.replay.programs.python.machine import Call, Library, Model, under, words
 from forensics.replay.programs.python.values import Items, Table, Thing, Value, derived, is_plain, items_of, text_of
+from forensics.replay.regexes import Pattern, compile_perl, is_searchable
 from forensics.world.values import is_known
 
 _FLAGS = {"I": 2, "IGNORECASE": 2, "M": 8, "MULTILINE": 8, "S": 16, "DOTALL": 16, "X": 64, "VERBOSE": 64}
