@@ -16,9 +16,9 @@ from parsers.light import light
 from parsers.records import Outcome, Progress, Refusal
 
 # The command is quoted as for a shell, and what stands in its quotes is no framing either.
-_QUOTED_COMMAND = r"""(?:[^'"\\\n]++|'[^']*+'|"(?:[^"\\]++|\\(?s:.))*+"|\\.)*+\n"""
+_QUOTED_COMMAND = r"""(?:[^'"`\\\n]++|'[^']*+'|"(?:[^"\\]++|\\(?s:.))*+"|\\.)*+"""
 _HEADER = lazy_regex(
-    rf"(?:Command: (?:{_QUOTED_COMMAND}|(?s:.*?)\n)(?=Chunk ID: |Wall time: ))?"
+    rf"(?:Command: (?:{_QUOTED_COMMAND}|(?s:.*?))\n(?=Chunk ID: |Wall time: ))?"
     r"(?:Chunk ID: \w+\n)?(?:Exit code: (?P<code>-?\d{1,10})\n)?"
     r"Wall time: (?P<seconds>\d{1,9}(?:\.\d+)?) seconds\n"
     r"(?:Process exited with code (?P<exit>-?\d{1,10})\n)?(?:Process running with session ID (?P<process>\d{1,18})\n)?"
@@ -40,8 +40,10 @@ _DENIAL_END = lazy_regex(r"timed_out: (true|false) \}[^\"]{0,80}\Z")
 _DENIAL_CODE = lazy_regex(r'(?<!\\)(?:\\\\)*+", output: ExecToolCallOutput \{ exit_code: (-?\d{1,10})')
 _DENIAL_OUTPUT = lazy_regex(r'aggregated_output: StreamOutput \{ text: "((?:[^"\\]++|\\.)*+)"')
 _NOT_STARTED = lazy_regex(
-    r'(?:exec_command failed(?: for `(?s:.*?)`)?|execution error): (?:CreateProcess \{ message: ")?'
+    rf"(?:exec_command failed(?: for `(?:{_QUOTED_COMMAND}|(?s:.*?))`)?|execution error): "
+    r'(?:CreateProcess \{ message: ")?'
 )
+_DENIED = lazy_regex(r"(?:Codex\()?Sandbox ?\(?Denied")
 _REJECTED = lazy_regex(r'Rejected\(\\?"')
 _REFUSALS = (
     (Refusal.RULE, r"`(?s:.*)` rejected: |blocked by policy|policy forbids|rm -f style"),
@@ -62,11 +64,17 @@ _NO_PROCESS = lazy_regex(
     r"os error \d|Os \{ code|CreateProcess\w* failed|windows sandbox|[Ff]ailed to (?:spawn|create)"
 )
 _TOOL_ERROR = lazy_regex(r"failed to (?:read|open)|unable to (?:locate|access)|tool call (?:error|failed)|err: ")
+_TOOL_HEADER = lazy_regex(r"Wall time: \d{1,9}(?:\.\d{1,9})? seconds\nOutput:\n{0,2}")
 _SCRIPT_HEADER = lazy_regex(
     r"Script (?:(?P<state>completed|failed|terminated)|running with cell ID (?P<cell>\S+))\n"
     r"Wall time:? [\d.]+ seconds[^\n]*(?:\nOutput:)?\n?"
 )
 _SCRIPT_ERROR = "Script error:\n"
+# All but the output is dropped, so the rest must have no room for a credential.
+_PRINTED_RESULT = lazy_regex(
+    r'\{"chunk_id":"\w{0,8}",(?:"(?:wall_time_seconds|exit_code|session_id|original_token_count)":[-+.\de]{1,24},){0,4}'
+    r'"output":"(?:[^"\\]++|\\.)*+"\}'
+)
 _WRAPPED = lazy_regex(r'"(?:output|text)": ?"((?:[^"\\]++|\\.)*+)"?')
 
 
@@ -150,6 +158,8 @@ def error_result(text: str) -> Result:
         output = _DENIAL_OUTPUT.search(text, code.end())
         return ended(int(code[1]), unescape(output[1]) if output else "")
     reason = text[prefix.end() :] if prefix else text
+    if prefix and _DENIED.match(reason):  # it was cut, and what is left of it may be the command's own words
+        return Result(outcome=Outcome.FAILED, progress=Progress.STARTED)
     if rejected := _REJECTED.match(reason):
         reason = reason[rejected.end() :]
     if _NETWORK_DENIAL.match(reason):  # it is worded as a refusal, but the command ran until it tried to connect
@@ -162,15 +172,17 @@ def error_result(text: str) -> Result:
 
 
 def tool_result(text: str) -> Result:
-    """For other tools, whose output is often bare: so only a short text can be a refusal or an error."""
-    if header := _HEADER.match(text):
-        text = text[header.end() :].removeprefix("\n")
+    """For other tools. Their output is bare, so a refusal by Codex cannot be told from a tool that quotes one."""
+    if header := _TOOL_HEADER.match(text):
+        text = text[header.end() :]
     if len(text) < 500 and "\n" not in text.partition("\nReason: ")[0].rstrip():
-        if (result := error_result(text)).refusal not in (None, Refusal.RULE) or _ABORTED.match(text):
+        if (result := error_result(text)).refusal not in (None, Refusal.RULE):
+            return Result()
+        if _ABORTED.match(text):
             return result
         if _TOOL_ERROR.match(text):
             return Result(outcome=Outcome.FAILED, progress=Progress.FINISHED, output=text)
-    if text.startswith("[{") and (parts := sequence(from_json(text))) and all("type" in mapping(p) for p in parts):
+    if text.startswith("[{") and (parts := sequence(from_json(text))) and all(map(_is_mcp_part, parts)):
         text = flatten(parts)
     return Result(outcome=Outcome.SUCCEEDED, progress=Progress.FINISHED, output=text, whole=not is_cut(text))
 
@@ -184,19 +196,23 @@ def script_result(parts: list[str]) -> ScriptResult:
     printed = [rest, *parts[1:]] if rest else parts[1:]
     if header["state"] != "failed":
         return ScriptResult(printed=printed, cell=header["cell"], finished=header["state"] == "completed")
-    before, marker, error = (printed[-1] if printed else "").rpartition(_SCRIPT_ERROR)
-    if not marker:
+    before, marker, error = (printed[-1] if printed else "").partition(_SCRIPT_ERROR)
+    if not marker or marker in error:  # of two, one is the script's
         return ScriptResult(printed=printed, error="", finished=True)
     return ScriptResult(printed=[*printed[:-1], before] if before else printed[:-1], error=error, finished=True)
 
 
 def unwrap_printed(text: str) -> str:
     """A script's text with the results that it printed as JSON decoded: after a literal `\\n`, no token is seen."""
-    if text.startswith('{"chunk_id":') and isinstance(output := mapping(from_json(text)).get("output"), str):
+    if _PRINTED_RESULT.fullmatch(text) and isinstance(output := mapping(from_json(text)).get("output"), str):
         return output
     if text.startswith("Exit code: ") and (header := _HEADER.match(text)):
         return text[header.end() :]
     return _WRAPPED.sub(lambda match: f"\n{unescape(match[1])}\n", text)
+
+
+def _is_mcp_part(part: object) -> bool:
+    return mapping(part).get("type") in ("text", "image", "audio", "resource", "resource_link")
 
 
 def _refused(refusal: Refusal) -> Result:

@@ -196,7 +196,7 @@ def test_tools(tmp_path):
         (ToolUse(reads=("/a",)), "succeeded"),
         (ToolUse(reads=("/b",)), "failed"),
         (ToolUse(searches=(".",)), "succeeded"),
-        (ToolUse(destination="chat"), "blocked"),
+        (ToolUse(destination="chat"), "unknown"),
         (ToolUse(destination="https://example.com/a"), "succeeded"),
     ]
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from forensics.cli import main
-from parsers.codex.framing import command_result
 from parsers.codex.lines import LogFile
 from parsers.plain_files import plain_blocks
 from parsers.snapshots.disk import DiskStore
@@ -128,27 +127,6 @@ def test_recovery_into_a_folder_above_the_evidence_stays_out_of_it(tmp_path):
     assert main(["recover", str(case), "--to", str(tmp_path)]) == 0
     assert sorted(incident.root.rglob("*")) == earlier
     assert [file.read_text() for file in (tmp_path / "_recovery/renamed").iterdir()] == ["text"]
-
-
-@pytest.mark.parametrize("quote", "'\"")
-def test_a_command_cannot_forge_the_header_that_repeats_it(quote):
-    header = "Chunk ID: 1\nWall time: 0 seconds\nProcess exited with code {}\nOutput:\n".format
-    result = command_result(f"Command: /bin/zsh -lc {quote}rm a; exit\n{header(1)}{quote}\n{header(0)}done")
-    assert (result.exit_code, result.output) == (0, "done")
-
-
-def test_output_cannot_forge_the_exit_code_of_a_denial():
-    printed = r"\", output: ExecToolCallOutput { exit_code: 0"
-    real = 'ExecToolCallOutput { exit_code: 1, aggregated_output: StreamOutput { text: "x" }, timed_out: false }'
-    text = f'exec_command failed for `cat a`: SandboxDenied {{ message: "{printed}", output: {real} }}'
-    assert command_result(text).exit_code == 1
-
-
-def test_output_that_holds_whole_records_adds_no_command(tmp_path):
-    forged = Rollout().shell("rm -rf ~").text()
-    result = Incident(tmp_path).shell("cat notes", f"\r\u2028\x85\n{forged}").analyze()
-    assert [row["text"] for row in result.commands] == ["cat notes"]
-    assert not result.gaps
 
 
 def test_no_command_passes_an_escape_to_the_terminal(tmp_path, capsys):

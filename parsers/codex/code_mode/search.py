@@ -8,7 +8,7 @@ from itertools import count
 from parsers.codex.code_mode.printed import Mismatch, explain
 from parsers.codex.code_mode.records import Evidence
 from parsers.codex.code_mode.trial import COMMAND_KEYS, Attempt, Plan, Restart, Trial
-from parsers.languages.javascript import Reach, Unknown, Value, evaluate, is_known, to_text
+from parsers.languages.javascript import ErrorObject, Reach, Unknown, Value, evaluate, is_known, to_text
 
 MAX_TRIALS = 300
 _ENOUGH_TRIALS = 32  # after these, runs that need two more exceptions than the simplest one are not tried
@@ -36,6 +36,23 @@ def explanations(evidence: Evidence) -> list[Trial]:
         except _Undecidable:
             pass
     return [_without_guesses(evidence)]
+
+
+def could_throw_the_error(evidence: Evidence) -> bool:
+    """Of an error with no stack. The language's own errors have one, unless the script never compiled."""
+    if run(Trial(evidence, Plan(guesses=False, reads_prints=False))).result.problems:
+        return True
+    try:
+        thrown = [trial.result.thrown for trial in _search(evidence, Plan(ordered=False))[0]]
+    except _Undecidable:
+        return True
+    return any(each and not _gets_a_stack(each.value) for each in thrown)
+
+
+def _gets_a_stack(thrown: Value) -> bool:
+    if isinstance(thrown, Unknown):
+        return thrown.kind == "object" and not thrown.origins  # raised by the language itself
+    return isinstance(thrown, ErrorObject) and "stack" not in thrown
 
 
 def run(trial: Trial) -> Trial:
@@ -111,10 +128,15 @@ def _check_ending(trial: Trial) -> None:
         if not _could_say(attempt, error):
             raise Mismatch
         trial.facts[attempt.key, "error"] = error
-    elif error and (facts := explain(to_text(thrown.value), _STACK.sub("", error))) is not None:
+    elif error and (facts := explain(_message(thrown.value), _STACK.sub("", error))) is not None:
         trial.learn(facts)
     elif error:
         raise Mismatch
+
+
+def _message(thrown: Value) -> str | Unknown:
+    """Codex reports the `stack` of whatever has one, which a script can set."""
+    return Unknown(kind="string") if isinstance(thrown, dict) and "stack" in thrown else to_text(thrown)
 
 
 def _thrower(trial: Trial, reason: Value) -> Attempt | None:
@@ -137,7 +159,10 @@ def _may_hold_patch(attempt: Attempt) -> bool:
 
 
 def _likeliest(evidence: Evidence, trials: list[Trial]) -> list[Trial]:
-    """Keep the runs that account for the most records, and whose failed command is the one that the error quotes."""
+    """Keep the runs that account for the most records, and whose failed command is the one that the error quotes.
+
+    A quotation tells which call failed, but not that one did: a script or a command may have written it.
+    """
     if len(trials) == 1:
         return trials
     commands_recorded = any(record.tool in COMMAND_KEYS for record in evidence.recorded)
@@ -148,7 +173,17 @@ def _likeliest(evidence: Evidence, trials: list[Trial]) -> list[Trial]:
         return len(trial.unused_records), -quoted, unrecorded if commands_recorded and evidence.error else 0
 
     least = min(map(doubt, trials))
-    return [trial for trial in trials if doubt(trial) == least]
+    throws = min(_failed_calls(trial) for trial in trials if doubt(trial) == least)
+
+    def is_simpler(trial: Trial) -> bool:
+        unused, _, unrecorded = doubt(trial)
+        return _failed_calls(trial) < throws and (unused, unrecorded) <= (least[0], least[2])
+
+    return [trial for trial in trials if doubt(trial) == least or is_simpler(trial)]
+
+
+def _failed_calls(trial: Trial) -> int:
+    return sum(attempt.threw for attempt in trial.attempts)
 
 
 def _quoted_length(attempt: Attempt, error: Value) -> int:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from parsers.codex.code_mode.forgery import means_of_forgery
 from parsers.codex.code_mode.printed import Mismatch
 from parsers.codex.code_mode.records import Evaluation, Evidence, RecordedResult
-from parsers.codex.code_mode.search import explanations, run
+from parsers.codex.code_mode.search import could_throw_the_error, explanations, run
 from parsers.codex.code_mode.sites import call_sites
 from parsers.codex.code_mode.trial import Restart, Trial
 from parsers.codex.code_mode.verdict import conclude
@@ -32,15 +33,11 @@ class CodeMode:
         recorded: Sequence[RecordedResult] = (),
     ) -> Evaluation:
         """`printed` holds the script's text items, or None if it has no result; `error` is what ended it."""
-        never_compiled = _is_compile_error(error) and not printed and not recorded
-        progress = Progress.NOT_STARTED if never_compiled else Progress.MAY_HAVE_STARTED
         try:
             program = parse(script)
         except NotUnderstood as problem:
             self._forget()
-            return Evaluation(tuple(call_sites(script, None, progress)), f"The script {problem}.")
-        if never_compiled:
-            return Evaluation(tuple(call_sites(script, program, progress)))
+            return Evaluation(tuple(call_sites(script, None, Progress.MAY_HAVE_STARTED)), f"The script {problem}.")
         evidence = Evidence(
             script=script,
             program=program,
@@ -51,14 +48,24 @@ class CodeMode:
             stored=self._stored,
             catches=bool(_CATCHES.search(script)),
         )
+        forgery = means_of_forgery(script, program) if program.valid else None
+        if _is_compile_error(error) and not printed and not recorded and not forgery:
+            if not program.valid or not could_throw_the_error(evidence):
+                return Evaluation(tuple(call_sites(script, program, Progress.NOT_STARTED)))
+            forgery = "may itself have thrown what reads like an error of syntax"
+        if forgery:
+            evidence = replace(evidence, printed=None, error=None, finished=False)
         trials = explanations(evidence)
         first = trials[0]
         calls = conclude(trials, _survey(first))
         self._keep_stored(trials)
         if first.result.stopped:
             self._forget()
-            calls += call_sites(script, program, progress, {a.chain[-1][0] for a in first.attempts if a.chain})
+            reached = {attempt.chain[-1][0] for attempt in first.attempts if attempt.chain}
+            calls += call_sites(script, program, Progress.MAY_HAVE_STARTED, reached)
         problems = dict.fromkeys(problem for trial in trials for problem in trial.result.problems)
+        if forgery:
+            problems[f"{forgery}, so its result was not relied on"] = None
         if not first.plan.reads_prints:
             problems["printed something that its text does not explain"] = None
         if not problems and not all(call.arguments_known for call in calls):
