@@ -59,11 +59,12 @@ def _local(stored: str) -> Path:
 
 
 def _is_store(path: Path) -> bool:
-    return ".sqlite" in path.name or path.name == "history.jsonl" or path.parent.name == ".sandbox"
+    name = path.name.lower()
+    return ".sqlite" in name or name == "history.jsonl" or path.parent.name.lower() == ".sandbox"
 
 
 def _home(store: Path) -> Path:
-    return store.parents[1] if store.parent.name == ".sandbox" else store.parent
+    return store.parents[1] if store.parent.name.lower() == ".sandbox" else store.parent
 
 
 def _problem(file: SourceFile) -> str | None:

@@ -20,7 +20,8 @@ _ROLLOUT = re.compile(
     )
 )
 _OPENS_LIKE_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:[{\0]|\[\s*\{)")
-STORE_NAME = re.compile(r"(state|logs|thread_history)_(\d+)\.sqlite")
+STORE_NAME = re.compile(r"(state|logs|thread_history)_(\d+)\.sqlite", re.IGNORECASE)
+PROMPTS_NAME = re.compile(r"history\.jsonl", re.IGNORECASE)
 
 
 def is_rollout(path: Path) -> bool:
@@ -38,7 +39,7 @@ def is_home(folder: Path) -> bool:
         return any(
             entry.is_dir()
             if entry.name in ("sessions", "archived_sessions")
-            else entry.name == "history.jsonl" or STORE_NAME.fullmatch(entry.name)
+            else PROMPTS_NAME.fullmatch(entry.name) or STORE_NAME.fullmatch(entry.name)
             for entry in folder.iterdir()
         )
     except OSError:

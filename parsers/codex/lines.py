@@ -6,7 +6,7 @@ import json
 import re
 import sys
 from collections.abc import Generator, Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 import orjson
@@ -27,7 +27,10 @@ MAX_LINE_BYTES = 256 << 20
 MAX_EXPANSION = 500  # times the compressed size, once past FREE_EXPANSION_BYTES
 FREE_EXPANSION_BYTES = 128 << 20
 MAX_LINES_WITHOUT_RECORD = 100_000
+FREE_RECORDS = 20_000
+BYTES_PER_RECORD = 8  # as stored, for each further one. A real record takes several times that, even compressed
 _MAX_TEARS_IN_LINE = 64
+_HEAD_OF_LINE = 1000
 _CHUNK_BYTES = 1 << 20
 _HASHED_ASIDE_FROM = 32 << 20  # bytes in the file
 _ZSTD_START = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or a skippable one
@@ -40,10 +43,15 @@ _RECORD_START = re.compile(
     r'|\{"session_id": ?"[\w-]{0,64}", ?"ts"'
 )
 _NEXT_ARRAY = re.compile(r"\][\s\ufeff]*\[\s*")
-_NEXT_DOCUMENT = re.compile(r'"session"\s*:\s*\{')
+_ITEMS_START = re.compile(r'\s*,\s*"items"\s*:\s*\[')
+_DOCUMENT_END = re.compile(r"\]\s*\}\s*")
 _LINE_TIME = re.compile(r'\{"timestamp": ?"[^"]*"?')
 _PADDING = re.compile(r"[\s\0\ufeff]*")
 _SEPARATOR = re.compile(r"[\s,]*")
+_WIDE_KEY = b'"\0:\0'
+_NARROW_KEY = re.compile(rb'"(?:timestamp|session_id|type)":')
+_MIXED = "The file mixes UTF-8 and UTF-16, and this line is in the other encoding. Save all of it as UTF-8."
+_TOO_MANY = f"it holds more than one record for each {BYTES_PER_RECORD} bytes of its size"
 _NOT_JSON = "A record is cut short or is not valid JSON."
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
@@ -67,22 +75,19 @@ class LogFile:
         self._path, self._original, self._chunk_bytes = path, original, chunk_bytes
         self._digest = hashlib.sha256()
         self._size = self._lines = self._lines_lost = 0
+        self._allowance = FREE_RECORDS * BYTES_PER_RECORD
 
     def records(self) -> Generator[tuple[Citation, Json | Fragment], None, None]:
         try:
             stored = self._stored()
             try:
-                first, chunks = _peek(self._decoded(stored))
-                if _DOCUMENT_START.match(first):
-                    yield from self._document(self._whole(chunks))
-                elif _ARRAY_START.match(first):
-                    yield from self._array(self._whole(chunks))
-                elif _PACKED_START.match(first):
-                    self._gap(GapKind.UNREADABLE, "The file is an archive or is compressed. Unpack it first.", None)
-                elif _INDENTED_START.match(first):
-                    yield from self._indented_records(self._whole(chunks))
-                else:
-                    yield from self._line_records(chunks)
+                for found in self._by_layout(*_peek(self._decoded(stored))):
+                    self._allowance -= BYTES_PER_RECORD
+                    if self._allowance < 0:
+                        self._lines = (found[0].line or 1) - 1
+                        self._lines_lost = min(self._lines_lost, self._lines)
+                        raise _PastLimitError(_TOO_MANY)
+                    yield found
             except _PastLimitError as error:
                 self._gap(GapKind.LIMIT, f"The rest of the file was not read: {error}.", self._lines + 1)
             for _ in stored:  # the hash covers what was not parsed too
@@ -111,8 +116,21 @@ class LogFile:
     def _gap(self, kind: GapKind, message: str, line: int | None) -> None:
         self.gaps.append(Gap(kind=kind, message=message, citation=Citation(self._original, line)))
 
+    def _by_layout(self, first: bytes, chunks: Iterator[bytes]) -> Iterator[tuple[Citation, Json | Fragment]]:
+        if _DOCUMENT_START.match(first):
+            return self._document(self._whole(chunks))
+        if _ARRAY_START.match(first):
+            return self._array(self._whole(chunks))
+        if _PACKED_START.match(first):
+            self._gap(GapKind.UNREADABLE, "The file is an archive or is compressed. Unpack it first.", None)
+            return iter(())
+        if _INDENTED_START.match(first):
+            return self._indented_records(self._whole(chunks))
+        return self._line_records(chunks)
+
     def _stored(self) -> Iterator[bytes]:
         length = self._path.lstat().st_size
+        self._allowance += length
         if length >= _HASHED_ASIDE_FROM and self._chunk_bytes == _CHUNK_BYTES:
             yield from hashed_aside(self._chunks(length), self._digest.update)
             return
@@ -169,15 +187,18 @@ class LogFile:
             for piece in self._repair(line):
                 last_record = self._lines if isinstance(piece, dict) else last_record
                 yield Citation(self._original, self._lines), piece
+            self._allowance -= 1  # a blank line takes time too
+            if self._allowance < 0:
+                raise _PastLimitError(_TOO_MANY)
             if self._lines - last_record > MAX_LINES_WITHOUT_RECORD:
                 raise _PastLimitError(f"{MAX_LINES_WITHOUT_RECORD:,} lines in a row hold no record")
 
     def _repair(self, line: bytes) -> list[Json | Fragment]:
         text = line.decode(errors="replace")
-        pieces, rewritten = _salvage(text)
+        pieces, rewritten = _salvage(text, self._allowance // BYTES_PER_RECORD)
         if any(isinstance(piece, Fragment) for piece in pieces):
             self._lines_lost += 1
-            self._gap(GapKind.DAMAGED, _NOT_JSON, self._lines)
+            self._gap(GapKind.DAMAGED, _MIXED if _in_other_encoding(line) else _NOT_JSON, self._lines)
         elif text.startswith("\0") or text.rstrip().endswith("\0"):
             self._gap(GapKind.DAMAGED, "Zero bytes stand where records should be, as after a crash.", self._lines)
         elif text.count("\ufffd") > line.count("\ufffd".encode()):
@@ -201,8 +222,10 @@ class LogFile:
     def _indented_records(self, text: str) -> Iterator[tuple[Citation, Json | Fragment]]:
         """As `jq .` saves a rollout: only a record's first brace starts a line, and that line is cited."""
         line = 1
-        for part in re.split(r"(?m)^(?=\{)", text):
-            pieces, _ = _salvage(part)
+        starts = (found.start() for found in re.finditer(r"(?m)^\{", text))
+        for start, end in pairwise(chain([0], starts, [len(text)])):
+            part = text[start:end]
+            pieces, _ = _salvage(part, self._allowance // BYTES_PER_RECORD)
             if any(isinstance(piece, Fragment) for piece in pieces):
                 self._lines_lost += part.rstrip().count("\n") + 1
                 self._gap(GapKind.DAMAGED, _NOT_JSON, line)
@@ -212,13 +235,14 @@ class LogFile:
     def _document(self, text: str) -> Iterator[tuple[Citation, Json | Fragment]]:
         """The TypeScript CLI's `{"session": {...}, "items": [...]}`, item by item so that a cut loses only the end."""
         header, position = _value_at(text, text.index("{", text.index("{") + 1))
-        if header is not None and (items := re.compile(r'"items"\s*:\s*\[').search(text, position)):
+        if header is not None:
             yield Citation(self._original, locator="session"), header
+        if items := _ITEMS_START.match(text, position):
             position, index = _skip(_SEPARATOR, text, items.end()), 0
             while (found := _value_at(text, position))[0] is not None:
                 yield Citation(self._original, locator=f"items[{index}]"), found[0]
                 position, index = _skip(_SEPARATOR, text, found[1]), index + 1
-            if text.startswith("]", position) and not _NEXT_DOCUMENT.search(text, position):
+            if _DOCUMENT_END.fullmatch(text, position):
                 return
         yield self._unread_rest(text, position)
 
@@ -283,11 +307,20 @@ def _record_after(text: str, torn: int) -> re.Match[str] | None:
     return enveloped or _RECORD_START.search(text, torn + 1)
 
 
-def _salvage(text: str) -> tuple[list[Json | Fragment], bool]:
-    """The records and fragments of a line, and whether a fragment was dropped because its whole copy follows."""
+def _in_other_encoding(line: bytes) -> bool:
+    """UTF-16 that was read as UTF-8, or the reverse. PowerShell's `>>` appends its own encoding to any file."""
+    start = line[:_HEAD_OF_LINE].decode(errors="replace")
+    return _WIDE_KEY in line or any(_NARROW_KEY.search(start.encode(codec)) for codec in ("utf-16-le", "utf-16-be"))
+
+
+def _salvage(text: str, most: int) -> tuple[list[Json | Fragment], bool]:
+    """The records and fragments of a line, and whether a fragment was dropped because its whole copy follows.
+
+    It stops at the first that is more than `most`.
+    """
     pieces: list[Json | Fragment] = []
     position, tears, rewritten = 0, 0, False
-    while (position := _skip(_PADDING, text, position)) < len(text):
+    while len(pieces) <= most and (position := _skip(_PADDING, text, position)) < len(text):
         record, end = _value_at(text, position)
         if record is not None:
             pieces.append(record)

@@ -16,7 +16,7 @@ from pathlib import Path
 from parsers.codex.fields import Json, id_time, integer, iso_time, mapping, string, unix_time
 from parsers.codex.headers import Header, header_of, torn_header
 from parsers.codex.lines import Fragment, LogFile
-from parsers.codex.threads import Thread, ThreadReader
+from parsers.codex.threads import Thread, ThreadReader, is_unknown
 from parsers.light import light_by_name
 from parsers.records import Citation, Gap, GapKind, KeepText, Relation, Session, SourceFile
 
@@ -79,7 +79,9 @@ class _Splitter:
         self._copy: ThreadReader | None = None
         self._ancestors: set[str | None] = set()
         self._at_header = False
-        self._preamble: list[tuple[str, Citation]] = []  # text before the first record, which is no session of its own
+        self._preamble: list[
+            tuple[Json | Fragment, Citation]
+        ] = []  # damage and unknown records, which begin no session
         self._previous: Json | None = None
         self._ordinal: int | None = None
         self._stamp: object = None
@@ -95,7 +97,7 @@ class _Splitter:
             if reader := self._copy or self._own:
                 reader.fragment(record.text, citation)
             else:
-                self._preamble.append((record.text, citation))
+                self._preamble.append((record, citation))
             return
         if record == self._previous and "timestamp" in record:  # a write that was tried again
             return
@@ -107,6 +109,8 @@ class _Splitter:
         ordinal = integer(record["ordinal"]) if "ordinal" in record else None
         if kind == "session_meta":
             self._header(header_of(payload, citation, time, self._fallback_id))
+        elif self._own is None and is_unknown(kind, payload):
+            self._preamble.append((record, citation))
         else:
             own = self._own or self._reader(citation, time)
             if self._copy and self._copy_is_over(own.header, payload, time, ordinal):
@@ -140,8 +144,11 @@ class _Splitter:
 
     def _begin(self, header: Header) -> ThreadReader:
         reader = ThreadReader(header, self._keep)
-        for text, citation in self._preamble:
-            reader.fragment(text, citation)
+        for record, citation in self._preamble:
+            if isinstance(record, Fragment):
+                reader.fragment(record.text, citation)
+            else:
+                reader.read(*_unwrap(record), record, citation, iso_time(record.get("timestamp")))
         self._preamble.clear()
         return reader
 

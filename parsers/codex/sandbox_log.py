@@ -10,7 +10,11 @@ from collections.abc import Iterable, Iterator
 from parsers.lazy import lazy_regex
 from parsers.records import Citation, Gap, GapKind
 
-_ENTRY = lazy_regex(r"^(?:\[\d{4}-\d\d-\d\d[^\]\n]{0,200}\] |(?=START: |SUCCESS: |FAILURE: |DEBUG: ))", re.MULTILINE)
+_STAMP = r"\[\d{4}-\d\d-\d\d[^\[\]\n]{0,200}\] "
+_KIND = r"(?=START: |SUCCESS: |FAILURE: |DEBUG: )"
+# After a tear, an entry begins within a line. A command may hold a date too, so more must match there.
+_ENTRY = lazy_regex(rf"^{_STAMP}|^{_KIND}|{_STAMP}(?:{_KIND}|(?<=\.exe\] ))", re.MULTILINE)
+_CUT_STAMP = lazy_regex(r"\n\[\d{4}-[^\]\n]*+\n")
 _SHELL = lazy_regex(
     r"START: (?:[^\n]*?[\\/])?(?:pwsh|powershell|cmd)(?:\.exe)?(?: -\w+)*? (?:-Command|/c) (.*)", re.I | re.DOTALL
 )
@@ -24,12 +28,19 @@ _LINES_NAMED = 10
 
 
 def unrecorded_commands(logs: Iterable[tuple[str, str]], calls: Iterable[str]) -> Iterator[Gap]:
-    """A gap for each log that has commands with which the text of no call begins."""
+    """A gap for each log that has commands with which the text of no call begins, and one for each that is torn."""
     recorded: list[str] | None = None
     for file, log in logs:
         if recorded is None:
             recorded = sorted({text for call in calls for text in _spellings(call)})
-        lines = [line for line, script in _started(log) if not _begins_one(script, recorded)]
+        lines, tears = [], []
+        for line, entry, torn in _entries(log):
+            lines += [line] * (not _begins_one(_script(entry), recorded))
+            tears += [line + entry.count("\n")] * torn
+        if tears:
+            places = "1 place" if len(tears) == 1 else f"{len(tears):,} places"
+            message = f"The log of Codex's Windows sandbox is torn in {places}, so it may lack commands that ran."
+            yield Gap(kind=GapKind.DAMAGED, message=message, citation=Citation(file, tears[0]))
         if lines:
             named = ", ".join(map(str, lines[:_LINES_NAMED])) + ", ..." * (len(lines) > _LINES_NAMED)
             what = "a command, at line" if len(lines) == 1 else f"{len(lines):,} commands, at lines"
@@ -45,14 +56,24 @@ def _spellings(call: str) -> Iterator[str]:
         yield _squeezed(shell[1])
 
 
-def _started(log: str) -> Iterator[tuple[int, str]]:
-    line = 1
-    for entry in _ENTRY.split(log):
-        # What follows the command's share of the entry is another writer's.
-        kept = entry[: 2 * _KEPT_BYTES].encode()[: len("START: ") + _KEPT_BYTES].decode(errors="ignore")
-        if shell := _SHELL.match(kept):
-            yield line, _squeezed(shell[1])
+def _entries(log: str) -> Iterator[tuple[int, str, bool]]:
+    """The line of each, its text up to any tear, and whether it has one."""
+    before, *entries = _ENTRY.split(log)
+    if before.strip():
+        yield 1, "", True
+    line = 1 + before.count("\n")
+    for entry in entries:
+        whole = entry.partition("\0")[0]
+        whole = whole[: cut.start() + 1] if (cut := _CUT_STAMP.search(whole)) else whole
+        # An unfinished line may be the start of the next entry.
+        yield line, whole[: whole.rfind("\n") + 1] or whole, whole != entry or not entry.endswith("\n")
         line += entry.count("\n")
+
+
+def _script(entry: str) -> str:
+    """Empty unless it starts a shell. What follows the command's share of the entry is another writer's."""
+    kept = entry[: 2 * _KEPT_BYTES].encode()[: len("START: ") + _KEPT_BYTES].decode(errors="ignore")
+    return _squeezed(shell[1]) if (shell := _SHELL.match(kept)) else ""
 
 
 def _squeezed(script: str) -> str:

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from parsers import paths
-from parsers.codex.detect import STORE_NAME
+from parsers.codex.detect import PROMPTS_NAME, STORE_NAME
 from parsers.codex.fields import Json
 from parsers.codex.lines import LogFile
 from parsers.plain_files import plain_blocks
@@ -20,7 +20,8 @@ from parsers.text import wide_encoding
 
 Row = tuple[Citation, Json]
 
-_SANDBOX = ".sandbox"
+_SANDBOX = re.compile(r"\.sandbox", re.IGNORECASE)
+_SANDBOX_LOG = re.compile(r"sandbox.*\.log", re.IGNORECASE)
 _LARGEST_LOG = 128_000_000
 _COPY_CANNOT_GROW = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
 
@@ -31,12 +32,9 @@ class Stores:
         self.sources: list[SourceFile] = []
         self._home, self._original, self._scratch, self._stack = home, original, scratch, stack
         self._connections: dict[str, sqlite3.Connection | None] = {}
-        try:
-            found = filter(None, (STORE_NAME.fullmatch(entry.name) for entry in home.iterdir()))
-            self._names = {match[1]: match[0] for match in sorted(found, key=lambda match: (int(match[2]), match[0]))}
-        except OSError as error:
-            self._names = {}
-            self._unreadable(original, error)
+        self._listed = self._listing(home, original)
+        found = sorted(filter(None, map(STORE_NAME.fullmatch, self._listed)), key=lambda match: int(match[2]))
+        self._names = {match[1].lower(): match[0] for match in found}
 
     def rows(self, store: str, table: str, clause: str = "", *values: object) -> Iterator[Row]:
         """From the newest version of a store. Columns vary by release, and a table that it lacks has no rows."""
@@ -54,19 +52,16 @@ class Stores:
             self._unreadable(cited, error)
 
     def prompts(self) -> Iterator[Row]:
-        if self._is_plain_file("history.jsonl"):
-            file = LogFile(self._home / "history.jsonl", self._cite("history.jsonl"))
+        for name in filter(self._is_plain_file, filter(PROMPTS_NAME.fullmatch, self._listed)):
+            file = LogFile(self._home / name, self._cite(name))
             yield from ((citation, record) for citation, record in file.records() if isinstance(record, dict))
             self.gaps += file.gaps
             self.sources.append(file.source())
 
     def sandbox_logs(self) -> Iterator[tuple[str, str]]:
         """The cited path and the text of each log that the Windows sandbox keeps."""
-        if not self._is(_SANDBOX, stat.S_IFDIR):
-            return
-        for local in sorted((self._home / _SANDBOX).glob("sandbox*.log")):
-            name = f"{_SANDBOX}/{local.name}"
-            cited = self._cite(name)
+        for name in self._sandbox_log_names():
+            local, cited = self._home / name, self._cite(name)
             try:
                 if not self._is_plain_file(name):
                     continue
@@ -80,6 +75,19 @@ class Stores:
             digest = hashlib.sha256(data).hexdigest()
             self.sources.append(SourceFile(path=cited, local_path=str(local), sha256=digest, size=len(data)))
             yield cited, data.decode(wide_encoding(data) or "utf-8", "replace").replace("\ufeff", "")
+
+    def _sandbox_log_names(self) -> Iterator[str]:
+        for folder in filter(_SANDBOX.fullmatch, self._listed):
+            if self._is(folder, stat.S_IFDIR):
+                names = self._listing(self._home / folder, self._cite(folder))
+                yield from (f"{folder}/{name}" for name in names if _SANDBOX_LOG.fullmatch(name))
+
+    def _listing(self, folder: Path, cited: str) -> list[str]:
+        try:
+            return sorted(entry.name for entry in folder.iterdir())
+        except OSError as error:
+            self._unreadable(cited, error)
+            return []
 
     def _cite(self, name: str) -> str:
         separator = "\\" if paths.is_windows(self._original) else "/"
@@ -107,8 +115,10 @@ class Stores:
             try:
                 if self._is_plain_file(name):
                     if not (self._scratch / name).exists():
-                        for part in filter(self._is_plain_file, (name, f"{name}-wal")):
-                            self._copy(part)
+                        self._copy(name, name)
+                        for each in self._listed:
+                            if each.lower() == f"{name}-wal".lower() and self._is_plain_file(each):
+                                self._copy(each, f"{name}-wal")
                     connection = self._stack.enter_context(closing(sqlite3.connect(self._scratch / name)))
                     connection.text_factory = lambda data: data.decode(errors="replace")
                     connection.execute("PRAGMA temp_store = MEMORY")  # or a large sort spills outside `scratch`
@@ -117,9 +127,9 @@ class Stores:
                 self._unreadable(self._cite(name), error)
         return self._connections[name]
 
-    def _copy(self, name: str) -> None:
+    def _copy(self, name: str, copy_name: str) -> None:
         local = self._home / name
-        with (self._scratch / name).open("w+b") as copy:
+        with (self._scratch / copy_name).open("w+b") as copy:
             copy.writelines(plain_blocks(local))
             copy.seek(0)
             digest = hashlib.file_digest(copy, "sha256").hexdigest()

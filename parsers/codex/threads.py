@@ -16,7 +16,7 @@ from parsers.codex.fields import (
     unescape,
     unix_time,
 )
-from parsers.codex.headers import Header
+from parsers.codex.headers import Header, header_of
 from parsers.codex.items import execution_of
 from parsers.codex.journal import Entry, Journal
 from parsers.codex.places import resolve
@@ -24,7 +24,7 @@ from parsers.codex.posture import environment_settings, posture_of
 from parsers.codex.tools import Setting, tool_name
 from parsers.lazy import lazy_regex
 from parsers.light import light_by_name
-from parsers.records import CallKind, Checkpoint, Citation, GapKind, KeepText, Relation, Role, Session, Turn
+from parsers.records import CallKind, Checkpoint, Citation, GapKind, HeldText, KeepText, Relation, Role, Session, Turn
 
 # Records that say nothing of what ran, or only repeat a record that is read.
 _SKIPPED = lazy_regex(
@@ -78,7 +78,7 @@ class ThreadReader:
         self.journal = Journal(header.session.id, header.strand + suffix, keep)
         self.calls = Calls(self.journal)
         self._children: dict[str, Citation] = {}
-        self._unknown: set[str] = set()
+        self.unknown_types: set[str] = set()
         self._turn: tuple[object, ...] = ()
         self._context: tuple[Json, Setting] | None = None
         self._in_turn = False
@@ -261,11 +261,19 @@ class ThreadReader:
         if _SKIPPED.fullmatch(kind):
             return
         self._say(Role.CONTEXT, flatten(payload), citation, time, sent=kind in _TEXT_ONLY)
-        if kind not in _TEXT_ONLY and kind not in self._unknown:
-            self._unknown.add(kind)
+        if kind not in _TEXT_ONLY and kind not in self.unknown_types:
+            self.unknown_types.add(kind)
             named = f"of the unknown type `{kind[:60]}`" if kind else "with no type"
             message = f"Records {named} were only searched for credentials. This is the first."
             self._gap(GapKind.UNKNOWN_RECORD, message, citation, time)
+
+
+def is_unknown(kind: str, payload: Json) -> bool:
+    """Only a reader knows the types that it handles, so one is given this record alone."""
+    nowhere = Citation("")
+    reader = ThreadReader(header_of({}, nowhere, None, ""), HeldText)
+    reader.read(kind, payload, {}, nowhere, None)
+    return bool(reader.unknown_types)
 
 
 def _is_injected(text: str) -> bool:

@@ -109,6 +109,18 @@ def test_limits(tmp_path, monkeypatch, limit, filler):
     assert history.sources[0].sha256 == hashlib.sha256(data).hexdigest()
 
 
+@pytest.mark.parametrize(
+    ("start", "filler"),
+    [(CLEAN, b"{}\n"), (CLEAN, b"{}"), (CLEAN, b"{}" + b"\n" * 999), (INDENTED, b"\n{}")],
+    ids=["lines", "one line", "blank lines", "indented"],
+)
+def test_millions_of_tiny_records_are_past_a_limit(tmp_path, monkeypatch, start, filler):
+    monkeypatch.setattr(lines, "FREE_RECORDS", 1000)
+    history = read_bytes(tmp_path, zstd.compress(start + filler * (6_000_000 // len(filler))))
+    assert outcomes(history) == BOTH
+    assert ["for each 8 bytes" in gap.message for gap in history.gaps if gap.kind == "limit"] == [True]
+
+
 def test_many_gaps_are_summed_up(tmp_path):
     history = read_bytes(tmp_path, CLEAN + b"{\n" * 1000)
     assert (len(history.gaps), history.sources[0].lines, history.sources[0].lines_read) == (201, 1008, 8)
