@@ -14,6 +14,7 @@ from parsers.snapshots.index import ALGORITHM_BY_LENGTH, MAX_NAME, Member
 from parsers.snapshots.interface import Entry, Kind
 
 _FILE = Entry(Kind.FILE)
+_LATEST_TIME = 2.5e11  # seconds: nearly the year 10,000
 _PLAIN_SUM = re.compile(r"(?P<escaped>\\)?(?P<digest>[0-9a-fA-F]{32,128})(?: [ *]?|\t)(?P<name>.+)")
 _TAGGED_SUM = re.compile(r"(?P<escaped>\\)?(?i:MD5|SHA[\d-]+) ?\((?P<name>.+)\) ?= (?P<digest>[0-9a-fA-F]{32,128})\s*")
 _FILE_HASH = re.compile(
@@ -32,6 +33,20 @@ _MTREE_KINDS = {"file": Kind.FILE, "dir": Kind.FOLDER, "link": Kind.LINK}
 _MTREE_KEYWORD = re.compile(r"\s(?:type=(?:file|dir|link)|size=\d+|sha256(?:digest)?=\w+)(?:\s|$)")
 _MTREE_ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|M-.|M\^.|.)")
 _MTREE_LETTERS = {b"s": b" ", b"t": b"\t", b"n": b"\n", b"r": b"\r"}
+
+
+def plausible(member: Member) -> Member:
+    """Raises ValueError for values that no file has. They come of damage, so the name is in doubt too."""
+    entry, digests = member.entry, member.digests or {}
+    if (
+        "\0" in member.name
+        or not 0 <= (entry.size or 0) < 2**63
+        or not 0 <= (entry.mode or 0) < 2**32
+        or not abs(entry.modified or 0) < _LATEST_TIME
+        or any(ALGORITHM_BY_LENGTH.get(2 * len(bytes.fromhex(digest))) != name for name, digest in digests.items())
+    ):
+        raise ValueError(member.name)
+    return member
 
 
 def parse_checksum(line: str) -> Member | None:
@@ -116,7 +131,7 @@ class MtreeParser:
         entry = Entry(
             kind,
             int(keywords["size"]) if kind is Kind.FILE and "size" in keywords else None,
-            int(seconds) + int(nanoseconds or 0) / 1e9 if seconds else None,
+            float(seconds) + float(nanoseconds or 0) / 1e9 if seconds else None,
             _unescape(keywords["link"]) if "link" in keywords else None,
             int(keywords["mode"], 8) if keywords.get("mode", "").isdigit() else None,
         )

@@ -11,7 +11,7 @@ from parsers.records import GapKind
 from parsers.snapshots import manifest
 from parsers.snapshots.compression import DAMAGE, open_compressed, unpacking_limit
 from parsers.snapshots.index import MAX_ENTRIES, Index, Member
-from parsers.snapshots.lines import MtreeParser, is_mtree, parse_bodyfile, parse_checksum
+from parsers.snapshots.lines import MtreeParser, is_mtree, parse_bodyfile, parse_checksum, plausible
 from parsers.snapshots.store import SnapshotError
 from parsers.text import wide_encoding
 
@@ -37,7 +37,7 @@ def read_listing(path: Path, index: Index) -> None:
     for number, text in chain(head, lines):
         try:
             if member := parse(text):
-                index.add(member, number)
+                index.add(plausible(member), number)
         except ValueError:
             index.lose(GapKind.DAMAGED, "This line of the listing cannot be read.", number)
             if (bad_lines := bad_lines + 1) > _MAX_BAD_LINES:

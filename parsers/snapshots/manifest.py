@@ -17,6 +17,7 @@ from parsers.format_number import format_problem
 from parsers.records import GapKind
 from parsers.snapshots.index import Index, Member, key_of
 from parsers.snapshots.interface import Entry, Kind, Snapshot
+from parsers.snapshots.lines import plausible
 from parsers.snapshots.store import SnapshotError
 from parsers.snapshots.traversal import walk
 
@@ -69,7 +70,7 @@ def read_manifest(lines: Iterator[tuple[int, str]], index: Index) -> None:
             if "path" not in row:
                 promised = row["entries"]
             else:
-                index.add(_member(row, folder), number)
+                index.add(plausible(_member(row, folder)), number)
                 count += 1
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             index.lose(GapKind.DAMAGED, "This line of the snapshot cannot be read.", number)

@@ -50,11 +50,10 @@ def test_what_an_array_lacks_or_has_after_it_is_a_gap(tmp_path, text):
     assert (outcomes(history), gaps(history)) == (BOTH, [("damaged", 1)])
 
 
-def test_a_second_document_in_a_file_is_a_gap(tmp_path):
-    document = json.dumps(
-        {"session": {"timestamp": "2025-05-01T10:00:00Z", "id": "a", "instructions": ""}, "items": []}
-    )
-    assert gaps(read_bytes(tmp_path, document.encode() * 2)) == [("damaged", 1)]
+@pytest.mark.parametrize("rest", [', "items": []}' + "[1]", ', "items": []}{"session": {', ' cut, "items": []}'])
+def test_whatever_else_a_single_document_holds_is_a_gap(tmp_path, rest):
+    start = '{"session": {"timestamp": "2025-05-01T10:00:00Z", "id": "a", "instructions": ""}'
+    assert gaps(read_bytes(tmp_path, (start + rest).encode())) == [("damaged", 1)]
 
 
 @pytest.mark.parametrize("record", [ROLLOUT.records[-2], {"session_id": "a", "ts": 1, "text": "Tidy"}])
@@ -83,6 +82,34 @@ def test_a_history_in_parts_whatever_its_first_lines_are(tmp_path, monkeypatch):
         "The file is an archive or is compressed. Unpack it first.",
         "This file lies among the sessions, but does not begin like a rollout, and was not read.",
     ]
+
+
+@pytest.mark.parametrize(
+    "codecs", [("utf-8", "utf-16"), ("utf-8", "utf-16-le"), ("utf-16", "utf-8"), ("utf-16-be", "utf-8")]
+)
+def test_a_rollout_in_two_encodings_says_so(tmp_path, codecs):
+    added = Rollout().shell("rm b").text()
+    history = read_bytes(tmp_path, (ROLLOUT.text() * 4).encode(codecs[0]) + added.encode(codecs[1]))
+    assert outcomes(history) == BOTH
+    assert "mixes UTF-8 and UTF-16" in history.gaps[0].message
+
+
+@pytest.mark.parametrize("name", ["copy", f"rollout-{ROLLOUT.id}.jsonl"])
+@pytest.mark.parametrize("first", [{"type": "new"}, {"type": "event_msg", "payload": {"type": "new"}}, {"a": "b"}])
+def test_an_unknown_record_before_the_header_begins_no_session(tmp_path, name, first):
+    (tmp_path / name).write_text(f"{json.dumps(first)}\n{ROLLOUT.text()}")
+    history = read(tmp_path)
+    assert [(session.id, session.version) for session in history.sessions] == [(ROLLOUT.id, "0.120.0")]
+    assert (outcomes(history), gaps(history)) == (BOTH, [("unknown-record", 1)])
+
+
+def test_the_files_of_a_home_in_another_letter_case(tmp_path):
+    (log := tmp_path / "home/dev/.codex/.Sandbox/Sandbox.LOG").parent.mkdir(parents=True)
+    log.write_text("START: pwsh.exe -Command rm b\n")
+    (log.parents[1] / "History.JSONL").write_text('{"session_id":"gone","ts":1772442000,"text":"Tidy"}\n')
+    (log.parents[1] / "State_5.SQLite").write_text("damaged" * 99)
+    cited = {gap.citation.file.rpartition("/")[2] for gap in read(tmp_path, ROLLOUT).gaps}
+    assert cited == {"Sandbox.LOG", "History.JSONL", "State_5.SQLite"}
 
 
 def test_a_sandbox_log_in_utf_16(tmp_path):
@@ -161,6 +188,15 @@ def test_listings(tmp_path, heading, line, codec):
 )
 def test_a_damaged_listing_invents_no_name(tmp_path, damage):
     hashes, (gap,) = listed(tmp_path, f"{SHA}  /home/a/x\n{damage}")
+    assert hashes == {"x": SHA}
+    assert "may still have existed" in gap
+
+
+@pytest.mark.parametrize(
+    "damage", ["size=-1", f"size={2**63}", "time=" + "9" * 400, "time=nan", "mode=" + "7" * 12, "sha256=5a", "md5=x"]
+)
+def test_a_listed_value_that_no_file_has_is_damage(tmp_path, damage):
+    hashes, (gap,) = listed(tmp_path, f"#mtree\n/home/a/x type=file sha256={SHA}\n/home/a/y type=file {damage}\n")
     assert hashes == {"x": SHA}
     assert "may still have existed" in gap
 
