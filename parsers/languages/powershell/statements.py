@@ -102,8 +102,10 @@ class Parser(Expressions):
             case "class" | "enum" | "using":
                 self.match(_DECLARED)
                 depth = int(keyword != "using" and bool(self.after_blanks(_BRACE, lines=True)))
-                while depth and self.at < len(self.text):
+                while depth:
                     self.skip(lines=True)
+                    if self.at >= len(self.text):
+                        raise self.error("`}` is missing")
                     if not self.string():
                         depth += self.sees("{") - self.sees("}")
                         self.at += 1
