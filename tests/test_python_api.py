@@ -35,3 +35,10 @@ def test_every_table_has_the_same_types_full_or_empty(demo, tmp_path):
         assert set(map(str, frame.dtypes)) <= TYPES
         for column in frame.columns[frame.dtypes.map(str) == "object"]:
             assert all(isinstance(value, (list, dict)) for value in frame[column].dropna()), (table, column)
+
+
+@pytest.mark.parametrize("path", ["", "~nobody-has-this-name/case"])
+def test_a_path_that_means_nothing_is_refused(demo, monkeypatch, path):
+    monkeypatch.chdir(demo / "demo")
+    with pytest.raises(forensics.ForensicsError, match=r"is empty|no such folder"):
+        forensics.load(path)
