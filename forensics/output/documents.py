@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import orjson
 
 from forensics.model import CredentialAction
-from forensics.output.codec import encode, map_text
+from forensics.output.codec import encode
 from forensics.output.conditions import conditions_met
 from forensics.output.digest import Digest
 from forensics.output.path_history import PathHistory, history_of, unclear_mentions
+from forensics.output.texts import map_text
 
 if TYPE_CHECKING:
     from forensics.output.lookup import Shown

@@ -6,8 +6,8 @@ from functools import cache
 from typing import TypeVar
 
 from forensics.credentials.identity import Secret, credential_id
-from forensics.output.codec import map_text
 from forensics.output.manifest import OWN_IDS
+from forensics.output.texts import map_text
 from parsers.remembering import remembered
 from parsers.secrets.encodings import Decoded, Span, decodings
 from parsers.secrets.files import shapes_in

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import PureWindowsPath
 
 from forensics.model import ExternalKind, Inputs, Tables
-from forensics.output.codec import map_text
 from forensics.output.manifest import OWN_IDS
+from forensics.output.texts import map_text
 
 _HOST = r"[a-z0-9](?:[\w.-]{0,250}[a-z0-9])?"
 _NO_VERSION = r"(?!(?:latest|next|main|master|v[\d.]+)(?![\w.-]))"  # as in `vite@latest`

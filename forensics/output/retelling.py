@@ -7,7 +7,7 @@ from pathlib import Path
 import orjson
 
 from forensics.errors import ForensicsError
-from forensics.output.codec import encode, map_text
+from forensics.output.codec import encode
 from forensics.output.digest import Digest
 from forensics.output.inert import visible_lines
 from forensics.output.manifest import PROFILE
@@ -18,6 +18,7 @@ from forensics.output.redaction import redacted, redactor
 from forensics.output.rendering import render, render_own
 from forensics.output.selection import LARGE, Focus, select
 from forensics.output.tally import Tally
+from forensics.output.texts import map_text
 from forensics.release import VERSION
 
 

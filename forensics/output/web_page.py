@@ -10,11 +10,11 @@ from markupsafe import Markup, escape
 
 from forensics.model import CommandRow, FileAction, FileRow, MessageRow, Recovery, RecoveryState, row_id
 from forensics.output.changes import Meaning
-from forensics.output.codec import map_text
 from forensics.output.digest import Digest, Step
 from forensics.output.inert import shorten, visible, visible_lines
 from forensics.output.names import full_citation
 from forensics.output.tally import from_microseconds, microseconds
+from forensics.output.texts import map_text
 from parsers import paths
 from parsers.records import Citation
 
