@@ -2,8 +2,12 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
+
+import pytest
 
 from forensics import cli
 from tests.incident import Incident
@@ -76,3 +80,41 @@ def test_no_socket_is_opened(tmp_path):
     noted = (watcher / "noted").read_text().split()
     assert "worker" in noted
     assert [each for each in noted if each != "worker"] == ["main", "socket.__new__"]
+
+
+IN_PARTS = """
+import socket
+from forensics.cli import main
+from forensics.evidence import workers
+from forensics.parts import planning
+
+workers.BYTES_PER_WORKER, planning.SMALLEST_SPLIT = 1, 0
+assert main("analyze --root disk --out case --jobs 2".split()) == 0
+socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)  # shows that one would be noticed
+"""
+# Git would fetch the objects that a partial clone lacks.
+PARTIAL_CLONE = """
+git init -q && git add . && git commit -qm a && git config extensions.partialClone origin
+git config remote.origin.url https://git.invalid/shop && git config remote.origin.promisor true
+rm -f .git/objects/$(git rev-parse HEAD:README.md | sed 's|..|&/|')
+"""
+
+
+def test_neither_git_nor_the_workers_of_parts_open_a_socket(tmp_path):
+    """Each attempt is made to fail, so that nothing is ever sent."""
+    trace = ["strace", "-f", "--seccomp-bpf", "-o", tmp_path / "trace", "-e", "trace=socket,socketpair,execve,openat"]
+    trace += ["-e", "inject=socket,socketpair:error=EACCES"]
+    if not shutil.which("strace") or subprocess.run([*trace, "true"], capture_output=True).returncode:
+        pytest.skip("needs strace, and leave to trace")
+    incident = Incident(tmp_path, setup=PARTIAL_CLONE).shell("rm README.md", gone=["README.md"])
+    incident.rollout.write(incident.root)
+    Rollout(cwd="/home/dev/blog").shell("ls").write(incident.root)
+    done = subprocess.run([*trace, sys.executable, "-c", IN_PARTS], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stderr.splitlines()[-1].startswith("PermissionError"), done.stderr
+    calls = re.findall(r"^(\d+) +(\w+)\((.*)", (tmp_path / "trace").read_text(), re.MULTILINE)
+    main = calls[0][0]
+    assert any(name == "execve" and "cat-file" in arguments for _, name, arguments in calls)
+    children = {process for process, name, _ in calls if name == "execve"} - {main}
+    assert any(process in children and re.search(r"\.blocks.*O_CREAT", arguments) for process, _, arguments in calls)
+    sockets = [(process, name) for process, name, _ in calls if name not in ("execve", "openat")]
+    assert sockets == [(main, "socket")]
