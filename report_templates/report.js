@@ -80,7 +80,9 @@ function drawTree() {
   const note = (row) => {
     const facts = [row.overwritten && "overwritten", row.unnamed ? "contents cannot all be named" : row.size !== null && size(row.size)];
     const parts = [make("span", {className: "quiet"}, facts.filter(Boolean).join(", "))];
-    if (row.state) parts.push(make("span", {className: `state ${row.state}`}, states[row.state] + (row.source && ["whole", "partial"].includes(row.state) ? ` (${row.source})` : "")));
+    // A folder's row speaks only of what has no row of its own.
+    if (row.unnamed && row.state === "none") parts.splice(0, 1, make("span", {className: "state none"}, "no copy found of contents that cannot be named"));
+    else if (row.state) parts.push(make("span", {className: `state ${row.state}`}, states[row.state] + (row.source && ["whole", "partial"].includes(row.state) ? ` (${row.source})` : "")));
     if (row.line !== null) {
       parts.push(make("a", {className: "cite", href: "#evidence"}, data.lines[row.line].label.replace(/.*:(?=L\d+$)/, "")));
       parts.at(-1).dataset.line = row.line;

@@ -121,3 +121,9 @@ def test_a_large_case_says_what_it_leaves_out(visit, tmp_path):
 
 def test_an_empty_case_opens(visit, tmp_path):
     assert visit(rows.write(tmp_path / "case", sessions=[])).locator("body.live h1").count() == 1
+
+
+def test_a_folder_speaks_only_of_contents_that_cannot_be_named(visit, tmp_path):
+    folder = rows.file("/srv/docs", folder=True, recovery=Recovery(state=RecoveryState.NONE))
+    page = visit(rows.write(tmp_path / "case", commands=[rows.command("rm -r /srv/docs")], files=[folder]))
+    assert "docs/ no copy found of contents that cannot be named" in page.inner_text("#tree")
