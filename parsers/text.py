@@ -10,7 +10,9 @@ _WIDE_LINE_END = b"\n\0"
 
 
 def wide_encoding(data: bytes) -> str | None:
-    """The codec, if the bytes are UTF-16. Without a byte order mark, most characters must be Latin, and none NUL."""
+    """The codec, if it is UTF-16 or UTF-32. With no byte order mark: UTF-16, mostly Latin, with no NUL."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     sample = data[:_SAMPLE]
@@ -27,9 +29,15 @@ def decode(data: bytes) -> str:
     return _decode(data).rstrip("\0").replace("\n\ufeff", "\n")  # left by a crash, and by joining files
 
 
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def _decode(data: bytes) -> str:
     """PowerShell's `>>` appends UTF-16 to any file, and other programs append UTF-8 to one of its own."""
     codec = wide_encoding(data)
+    if codec == "utf-32":
+        return data.decode(codec, "replace")
     if codec == "utf-16" or (codec and b"\0" in data[:2]):
         wide, line_end, appended = data.rpartition(_WIDE_LINE_END)
         if line_end and appended.endswith(b"\n") and b"\0" not in appended:

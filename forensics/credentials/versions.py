@@ -15,9 +15,10 @@ from forensics.world.values import decoded, is_known, known_part
 from parsers import paths
 from parsers.records import Citation, Gap, GapKind
 from parsers.secrets.files import IN_A_HOME, IN_AN_AGENT_HOME, as_text, format_of, is_credential_file
+from parsers.secrets.files.places import Format
 from parsers.snapshots.interface import Kind, Snapshot
-from parsers.snapshots.mounted import MountedSnapshot
-from parsers.snapshots.traversal import resolve
+from parsers.snapshots.traversal import lock_on, resolve
+from parsers.text import with_line_feeds
 
 LARGEST_FILE = 4_000_000
 MOST_ENTRIES = 50_000  # that are looked at in one workspace, the shallowest first
@@ -53,7 +54,7 @@ def blob_text(read: Callable[[str, int], bytes | None], blob: str) -> str:
 
 def value_text(value: str) -> str:
     """The known part of a replayed value, decoded as a file would be."""
-    return decoded(known_part(value, "\n")).replace("\r\n", "\n")
+    return with_line_feeds(decoded(known_part(value, "\n")))
 
 
 def workspaces_of(evidence: Evidence) -> dict[str, set[str]]:
@@ -108,10 +109,20 @@ def _matching(snapshot: Snapshot, folder: str, pattern: str) -> list[str]:
     found = [folder]
     for name in pattern.split("/"):
         if "*" in name:
-            found = [paths.join(top, n) for top in found for n in snapshot.names(resolve(snapshot, top) or top, name)]
+            found = [paths.join(top, n) for top in found for n in _names(snapshot, resolve(snapshot, top) or top, name)]
         else:
             found = [paths.join(parent, name) for parent in found]
     return found
+
+
+def _names(snapshot: Snapshot, folder: str, glob: str) -> list[str]:
+    """In a locked folder the glob stands for itself, and becomes a gap."""
+    return snapshot.names(folder, glob) or [glob] * bool(lock_on(snapshot, folder))
+
+
+def _locked_folder(folder: str) -> Gap:
+    message = "This folder cannot be read on the disk or in its snapshot, so what it holds was not examined."
+    return Gap(kind=GapKind.UNREADABLE, message=message, citation=Citation(paths.native(folder)))
 
 
 def _in_workspace(snapshot: Snapshot, workspace: str, *, deep: bool) -> Iterator[str | Gap]:
@@ -120,9 +131,8 @@ def _in_workspace(snapshot: Snapshot, workspace: str, *, deep: bool) -> Iterator
     while pending and seen < MOST_ENTRIES:
         folder = pending.popleft()
         children = snapshot.children(folder)
-        if not children and isinstance(snapshot, MountedSnapshot) and snapshot.is_locked(folder):
-            message = "This folder cannot be read on the disk or in its snapshot, so what it holds was not examined."
-            yield Gap(kind=GapKind.UNREADABLE, message=message, citation=Citation(paths.native(folder)))
+        if not children and snapshot.is_locked(folder):
+            yield _locked_folder(folder)
         for name, entry in sorted(children.items()):
             seen += 1
             path = paths.join(folder, name)
@@ -142,6 +152,9 @@ def _on_disk(snapshot: Snapshot, path: str, moment: Moment) -> Iterator[Version 
     target = resolve(snapshot, path)
     entry = snapshot.entry(target) if target else None
     citation = Citation(paths.native(path))
+    if target and not entry and (folder := lock_on(snapshot, target)):
+        yield _locked_folder(folder)
+        return
     if not target or not entry or entry.kind is not Kind.FILE:
         hidden = entry.kind is Kind.OTHER if entry else snapshot.entry(path) and not snapshot.covers(target or path)
         if hidden and moment is Moment.NOW and is_credential_file(path):
@@ -149,11 +162,16 @@ def _on_disk(snapshot: Snapshot, path: str, moment: Moment) -> Iterator[Version 
             yield Gap(kind=GapKind.UNREADABLE, message=message, citation=citation)
         return
     too_large = (entry.size or 0) > LARGEST_FILE
-    if not too_large and (not is_credential_file(path) or snapshot.content(target, LARGEST_FILE) is not None):
+    content = snapshot.content(target, LARGEST_FILE) if is_credential_file(path) and not too_large else b""
+    if not too_large and content is not None:
         since = entry.modified if moment is Moment.NOW and entry.modified is not None else -math.inf
         yield Version(path=path, moment=moment, read=partial(disk_text, snapshot, path), citation=citation, since=since)
-    elif moment is Moment.NOW and is_credential_file(path):
+        if content and format_of(path) is not Format.TEXT and "\0" in as_text(content):  # a key may be binary
+            message = "This credential file is binary, or in an encoding that is not read, so values may be missed."
+            yield Gap(kind=GapKind.UNREADABLE, message=message, citation=citation)
+    elif is_credential_file(path) and (moment is Moment.NOW or snapshot.is_locked(target)):  # a listing has no content
         cause = f"is larger than {LARGEST_FILE // 10**6} MB" if too_large else "could not be read"
+        cause += " in the earlier snapshot" * (moment is Moment.EARLIER)
         message = f"This credential file {cause}, so its values were not searched for."
         yield Gap(kind=GapKind.LIMIT if too_large else GapKind.UNREADABLE, message=message, citation=citation)
 

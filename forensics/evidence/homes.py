@@ -37,10 +37,15 @@ def homes_out_of_reach(disk: FolderSnapshot, mapped: Sequence[str]) -> Iterator[
             continue
         if _leads_nowhere(disk, user):
             yield user
-        elif (target := resolve(disk, user)) and disk.is_locked(target):
+        elif (target := resolve(disk, user)) and _is_folder(disk, target) and disk.is_locked(target):
             yield target
         elif target and _leads_nowhere(disk, home := paths.join(target, ".codex")):
             yield home
+
+
+def _is_folder(disk: FolderSnapshot, path: str) -> bool:
+    entry = disk.entry(path)
+    return entry is not None and entry.kind is Kind.FOLDER
 
 
 def _leads_nowhere(disk: FolderSnapshot, path: str) -> bool:
@@ -83,8 +88,7 @@ def _matches(disk: FolderSnapshot, folder: str, pattern: str) -> list[str]:
 
 
 def _is_home(disk: FolderSnapshot, folder: str) -> bool:
-    entry, local = disk.entry(folder), disk.local(folder)
-    if not entry or entry.kind is not Kind.FOLDER or not local:
+    if not _is_folder(disk, folder) or not (local := disk.local(folder)):
         return False
     locked = not disk.children(folder) and not disk.covers(paths.join(folder, "sessions"))
     # One that cannot be read is passed on, to become a gap.

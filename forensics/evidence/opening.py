@@ -16,7 +16,7 @@ from parsers.records import Citation, Gap, GapKind, History, Session, Turn
 from parsers.snapshots.folder import FolderSnapshot
 from parsers.snapshots.interface import Snapshot
 from parsers.snapshots.store import SnapshotError
-from parsers.snapshots.traversal import resolve
+from parsers.snapshots.traversal import lock_on, resolve
 
 if TYPE_CHECKING:
     from parsers.git import Repositories
@@ -102,10 +102,7 @@ def disk_out_of_reach(site: Site, disk: FolderSnapshot | None, records: Sequence
 
 def _is_shut(disk: FolderSnapshot, folder: str) -> bool:
     target = resolve(disk, folder)
-    if target is None or (target != folder and not disk.covers(target)):
-        return True
-    nearest = next((each for each in paths.upwards(target) if disk.entry(each)), None)
-    return nearest is not None and disk.is_locked(nearest)
+    return target is None or (target != folder and not disk.covers(target)) or lock_on(disk, target) is not None
 
 
 def _open_before(

@@ -22,6 +22,8 @@ class Found:
     where: str  # a path, a git object, or a phrase
     load: Callable[[], bytes | None]
     size: int | None = None
+    snapshot: Snapshot | None = None  # which holds it, at `place`
+    place: str = ""
     executable: bool = False
     proven: bool = False
     doubtful: bool = False  # it is of that path, but perhaps of another time
@@ -43,6 +45,8 @@ def in_snapshot(
         where=where or paths.native(path),
         load=partial(snapshot.content, path, LARGEST_FILE),
         size=entry.size,
+        snapshot=snapshot,
+        place=path,
         executable=bool((entry.mode or 0) & 0o100),
         doubtful=until is not None and (entry.modified or 0) > until + CLOCK_SLACK,
     )

@@ -44,6 +44,7 @@ class Mirrors:
         self._evidence, self._lineage, self._world, self._stack = evidence, lineage, world, stack
         self._trash = Trash(evidence.after) if evidence.after else None
         self.written_paths = {version.path for version in lineage.written.values()}
+        self._places: dict[str, set[str]] = defaultdict(set)  # on the disk, by the path that each holds a copy of
         self._by_top: dict[str, list[Mirror]] = defaultdict(list)
         for mirror in (*self._checkpoints(), *self._made_by_commands()):
             self._by_top[mirror.top].append(mirror)
@@ -70,6 +71,14 @@ class Mirrors:
         latest = {each.top: each for each in earlier if each.files}
         listings = (each.files() for each in latest.values() if each.files)
         return {path for listing in listings for path in listing if paths.is_within(path, folder)}
+
+    def places(self, lost: set[str]) -> set[str]:
+        """The trashed items, copies and archives on the disk that may hold something of these paths."""
+        if not self._places:
+            return set()
+        above = {top for path in lost for top in paths.upwards(path)}
+        tops = (top for top in self._places if top in above or not lost.isdisjoint(paths.upwards(top)))
+        return {place for top in tops for place in self._places[top]}
 
     @cached_property
     def _beneath(self) -> dict[str, list[str]]:
@@ -170,6 +179,7 @@ class Mirrors:
         dated = [each for each in items if is_during(Entry(Kind.FILE, modified=each.time), moment.replayed)]
         disk = self._trash.disk
         for item in dated or items:
+            self._places[effect.path].add(item.place)
             mirror = snapshot_mirror(effect.path, step, lambda: disk, item.place, RecoverySource.TRASH)
             stale = item.time is not None and item.time < (moment.replayed.start or 0) - CLOCK_SLACK
             yield _in_doubt(mirror) if stale or len(dated or items) > 1 else mirror
@@ -179,6 +189,7 @@ class Mirrors:
         sources = [each.name for each in origins_of(effect.content or "") if each.kind is OriginKind.FOLDER]
         if len(sources) == 1:
             disk, end = self._evidence.after, moment.replayed.end
+            self._places[sources[0]].add(effect.path)
             yield snapshot_mirror(sources[0], step, lambda: disk, effect.path, RecoverySource.COPY, until=end)
 
     def _packed(
@@ -187,10 +198,12 @@ class Mirrors:
         packed = self._world.noted(("packed", content))
         if packed is None or not (kept := self._kept(archive)):
             return
-        where, local = kept
+        stored_at, local = kept
+        where = paths.native(stored_at)
         if isinstance(packed, str):  # one compressed file, which may be an archive
             if packed in read:
                 path, step = read[packed]
+                self._places[path].add(stored_at)
                 found = Found(source=RecoverySource.ARCHIVE, where=where, load=partial(_expanded, local))
                 yield Mirror(top=path, step=step, get={path: found}.get, files=lambda: [path])
             packed = self._world.noted(("packed", packed))
@@ -199,6 +212,7 @@ class Mirrors:
         folders = {member.path for member in members if member.kind is Kind.FOLDER}
         for member in members:
             if member.path and paths.parent(member.path) not in folders:
+                self._places[member.path].add(stored_at)
                 place = paths.canonical(member.name or ".", _INSIDE)
                 yield snapshot_mirror(member.path, moment.step, opened, place, RecoverySource.ARCHIVE, where=where)
 
@@ -211,7 +225,7 @@ class Mirrors:
                 entry, end = disk.entry(version.path), version.born.replayed.end
                 unchanged = entry and (end is None or (entry.modified or 0) <= end + CLOCK_SLACK)
                 if entry and entry.kind is Kind.FILE and unchanged and (local := disk.local(version.path)):
-                    return paths.native(version.path), local
+                    return version.path, local
         return None
 
     def _open(self, archive: Path) -> Snapshot | None:

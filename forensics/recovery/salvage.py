@@ -12,6 +12,7 @@ from forensics.reconcile.aftermath import is_earlier
 from forensics.recovery.committed import CommittedElsewhere
 from forensics.recovery.dangling import match_blobs
 from forensics.recovery.found import LARGEST_FILE, Found
+from forensics.recovery.locked import locked_copies
 from forensics.recovery.mirrors import Mirrors
 from forensics.recovery.search import Search, Survival
 from forensics.recovery.versions import Change, Lineage, Version
@@ -76,7 +77,7 @@ def salvage(
     losses = [each.version for each in changes if _is_at_stake(each.row)]
     # If a loss may be among git's nameless blobs, every file has its say in which blob is whose.
     needs_all = to_recover or any(not search.survival(each).whole and each.uncommitted for each in losses)
-    unnamed = match_blobs(search, _missing(search, changes), lineage.starts) if needs_all else {}
+    unnamed = match_blobs(search, _missing_by_repository(search, changes), lineage.starts) if needs_all else {}
 
     versions = {each.row.id: each.version for each in named}
     for row in at_stake:
@@ -85,10 +86,13 @@ def salvage(
         else:
             row.recovery = _recovery(versions[row.id], search) if row.id in versions else _NOTHING
     files = [_lost(version, row, search) for version, row in _first_rows(changes).items()] if to_recover else []
-    return Salvage(rows=list(rows), files=files, unnamed=unnamed, gaps=mirrors.gaps)
+    missing = [each for each in losses if not search.survival(each).whole]
+    missing += [each.version for each in folders if _is_at_stake(each.row) and not each.row.regenerable]
+    gaps = [*mirrors.gaps, *locked_copies(evidence, mirrors, missing)]
+    return Salvage(rows=list(rows), files=files, unnamed=unnamed, gaps=gaps)
 
 
-def _missing(search: Search, changes: Sequence[Change]) -> dict[Repository, list[Version]]:
+def _missing_by_repository(search: Search, changes: Sequence[Change]) -> dict[Repository, list[Version]]:
     missing, repositories = defaultdict(list), search.evidence.repositories
     for version in dict.fromkeys(each.version for each in changes):
         if not search.survival(version).whole and (repository := repositories.containing(paths.parent(version.path))):

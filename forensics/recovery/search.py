@@ -88,7 +88,7 @@ class Inquiry:
         version = self._version
         may_have_digest = self._evidence.before is not None and not self._search.backup_is_folder
         is_unknown = not (version.shown or (may_have_digest and self._digest))  # but for its size
-        if is_unknown and self._is_on_a_disk(found) and ((found.size or 0) > _READ_UNASKED or self._opens(found)):
+        if is_unknown and self._is_on_a_disk(found) and _opens(found):
             return replace(found, doubtful=True) if self._has_other_size(found.size) else found
         if (content := found.load()) is None:
             return None
@@ -294,12 +294,6 @@ class Inquiry:
             return False
         return self._id_in(self._head_at(ended)) not in (None, self._id_in(self._head_at(moment)))
 
-    def _opens(self, found: Found) -> bool:
-        """It is the file's own backup, and can be read. There may be too many of those to read them."""
-        before = self._evidence.before
-        is_own = found.source is RecoverySource.BACKUP and found.where == paths.native(self._path)
-        return is_own and before is not None and before.can_read(self._path, LARGEST_FILE)
-
     def _is_on_a_disk(self, found: Found) -> bool:
         in_folder = found.source is RecoverySource.BACKUP and self._search.backup_is_folder
         return in_folder or found.source in (RecoverySource.COPY, RecoverySource.TRASH)
@@ -322,6 +316,12 @@ def _head_at(repository: Repository, call: CallFacts | None) -> str | None:
             return effect.old
     start = call.replayed.start
     return repository.head_at(datetime.fromtimestamp(start, UTC) if start else None)
+
+
+def _opens(found: Found) -> bool:
+    """Whether it can be had, where to read it would cost too much: it is large, or one of a backup's many files."""
+    is_spared = (found.size or 0) > _READ_UNASKED or found.source is RecoverySource.BACKUP
+    return is_spared and found.snapshot is not None and not found.snapshot.is_locked(found.place)
 
 
 def _has_id(content: bytes, start: str) -> bool:

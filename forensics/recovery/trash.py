@@ -3,19 +3,22 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from typing import TypeVar
 from urllib.parse import unquote
 
-from forensics.recovery.lines import to_text
 from forensics.recovery.recycle_bin import read_note
 from parsers import paths
 from parsers.light import light
 from parsers.records import Citation, Gap, GapKind
 from parsers.snapshots.interface import Entry, Kind, Snapshot
-from parsers.text import decode, wide_encoding
+from parsers.text import decode
+
+Parsed = TypeVar("Parsed")
 
 _PATH = re.compile(r"^Path *= *([^\r\n\0]+)", re.MULTILINE | re.IGNORECASE)
 _LARGEST_NOTE = 1 << 16
 _UNREAD = "This part of the trash cannot be read, or is a link, so files that wait there may be missed."
+_UNUSABLE = "This note of the trash {}, so the item that it describes, {}, was not matched to a lost file."
 
 
 @light
@@ -47,12 +50,10 @@ class Trash:
     def _notes(self, trash: str, volume: str) -> dict[str, list[Trashed]]:
         found: dict[str, list[Trashed]] = {}
         for name, entry in sorted(self.children(f"{trash}/info").items()):
-            note = self.disk.content(f"{trash}/info/{name}", _LARGEST_NOTE) if name.endswith(".trashinfo") else None
-            if note and (line := _PATH.search(decode(note) if wide_encoding(note) else to_text(note))):
-                original = paths.canonical(unquote(line[1], errors="surrogateescape"), volume)
+            place = f"{trash}/files/{name.removesuffix('.trashinfo')}"
+            if name.endswith(".trashinfo") and (path := self._read(f"{trash}/info/{name}", place, _original_path)):
                 # `DeletionDate` is in an unrecorded time zone.
-                item = Trashed(f"{trash}/files/{name.removesuffix('.trashinfo')}", entry.modified)
-                found.setdefault(original, []).append(item)
+                found.setdefault(paths.canonical(path, volume), []).append(Trashed(place, entry.modified))
         return found
 
     def _recycled(self, drive: str) -> dict[str, list[Trashed]]:
@@ -63,10 +64,24 @@ class Trash:
         for folder in (*bins, *users):
             for name in sorted(name for name in self.children(folder) if name.startswith("$I")):
                 place = f"{folder}/$R{name[2:]}"
-                note = read_note(self.disk.content(f"{folder}/{name}", _LARGEST_NOTE) or b"")
+                note = self._read(f"{folder}/{name}", place, read_note)
                 if note and self.disk.entry(place):  # restoring an item leaves its note behind
                     found.setdefault(note[0].lower(), []).append(Trashed(place, note[1]))
         return found
+
+    def _read(self, note: str, item: str, parse: Callable[[bytes], Parsed | None]) -> Parsed | None:
+        content = self.disk.content(note, _LARGEST_NOTE)
+        parsed = None if content is None else parse(content)
+        if parsed is None and self.disk.entry(item):
+            kind, fault = (GapKind.UNREADABLE, "cannot be read") if content is None else (GapKind.DAMAGED, "is damaged")
+            message = _UNUSABLE.format(fault, paths.native(item))
+            self.gaps.append(Gap(kind=kind, message=message, citation=Citation(paths.native(note))))
+        return parsed
+
+
+def _original_path(trashinfo: bytes) -> str | None:
+    line = _PATH.search(decode(trashinfo))
+    return unquote(line[1], errors="surrogateescape") if line else None
 
 
 def _freedesktop(trash: Trash, path: str, home: str | None) -> Iterator[Trashed]:

@@ -39,8 +39,8 @@ class Snapshot(Protocol):
     def content(self, path: str, limit: int) -> bytes | None:
         """A file's bytes. None where they are not kept, cannot be read, or are more than `limit`."""
 
-    def can_read(self, path: str, limit: int) -> bool:
-        """Whether `content` would give a file's bytes. One on a disk is opened to tell, and not read."""
+    def is_locked(self, path: str) -> bool:
+        """Whether it is a file on the local disk that cannot be opened, or a folder there that cannot be entered."""
 
     def digest(self, path: str, algorithm: str = "sha256") -> str | None:
         """A file's hash in hex, computed or as recorded."""

@@ -104,20 +104,17 @@ class MountedSnapshot:
         found = self._find(path)
         return found[0].content(found[1], limit) if found and found[2].kind is Kind.FILE else None
 
-    def can_read(self, path: str, limit: int) -> bool:
-        found = self._find(path)
-        if found and isinstance(store := found[0], DiskStore) and found[2].kind is Kind.FILE:
-            return (found[2].size or 0) <= limit and store.can_open(found[1])
-        return self.content(path, limit) is not None
-
     def digest(self, path: str, algorithm: str = "sha256") -> str | None:
         found = self._find(path)
         return found[0].digest(found[1], algorithm) if found and found[2].kind is Kind.FILE else None
 
-    def is_locked(self, folder: str) -> bool:
-        """Whether it is a folder on the local disk that cannot be listed or entered."""
-        store, key, entry = self._find(folder) or (None, "", None)
-        return isinstance(store, DiskStore) and bool(entry and entry.kind is Kind.FOLDER) and not store.is_complete(key)
+    def is_locked(self, path: str) -> bool:
+        store, key, entry = self._find(path) or (None, "", None)
+        if not isinstance(store, DiskStore) or not entry:
+            return False
+        if entry.kind is Kind.FILE:
+            return not store.can_open(key)
+        return entry.kind is Kind.FOLDER and not store.is_complete(key)
 
     def _find(self, path: str) -> tuple[Store, str, Entry] | None:
         folded = _fold(path)

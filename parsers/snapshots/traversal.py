@@ -46,6 +46,21 @@ def walk(snapshot: Snapshot, folder: str) -> Iterator[tuple[str, Entry]]:
             stack.pop()
 
 
+def lock_on(snapshot: Snapshot, path: str) -> str | None:
+    """The path if it cannot be read, or the folder above it that hides whether it exists."""
+    nearest = next((each for each in paths.upwards(path) if snapshot.entry(each)), None)
+    if nearest is None or (nearest != path and snapshot.covers(path)):
+        return None
+    return nearest if snapshot.is_locked(nearest) else None
+
+
+def locked_within(snapshot: Snapshot, top: str) -> Iterator[str]:
+    if lock := lock_on(snapshot, top):
+        yield lock
+    else:
+        yield from (path for path, _ in walk(snapshot, top) if snapshot.is_locked(path))
+
+
 def _sorted_children(snapshot: Snapshot, folder: str) -> Iterator[tuple[str, Entry]]:
     children = snapshot.children(folder)
     prefix = paths.join(folder, "")

@@ -50,6 +50,10 @@ class WatchedSnapshot(FolderSnapshot):
             self.answers[question] = answer and hashlib.sha256(answer).digest()
         return answer
 
+    def is_locked(self, path: str) -> bool:
+        self.answers.setdefault(("is_locked", path, ""), answer := super().is_locked(path))
+        return answer
+
     def digest(self, path: str, algorithm: str = "sha256") -> str | None:
         self.entry(path)
         return super().digest(path, algorithm)
@@ -85,7 +89,7 @@ class WatchedSnapshot(FolderSnapshot):
                 self.content(path, int(detail))
             case "names":
                 self.names(path, detail)
-            case "covers" | "entry" | "children":
+            case "covers" | "entry" | "children" | "is_locked":
                 getattr(self, method)(path)
 
     def _asked(self, method: str) -> set[str]:

@@ -94,7 +94,7 @@ def test_a_file_that_was_swapped_since_it_was_seen_is_not_read(tmp_path, monkeyp
         file.parent.mkdir()
         file.write_text('{"type": "outside"}\n')
         assert not disk.children("/a/b")
-    assert (disk.content("/a/b/log", 99), disk.digest("/a/b/log"), disk.can_read("/a/b/log", 99)) == (None, None, False)
+    assert (disk.content("/a/b/log", 99), disk.digest("/a/b/log"), disk.is_locked("/a/b/log")) == (None, None, True)
     assert not list(log.records())
     assert [gap.kind for gap in log.gaps] == ["unreadable"]
 

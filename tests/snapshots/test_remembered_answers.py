@@ -17,4 +17,4 @@ def test_an_answer_does_not_depend_on_what_was_asked_before(tmp_path):
         path = "/".join([chance.choice(["/home/dev", "/srv", "C:"]), *chance.choices("abc", k=chance.randint(1, 4))])
         question = chance.choice(["entry", "covers", "children"])
         assert getattr(used, question)(path) == getattr(opened(), question)(path), (question, path)
-        assert used.can_read(path, 10) == (opened().content(path, 10) is not None)
+        assert used.content(path, 10) == opened().content(path, 10)

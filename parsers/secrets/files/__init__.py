@@ -16,7 +16,7 @@ from parsers.secrets.files.places import (
 )
 from parsers.secrets.names import telling
 from parsers.secrets.shapes import Found, find_unwrapped, judge
-from parsers.text import decode
+from parsers.text import decode, with_line_feeds
 
 __all__ = [
     "IN_AN_AGENT_HOME",
@@ -32,7 +32,7 @@ __all__ = [
 
 
 def as_text(data: bytes) -> str:
-    return decode(data).replace("\r\n", "\n")
+    return with_line_feeds(decode(data))
 
 
 def shapes_in(text: str, decoded: Iterable[Decoded]) -> Iterator[Found]:
