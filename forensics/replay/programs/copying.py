@@ -7,8 +7,9 @@ from itertools import count
 
 from forensics.model import Cause, FileAction
 from forensics.replay.complaints import Reason
-from forensics.replay.effects import FileEffect
+from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.options import Options, parse_options
+from forensics.replay.path_lists import stands_for_paths
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.destinations import afterwards, forget_if_new, set_aside, settled, unlist
 from forensics.replay.programs.transfers import Links, Member, Policy, gather, place, replaces
@@ -84,7 +85,7 @@ def _is_denied(process: Process, word: str) -> bool:
 def _goes_into(process: Process, source: str, last: str, follow: bool) -> bool:
     files = process.files
     node, own, path = files.node(last, follow=follow), files.node(source), files.path(last)
-    if paths.basename(last) in (".", "..") or any(hole.folder for hole in holes(source)):
+    if paths.basename(last) in (".", "..") or stands_for_paths(source):
         return True
     if node.witnessed and node.kind:
         return node.is_folder
@@ -129,7 +130,7 @@ def _finish(process: Process, options: Options) -> None:
 
 def _arrives_unnamed(process: Process, source: str, to: str, content: str = "") -> None:
     folder = to.rpartition("/")[0] or "/"
-    if not any(hole.folder for hole in holes(source)) and (path := process.files.path(folder)):
+    if not stands_for_paths(source) and (path := process.files.path(folder)):
         process.run.unresolved(f"what {describe(source)} replaced in {describe(folder)}", path)
     unlist(process, folder, content)
 
@@ -173,6 +174,8 @@ def _move(process: Process, source: str, to: str) -> None:
     """Rewriting a file by way of a temporary one is an edit, as with `sed -i`."""
     effects, node, path = process.run.effects, process.files.node(source), process.files.path(to, follow=False)
     first = len(effects)
+    if is_known(source) and stands_for_paths(to) and not known_part(to):
+        process.files.unknown_operand(FileAction.MODIFIED, to, Assurance.POSSIBLE)
     process.files.move(source, to)
     if not is_known(source) and not is_known(to):
         _arrives_unnamed(process, source, to)

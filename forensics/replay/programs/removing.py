@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise, starmap
 
 from forensics.model import Cause
-from forensics.replay.effects import Assurance
+from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
 from forensics.replay.status import FAILURE, Odds, Status
@@ -41,12 +42,23 @@ def rm(process: Process) -> Status | None:
         elif options.has("d", "dir") and not recursive and files.node(word, follow=False).is_folder:
             remove_empty_folder(process, word)
         else:
+            first = len(process.run.effects)
             files.remove(word, recursive=recursive, force=force, assurance=assurance)
+            if any(not hole.folder and not hole.label.startswith("$") for hole in holes(word)):
+                _mark_as_selection(process, first)
     for path in listed:  # those that a glob reached before they had a name
         if files.world.node(path).exists and not files.world.node(path).is_folder:
             files.remove(path, force=True, assurance=assurance)
     process.print(unknown("what rm removed") * verbose)
     return None
+
+
+def _mark_as_selection(process: Process, first: int) -> None:
+    """Plain `rm` takes all that a pattern matches, so one survivor clears it. Here a program chose among them."""
+    effects = process.run.effects
+    for index, effect in enumerate(effects[first:], first):
+        if isinstance(effect, FileEffect) and effect.pattern and globs.has_magic(effect.pattern):
+            effects[index] = replace(effect, program=f"{process.name} of a selection")
 
 
 def _learn_what_it_listed(process: Process, words: Sequence[str]) -> list[str]:

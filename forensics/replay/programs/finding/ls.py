@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from forensics.replay.options import Options, parse_options
-from forensics.replay.path_lists import other_paths
+from forensics.replay.path_lists import is_only_shown, other_paths
 from forensics.replay.process import Process
 from forensics.replay.programs.finding.ls_output import Reader
 from forensics.replay.programs.finding.walking import Entry, is_placed, starting_point, walk
+from forensics.replay.programs.selections import chosen_from, some_beneath
 from forensics.replay.status import UNDECIDED, Status
 from forensics.world import globs
 from forensics.world.ages import ranks_by_time
 from forensics.world.nodes import Listed
-from forensics.world.values import unknown
+from forensics.world.values import is_known, unknown
 from parsers.snapshots.interface import Kind
 
 _LONG = ("l", "g", "o", "n", "full-time")
@@ -42,7 +43,8 @@ def ls(process: Process) -> Status | None:
 def _expected(process: Process, options: Options, operands: Sequence[Entry], unplaced: Sequence[str]) -> str:
     by_rank = options.has("t", "S")
     if options.has(*_NOT_FOLLOWED) or (unplaced and by_rank):
-        return unknown("the output of ls") + "\n"
+        named = "".join(f"{word}\n" for word in options.operands if not process.files.node(word).is_folder)
+        return _some_names(process, options, named, unknown("the output of ls"))
     as_itself = options.has("d", "directory")
     # An operand of unknown kind is taken for a file where it is one of several, as from a glob.
     is_folder = [
@@ -73,7 +75,7 @@ def _expected(process: Process, options: Options, operands: Sequence[Entry], unp
                 process, options, held.get(folder.word.removesuffix("/"), [])
             )
             if folder.path in unlisted and by_rank:
-                names = unknown(f"the names in {folder.word}") + "\n"
+                names = _some_names(process, options, "", unknown(f"the names in {folder.word}"))
             elif folder.path in unlisted:
                 here = folder.path == process.cwd
                 names += other_paths(folder.path, "*", sure=True) if here else unknown(f"other names in {folder.word}")
@@ -83,13 +85,23 @@ def _expected(process: Process, options: Options, operands: Sequence[Entry], unp
     return "\n".join(filter(None, blocks))
 
 
+def _some_names(process: Process, options: Options, operands: str, output: str) -> str:
+    """The names in another folder are not paths from this one."""
+    if options.operands not in ([], ["."]):
+        output = chosen_from(process, operands, output)
+    elif is_known(process.cwd) and not is_only_shown(process):
+        output = some_beneath(process.cwd, "*", output)
+    return output + "\n"
+
+
 def _lines(process: Process, options: Options, named: Sequence[tuple[str, Entry]]) -> str:
     ordered = sorted(named, key=lambda pair: pair[0])
     if rank := options.last("t", "S"):
         places, sizes = [entry.path for _, entry in named], [entry.node.size for _, entry in named]
         found = ranks_by_time(process.world, places) if rank == "t" else sizes
         if found is None or (None in found and len(found) > 1):
-            return unknown("names in an order that is not known") + "\n"
+            listed = "".join(f"{name}\n" for name, entry in named if not entry.depth)
+            return _some_names(process, options, listed, unknown("names in an order that is not known"))
         ranks = dict(zip(places, found, strict=True))
         ordered.sort(key=lambda pair: -(ranks[pair[1].path] or 0))
     if options.has("r", "reverse"):

@@ -4,8 +4,9 @@ from forensics.replay.options import parse_options
 from forensics.replay.path_lists import CUT, DOUBT, real_lines, stands_for_paths
 from forensics.replay.process import Process
 from forensics.replay.programs.finding.walking import is_placed, starting_point
+from forensics.replay.programs.selections import chosen_from
 from forensics.replay.status import FAILURE, UNDECIDED, Odds, Status
-from forensics.world.values import is_known, unknown
+from forensics.world.values import further_paths, is_known, unknown
 from parsers import paths
 from parsers.lazy import lazy_regex
 from parsers.snapshots.interface import Kind
@@ -14,10 +15,12 @@ _BRANCH = lazy_regex(r"((?:[│|][ \xa0]{3}| {4})*)[├└|`](?:──|--) (?:\[
 _USAGE = lazy_regex(r" *\d[\d.,]*[BKMGTP]?\t(.+)")
 
 
-def _look_at(process: Process, words: list[str], *, follow: bool) -> Status | None:
+def _look_at(process: Process, words: list[str], *, follow: bool, descends: bool = False) -> Status | None:
     """It fails on an operand that is not there, so the others are."""
     tops = [starting_point(process, word, follow=follow) for word in words if is_placed(process, word)]
-    process.print(unknown(f"the output of {process.name}") + "\n")
+    folders = {top.word: further_paths(top.path, "**/*") for top in tops if top and descends and top.node.is_folder}
+    listed = "".join(f"{folders.get(word, word)}\n" for word in words)
+    process.print(chosen_from(process, listed, unknown(f"the output of {process.name}")) + "\n")
     known = len(tops) == len(words) and all(top and top.node.exists for top in tops)
     return None if known or not process.status().ok else UNDECIDED
 
@@ -45,7 +48,7 @@ def du(process: Process) -> Status | None:
         own = beneath or (from_glob and alone and name not in ("", "total"))
         if own and (path := process.files.path(name, follow=False)) and (alone or not process.world.node(path).absent):
             process.world.learn(path, Kind.FOLDER if beneath and not (from_glob or options.has("a", "all")) else None)
-    return _look_at(process, words, follow=options.has("L", "H", "D"))
+    return _look_at(process, words, follow=options.has("L", "H", "D"), descends=True)
 
 
 def tree(process: Process) -> Status | None:

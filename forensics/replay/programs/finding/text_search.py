@@ -32,6 +32,7 @@ from forensics.replay.programs.finding.walking import (
     starting_point,
     walk,
 )
+from forensics.replay.programs.selections import some_beneath
 from forensics.replay.status import Status, likely
 from forensics.world.nodes import Listed
 from forensics.world.values import Origin, OriginKind, is_known, unknown
@@ -277,8 +278,10 @@ class Sweep:
         if report in _NAMES_ONLY:
             return other_paths(top.path, "**/*", sure=False) + (self.query.name_end or "\n")
         origins = [Origin(OriginKind.FOLDER, top.path, intact=False)] * (report in (Report.LINES, Report.PARTS))
-        line = unknown(f"what matched in other files in {paths.native(top.path)}", origins=origins) + "\n"
-        return line * (report is not Report.NOTHING)
+        line = unknown(f"what matched in other files in {paths.native(top.path)}", origins=origins)
+        if self.query.names is not False and not self._only_shown:
+            line = some_beneath(top.path, "**/*", line)  # each line begins with one
+        return f"{line}\n" * (report is not Report.NOTHING)
 
 
 def _is_like_a_path(name: str) -> bool:

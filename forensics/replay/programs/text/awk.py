@@ -123,7 +123,9 @@ def awk(process: Process) -> Status | None:
         return likely(False) if result[0].status else None
     content = "".join(content for _, content in read)
     how = program.filter()
-    process.print(filtered(process, content, Filter(probe=how.probe, selects=how.selects), *inputs))
+    process.print(
+        filtered(process, content, Filter(probe=how.probe, selects=how.selects) if is_known(content) else how, *inputs)
+    )
     _act_unknown(process, rules, text, unknown("the output of awk", content, *inputs))
     return UNDECIDED if "exit" in text else None
 

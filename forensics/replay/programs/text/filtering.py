@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from forensics.model import FileAction
 from forensics.replay.effects import FileEffect
 from forensics.replay.extents import lines_of
 from forensics.replay.process import Process
+from forensics.replay.programs.selections import chosen_from, picks_paths
 from forensics.world.values import HOLE, Hole, Origin, OriginKind, holes, is_known, known_part, unknown
 from parsers import paths
 from parsers.light import light_by_name
@@ -48,12 +50,12 @@ class Filter:
 
 def filtered(process: Process, text: str, how: Filter, *inputs: str) -> str:
     """`inputs` are arguments that may show in the result."""
-    label = f"the output of {process.name}"
+    label, picks = f"the output of {process.name}", partial(picks_paths, how.compute, selects=how.selects)
     if how.scrambles and _has_read_credentials(process):
         return reworked(text, intact=not how.selects)
     if is_known(text):
         result = how.compute(text)
-        return unknown(label, text, *inputs) if result is None else result
+        return chosen_from(process, text, unknown(label, text, *inputs), picks) if result is None else result
     if how.by_line and len(lines := lines_of(text)) > 1:
         process.run.step(len(lines) >> 4)
         return "".join(filtered(process, line, how, *inputs) for line in lines)
@@ -67,7 +69,8 @@ def filtered(process: Process, text: str, how: Filter, *inputs: str) -> str:
                 label = label if keeps_form else REWORKED
     rest = known_part(text)
     rest = _attempt(how.probe, rest) if rest.strip() else ""
-    return unknown(label, rest, *inputs, origins=origins) + "\n" * (how.by_line and text.endswith("\n"))
+    result = chosen_from(process, text, unknown(label, rest, *inputs, origins=origins), picks)
+    return result + "\n" * (how.by_line and text.endswith("\n"))
 
 
 def reworked(*inputs: str, intact: bool = True) -> str:

@@ -1,8 +1,10 @@
 """Replacing a file with what a filter makes of it."""
 
+from forensics.model import FileAction
+from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.process import Process
 from forensics.replay.programs.text.filtering import Compute
-from forensics.world.values import is_known
+from forensics.world.values import holes, is_known
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
@@ -31,7 +33,13 @@ def edit_in_place(
         return
     if replaces_link and (link := files.path(word, follow=False)) and process.world.node(link).kind is Kind.LINK:
         files.remove(word, force=True)
-    files.write(word, new, edit=bool(suffix) or not _leaves_little(old, new, compute))
+    edit = bool(suffix) or not _leaves_little(old, new, compute)
+    if edit and (rest := next(iter(holes(word)), None)) and rest.folder:  # `write` takes unnamed files for replaced
+        process.emit(
+            FileEffect(action=FileAction.MODIFIED, path=rest.folder, pattern=rest.pattern, assurance=Assurance.POSSIBLE)
+        )
+    else:
+        files.write(word, new, edit=edit)
 
 
 def _leaves_little(old: str, new: str, compute: Compute | None) -> bool:

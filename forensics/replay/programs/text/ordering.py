@@ -9,6 +9,7 @@ from itertools import groupby
 from forensics.replay.extents import lines_of
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.selections import chosen_from
 from forensics.replay.programs.text.filtering import as_bytes, ended, read_all, read_each
 from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.status import FAILURE, UNDECIDED, Status
@@ -33,7 +34,10 @@ def sort(process: Process) -> Status | None:
     if not is_shuffle and all(name in _PLAIN_SORT for name, _ in options.given) and _are_followed(lines):
         result = "".join(line + end for line in _sorted(lines, options))
     else:
-        result = unknown(f"the output of {process.name}", *(text for _, text in read), intact=keeps_all)
+        texts = [text for _, text in read]
+        result = chosen_from(
+            process, "".join(texts), unknown(f"the output of {process.name}", *texts, intact=keeps_all)
+        )
     target = options.value("o", "output")
     if target is None:
         process.print(result)
@@ -70,15 +74,17 @@ def uniq(process: Process) -> None:
         kept = ((line, size) for line, size in runs if ("u" if size > 1 else "d") not in flags)
         result = "".join(f"{size:7} " * ("c" in flags) + line for line, size in kept)
     else:
-        result = unknown("the output of uniq", text, intact=flags <= {"c"})
+        result = chosen_from(process, text, unknown("the output of uniq", text, intact=flags <= {"c"}))
     process.files.write(options.operands[1], result) if len(options.operands) > 1 else process.print(result)
 
 
 def tac(process: Process) -> None:
     options = parse_options(process.args, "s separator")
     for _, text in read_each(process, options.operands):
-        plain = is_known(text) and not options.given
-        process.print("".join(reversed(lines_of(text))) if plain else unknown("the output of tac", text, intact=True))
+        if is_known(text) and not options.given:
+            process.print("".join(reversed(lines_of(text))))
+        else:
+            process.print(chosen_from(process, text, unknown("the output of tac", text, intact=True)))
 
 
 def comm(process: Process) -> Status | None:
@@ -90,7 +96,7 @@ def comm(process: Process) -> Status | None:
     left, right = (ended(text).split("\n")[:-1] for text in texts)
     if not hidden <= set("123") or not is_known("".join(texts)) or left != sorted(left) or right != sorted(right):
         sides = [text for text, column in zip(texts, "12", strict=True) if not {column, "3"} <= hidden]
-        process.print(unknown("the output of comm", *sides))
+        process.print(chosen_from(process, "".join(sides), unknown("the output of comm", *sides)))
         return None
     ours, theirs = Counter(left), Counter(right)
     shown = [
