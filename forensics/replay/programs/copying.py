@@ -1,7 +1,6 @@
 """Programs that copy, move and link files and folders."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from itertools import count
 
@@ -14,6 +13,7 @@ from forensics.replay.process import Process, Program
 from forensics.replay.programs.destinations import afterwards, forget_if_new, set_aside, settled, unlist
 from forensics.replay.programs.transfers import Links, Member, Policy, gather, place, replaces
 from forensics.replay.status import FAILURE, Odds, Status
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.nodes import Node, Source
 from forensics.world.records import CLOCK_SLACK
 from forensics.world.values import OriginKind, describe, holes, is_known, known_part, origins_of, unknown
@@ -150,7 +150,7 @@ def mv(process: Process) -> Status | None:
         ):
             process.fail(Odds.LIKELY)
         elif goes_ahead is not False:
-            with nullcontext() if goes_ahead else process.run.perhaps():
+            with perhaps_if(process.run, not goes_ahead):
                 if policy.backup and not files.node(source, follow=False).absent:
                     set_aside(process, to, policy.backup(to))
                 _move(process, source, to)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 
 from forensics.model import Cause, ExternalKind, FileAction
@@ -14,6 +13,7 @@ from forensics.replay.programs.destinations import afterwards, forget_if_new, ma
 from forensics.replay.programs.rsync_filters import Filters
 from forensics.replay.programs.transfers import Links, Member, Policy, beneath, carried, consume, gather, place
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, Status
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.nodes import Source
 from forensics.world.values import Origin, OriginKind, describe, is_known, known_part, unknown
 from parsers import paths
@@ -131,7 +131,7 @@ class _Transfer:
             files.make_folder(to, parents=True, exist_ok=True)
         top = by_name.pop("", Member(name="", kind=Kind.FOLDER))
         named = [member for member in by_name.values() if is_known(member.name)]
-        with nullcontext() if self._is_followed else process.run.perhaps():
+        with perhaps_if(process.run, not self._is_followed):
             place(process, [top, *named], to, self._policy())
         if len(named) < len(by_name):
             unlist(process, to, carried("what rsync copied", [each for each in members if not is_known(each.name)]))

@@ -1,7 +1,6 @@
 """What the programs that copy and pack have in common: taking files from one place, and putting them in another."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -10,6 +9,7 @@ from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.process import Process
 from forensics.replay.programs.destinations import make_way, set_aside, uncover, unlist, write_file
 from forensics.replay.status import Odds
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.nodes import Node, Presence
 from forensics.world.values import Origin, OriginKind, is_known, origins_of, unknown
 from parsers import paths
@@ -164,7 +164,7 @@ def place(process: Process, members: Sequence[Member], to: str, policy: Policy) 
             continue
         if causes := process.run.causes.get(to):
             process.run.explain(word, *causes)
-        with nullcontext() if member.sure else process.run.perhaps():
+        with perhaps_if(process.run, not member.sure):
             if member.kind is not Kind.FOLDER:
                 _place_file(process, member, word, policy, established or not member.name)
             elif not policy.only_replaces and not _place_folder(process, member, word):
@@ -196,7 +196,7 @@ def _place_file(process: Process, member: Member, word: str, policy: Policy, est
         return
     if policy.never_replaces:
         process.world.remove(path)  # if it wrote, nothing was there
-    with nullcontext() if goes_ahead else process.run.perhaps():
+    with perhaps_if(process.run, not goes_ahead):
         if policy.backup:
             set_aside(process, word, policy.backup(word))
         if member.kind is Kind.LINK:

@@ -1,7 +1,6 @@
 """`fd`, which chooses files as ripgrep does, and can run a command on each."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 
 from forensics.replay.options import Options, parse_options
@@ -12,6 +11,7 @@ from forensics.replay.programs.finding.walking import MOST_NAMES_TO_ACT_ON, Entr
 from forensics.replay.programs.finding.xargs import fill, has_placeholder
 from forensics.replay.regexes import compile_perl, is_searchable
 from forensics.replay.status import UNDECIDED, Status
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world import globs
 from forensics.world.nodes import Listed
 from forensics.world.values import is_known, unknown
@@ -48,7 +48,7 @@ def fd(process: Process) -> Status | None:
         chosen = [word for word, _, is_sure in found if is_sure == sure]
         for batch in [chosen] * bool(chosen) if batched else [[word] for word in chosen]:
             argv = [fill(each, word) for each in command for word in (batch if has_placeholder(each) else batch[:1])]
-            with nullcontext() if sure else process.run.perhaps():
+            with perhaps_if(process.run, not sure):
                 process.launch(argv)
     return None
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -26,6 +25,7 @@ from forensics.replay.programs.finding.walking import (
 )
 from forensics.replay.status import FAILURE, UNDECIDED, Odds, Status
 from forensics.replay.streams import Stream
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import describe, holes, is_known, unknown
 from parsers import paths
 from parsers.records import Dialect
@@ -231,7 +231,7 @@ class Search:
 
     def _launch(self, action: Term, argv: Sequence[str], cwd: str | None, *, sure: bool) -> Status:
         self._flush()
-        with nullcontext() if sure else self.process.run.perhaps():
+        with perhaps_if(self.process.run, not sure):
             return self.process.launch(argv, cwd=cwd, stdin=Stream() if action.name.startswith("ok") else None)
 
     def _flush(self) -> None:

@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 
 from forensics.model import Cause
 from forensics.replay.options import Options, parse_options
@@ -12,6 +11,7 @@ from forensics.replay.process import Process
 from forensics.replay.run import Code
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
 from forensics.replay.streams import Stream
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import is_known, unknown
 from parsers.records import Dialect
 
@@ -51,7 +51,7 @@ def xargs(process: Process) -> Status:
             words = [word for word, is_sure in batch if is_sure == sure]
             runs_empty = sure and not batch and not (options.has("r", "no-run-if-empty") or process.world.macos)
             if words or runs_empty:
-                with nullcontext() if sure and not options.has("p", "interactive") else process.run.perhaps():
+                with perhaps_if(process.run, not sure or options.has("p", "interactive")):
                     argv = _filled(command, words, marker, options.value("J"))
                     statuses.append(process.launch(argv, stdin=NoInput()))
     return _overall(process, statuses)
@@ -141,7 +141,7 @@ def parallel(process: Process) -> Status:
     for item in items:
         word = word_in_doubt(item) or item
         script = fill(template, word, quoted=True) if has_placeholder(template) else f"{template} {shlex.quote(word)}"
-        with nullcontext() if word == item else process.run.perhaps():
+        with perhaps_if(process.run, word != item):
             code = Code(text=script if command else word, dialect=Dialect.BASH)
             statuses.append(process.interpret(code, context=process.child_context(stdin=NoInput())))
     return _overall(process, statuses)

@@ -1,7 +1,7 @@
 """The running Node process, as its modules share it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +10,7 @@ from forensics.replay.process import Process
 from forensics.replay.programs.node.traces import file_errors
 from forensics.replay.programs.node.values import Foreign, callback_in, from_script, to_script
 from forensics.replay.streams import Errors
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import unknown
 from parsers.languages import javascript as js
 from parsers.languages.javascript import (
@@ -81,7 +82,7 @@ class Runtime:
         process = Process(outer.run, context, outer.name)
         process.complaints = self.complaints
         outer.run.step()
-        with nullcontext() if run.reach is Reach.CERTAIN else outer.run.perhaps():
+        with perhaps_if(outer.run, run.reach is not Reach.CERTAIN):
             yield process
 
     def print(self, run: Machine, text: str) -> None:

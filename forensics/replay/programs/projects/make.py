@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import partial
@@ -14,6 +14,7 @@ from forensics.replay.programs.projects.echoes import Echo, blame, find_echo
 from forensics.replay.programs.projects.make_host import MakeHost, Report, read_report
 from forensics.replay.programs.projects.places import first_present, in_folder, is_heard, load, say, shell_code
 from forensics.replay.status import SUCCESS, UNDECIDED, Status, exit_status
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.nodes import Presence
 from forensics.world.values import describe, is_known, unknown
 from parsers.languages.errors import ParseError
@@ -199,7 +200,7 @@ class _Build:
         if not due and not any(echoes) and is_heard(self.process) and not all(line.silent for line in lines):
             return Made.PERHAPS
         due = due or any(echoes)
-        with nullcontext() if due else self.process.run.perhaps():
+        with perhaps_if(self.process.run, not due):
             ok = self._run(rule, scope, lines, echoes, due=due)
         return Made.FAILED if not ok else Made.SURELY if due else Made.PERHAPS
 
@@ -244,7 +245,7 @@ class _Build:
             if self.flags & set("nqt") and not line.always:
                 continue
             first, code = len(run.effects), shell_code(echo.command if echo else line.text, *options)
-            with run.perhaps() if unseen else nullcontext():
+            with perhaps_if(run, unseen):
                 label = f"{process.name} {describe(rule.name)}"
                 status = process.interpret(code, label, process.child_context(env=env))
             blame(run, first, echo.causes if echo else ())

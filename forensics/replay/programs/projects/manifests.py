@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import field
 from typing import Any
 
@@ -13,6 +12,7 @@ from forensics.replay.process import Process
 from forensics.replay.programs.projects.places import is_heard, nearest, say, shell_code
 from forensics.replay.run import Code
 from forensics.replay.status import FAILURE, SUCCESS, Status
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world import globs
 from forensics.world.nodes import Node
 from forensics.world.values import describe, is_known
@@ -129,7 +129,7 @@ def run_scripts(
         if manifest.path and (writer := process.world.node(manifest.path).written_by):
             process.emit(Ran(path=manifest.path, written_by=writer))
         context = process.child_context(cwd=manifest.folder, env=_environment(process, manifest, name))
-        with nullcontext() if sure else run.perhaps():
+        with perhaps_if(run, not sure):
             status = process.interpret(_script_code(process, command), f"{process.name} run {describe(name)}", context)
     return status
 

@@ -4,7 +4,7 @@ import ast
 import builtins
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from forensics.replay.limits import DEEPEST_NESTING, OverLimitError
@@ -31,6 +31,7 @@ from forensics.replay.programs.python.values import (
     text_of,
 )
 from forensics.replay.status import UNDECIDED
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import describe, is_known
 from parsers.snapshots.interface import Kind
 
@@ -169,7 +170,7 @@ class Objects(Machine):
                 return Thing("manager", state=(function, args, named))
             return self.invoke(function, args, named)
         if isinstance(function, Named):
-            with self.run.perhaps() if self.doubtful else nullcontext():
+            with perhaps_if(self.run, self.doubtful):
                 return self.charged(self._call_library(Call(self, function.name, args, named), function.taint))
         if isinstance(function, Thing) and function.kind == "class":
             return self._instantiate(function, args, named)

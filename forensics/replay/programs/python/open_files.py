@@ -5,11 +5,11 @@ recorded when the file is closed, when anything else looks at it, or when the sc
 """
 
 import re
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from os.path import commonprefix
 
 from forensics.replay.process import Process
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import OriginKind, known_part, origins_of
 from parsers import paths
 
@@ -53,7 +53,7 @@ class OpenFiles:
             return
         del self._drafts[draft]
         text, draft.parts = "".join(draft.parts), []
-        with draft.actor.run.perhaps() if draft.doubtful else nullcontext():
+        with perhaps_if(draft.actor.run, draft.doubtful):
             append = draft.append or draft.recorded
             draft.actor.files.write(draft.word, text, append=append, edit=not append and self.edits(draft.path, text))
         draft.recorded = True

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from forensics.replay.extents import END, Spans, joined, lines_of
@@ -21,6 +20,7 @@ from forensics.replay.programs.text.filtering import (
 from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.programs.text.sed_machine import Machine
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, UNDECIDED, Status
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import HOLE, is_known, unknown
 from parsers.languages.errors import ParseError
 from parsers.languages.sed import Command, parse_sed
@@ -156,7 +156,7 @@ def sed(process: Process) -> Status | None:
     if not options.has("i", "I", "in-place"):
         _print(script, words, [text, *included.values()])
         return None
-    with process.run.perhaps() if rejected and not _is_followed(script) else nullcontext():
+    with perhaps_if(process.run, rejected and not _is_followed(script)):
         for word, old in read_each(process, words) if words else ():
             _write_side_files(script, old)
             new = filtered(process, old, script.filter(), text, *included.values())

@@ -4,6 +4,7 @@ from forensics.replay.programs.python.library import access
 from forensics.replay.programs.python.library.files import handle_of, in_memory, open_file, read_all, write_to
 from forensics.replay.programs.python.machine import Call, Library, Machine, under
 from forensics.replay.programs.python.values import Named, Thing, Value, derived, text_of
+from forensics.replay.uncertainty import perhaps_if
 from parsers import paths
 
 _ENDINGS = {"zip": ".zip", "tar": ".tar", "gztar": ".tar.gz", "bztar": ".tar.bz2", "xztar": ".tar.xz"}
@@ -31,7 +32,7 @@ def _add(call: Call) -> None:
         packed = derived(read_all(machine, call.arg(2, "data fileobj")), intact=True)
     else:
         recursive = call.method == "add" and call.named.get("recursive", True) is not False
-        with machine.run.perhaps() if filtered else machine.guessing(False):
+        with perhaps_if(machine.run, filtered):
             packed = _packed(machine, call.text(1, "name filename"), recursive=recursive)
     write_to(machine, call.args[0].fields["file"], derived(packed) if filtered else packed)
 

@@ -21,6 +21,7 @@ from forensics.replay.programs.python.values import (
 from forensics.replay.run import Code
 from forensics.replay.status import FAILED_CODE, Odds, Status
 from forensics.replay.streams import Errors, Sink, Stream
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import describe, is_known
 from parsers import paths
 from parsers.records import Dialect
@@ -69,7 +70,7 @@ def _launch(actor: Process, call: Call) -> Status:
     command, machine = call.arg(0, "args cmd command"), call.machine
     words = machine.members(command) if isinstance(command, Items | tuple) else Items([command])
     argv = [text_of(each) for each in words] or [""]
-    with machine.guessing(words.doubtful), actor.run.perhaps() if words.doubtful else machine.guessing(False):
+    with machine.guessing(words.doubtful), perhaps_if(actor.run, words.doubtful):
         if not truth(call.named.get("shell")) or (call.method == "getoutput" and len(argv) > 1):
             return actor.launch(argv)
         if is_unknown(argv[0]):
