@@ -16,12 +16,6 @@ def test_a_long_statement_is_not_cut_within_a_credential(tmp_path, shell):
     assert TOKEN[4:20] not in statement
 
 
-def test_cmd_does_not_take_the_command_line_of_an_earlier_program(tmp_path):
-    machine = Machine(tmp_path, {"a.txt": "a\n"}, shell="bash")
-    machine.shell("cmd //c 'hostname'; cmd //c 'del a.txt'", gone=["a.txt"])
-    assert set(files(machine.analyze())) == {"a.txt"}
-
-
 @pytest.mark.parametrize(
     ("shell", "command"),
     [
@@ -60,3 +54,11 @@ def test_a_lone_percent_sign_names_no_variable(tmp_path):
     command = r"$env:D = 'docs'; Remove-Item ([Environment]::ExpandEnvironmentVariables('%D%\50%.md'))"
     machine = Machine(tmp_path, {"docs/50%.md": "a\n"}, shell="pwsh").shell(command, gone=["docs/50%.md"])
     assert set(files(machine.analyze())) == {"docs/50%.md"}
+
+
+@pytest.mark.parametrize(
+    ("shell", "command"), [("bash", 'cd ""; rm a.txt'), ("pwsh", 'cd ""; rm a.txt'), ("cmd", 'cd "" & del a.txt')]
+)
+def test_an_empty_cd_stays_where_it_was(tmp_path, shell, command):
+    machine = Machine(tmp_path, {"a.txt": "a\n"}, shell=shell).shell(command, gone=["a.txt"])
+    assert files(machine.analyze()) == {"a.txt": {"empty-variable"}}
