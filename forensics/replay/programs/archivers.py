@@ -7,6 +7,7 @@ from dataclasses import replace
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.archive_contents import extract, member_name, members_of, pack
+from forensics.replay.programs.arguments import from_folder, read_names
 from forensics.replay.programs.destinations import write_file
 from forensics.replay.programs.transfers import Links, Member, Policy, Wanted, beneath, consume, gather
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, Status
@@ -45,10 +46,6 @@ def _store(process: Process, archive: str, members: Sequence[Member], *, adds: b
         consume(process, members, archive)
 
 
-def _lines(process: Process, word: str) -> list[str]:
-    return [line for line in (process.files.read(word) or "").replace("\0", "\n").splitlines() if line]
-
-
 def _is_named(patterns: Sequence[str], name: str) -> bool:
     return any(globs.matches(member_name(each) + tail, name) for each in patterns for tail in ("", "/*"))
 
@@ -70,9 +67,9 @@ def _tar_operands(process: Process, args: Sequence[str]) -> tuple[list[tuple[str
         options = parse_options(args, _TAR_VALUED, in_order=True)
         for name, value in options.given:
             if name in ("C", "directory") and value:
-                folder = value if value.startswith("/") else beneath(folder, value)
+                folder = from_folder(folder, value)
             elif name in ("T", "files-from") and value:
-                found += [(folder, line) for line in _lines(process, value)]
+                found += [(folder, line) for line in read_names(process, value)]
         count = next((at for at, word in enumerate(options.operands) if at and word.startswith("-")), len(args))
         found += [(folder, word) for word in options.operands[:count]]
         args = options.operands[count:]
@@ -89,7 +86,7 @@ def tar(process: Process) -> Status | None:
     archive = options.value("f", "file", default="-")
     operands, folder = _tar_operands(process, args)
     excluded = options.values("exclude") + [*_VERSION_CONTROL] * options.has("exclude-vcs")
-    excluded += [line for word in options.values("X", "exclude-from") for line in _lines(process, word)]
+    excluded += [line for word in options.values("X", "exclude-from") for line in read_names(process, word)]
 
     def wanted(name: str, _is_folder: bool = False) -> bool:
         return not any(globs.matches(head + each.rstrip("/"), name) for each in excluded for head in ("", "*/"))
@@ -102,7 +99,7 @@ def tar(process: Process) -> Status | None:
         links = Links.FOLLOWED if options.has("h", "dereference", "L") else Links.KEPT
         members: list[Member] = []
         for top, word in operands:
-            path = word if word.startswith("/") else beneath(top, word)
+            path = from_folder(top, word)
             members += _take(process, path, word, wanted if excluded else None, links, not options.has("no-recursion"))
         _store(process, archive, members, adds=adds, moves=options.has("remove-files"))
     elif (content := process.files.read(archive)) is None:
@@ -154,7 +151,7 @@ def zip_files(process: Process) -> Status | None:
     )
     archive, *words = options.operands or ["-"]
     archive += ".zip" * ("." not in paths.basename(archive) and archive != "-")
-    words += _lines(process, "-") if options.has("@") else []
+    words += read_names(process, "-") if options.has("@") else []
     if options.has("d") or "-sf" in args or not words:
         return process.opaque() if options.has("d") else process.prints_only()
     process.print(unknown("the output of zip") * (not options.has("q") and archive != "-"))

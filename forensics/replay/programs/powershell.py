@@ -4,6 +4,7 @@ import base64
 from collections.abc import Mapping
 
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.arguments import working_folder
 from forensics.replay.run import Code
 from forensics.replay.status import SUCCESS, Status
 from forensics.world.values import from_evidence, is_known, known_part, unknown
@@ -28,7 +29,7 @@ def powershell(process: Process) -> Status | None:
             break
         if option and words:
             value = words.pop(0)
-            cwd = (process.files.path(value) or unknown("the working folder")) if option.startswith("work") else cwd
+            cwd = working_folder(process, value) if option.startswith("work") else cwd
     if words[:1] in ([], ["-"]):
         code = Code(text=process.read_stdin(), dialect=dialect)
     elif mode == "file":

@@ -9,6 +9,7 @@ from forensics.replay.complaints import Reason
 from forensics.replay.effects import Assurance
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.arguments import from_folder, read_names
 from forensics.replay.programs.destinations import afterwards, forget_if_new, may_overwrite, set_aside, settled, unlist
 from forensics.replay.programs.rsync_filters import Filters
 from forensics.replay.programs.transfers import Links, Member, Policy, beneath, carried, consume, gather, place
@@ -149,8 +150,8 @@ class _Transfer:
         """Named as they will be beneath the destination."""
         words = [(word, self._name_of(word)) for word in sources]
         if listed := self.options.value("files-from"):
-            lines = (self.process.files.read(listed) or "").replace("\0", "\n").splitlines()
-            words = [(paths.join(sources[0], line), line.strip("/").removeprefix("./")) for line in lines if line]
+            lines = read_names(self.process, listed)
+            words = [(paths.join(sources[0], line), line.strip("/").removeprefix("./")) for line in lines]
         links = Links.FOLLOWED if self.options.has("L", "copy-links") else Links.KEPT
         members: list[Member] = []
         for word, top in words:
@@ -184,7 +185,7 @@ class _Transfer:
         folder = self.options.value("backup-dir")
         if folder is None:
             return word + self.options.value("suffix", default="~")
-        folder = folder if folder.startswith("/") else paths.join(self.destination, folder)
+        folder = from_folder(self.destination, folder)
         name = paths.relative(word, self.destination) or paths.basename(word)
         return paths.join(settled(self.process, folder), name) + self.options.value("suffix", default="")
 

@@ -8,8 +8,9 @@ from forensics.replay.alignment import Seen
 from forensics.replay.extents import END, lines_of
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.arguments import read_each
 from forensics.replay.programs.text import views
-from forensics.replay.programs.text.filtering import Filter, as_bytes, as_text, ended, filtered, read_each
+from forensics.replay.programs.text.filtering import Filter, as_bytes, as_text, ended, filtered
 from forensics.replay.status import Odds
 from forensics.world.values import is_known, unknown
 

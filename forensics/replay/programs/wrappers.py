@@ -10,6 +10,7 @@ from forensics.replay.effects import Assurance, External, FileEffect
 from forensics.replay.env_files import variables_in
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program, launch
+from forensics.replay.programs.arguments import working_folder
 from forensics.replay.run import Code
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Status, likely
 from forensics.replay.streams import Context, Errors, Sink, Stream
@@ -60,7 +61,7 @@ def _assignments(words: Sequence[str]) -> tuple[dict[str, str | None], list[str]
 
 
 def _folder(process: Process, word: str | None) -> str | None:
-    return word and (process.files.path(word) or unknown("the working folder"))
+    return word and working_folder(process, word)
 
 
 def _as_another_user(process: Process, context: Context, start: Callable[[Context], Status]) -> Status:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from forensics.replay.options import Options, parse_options
 from forensics.replay.path_lists import doubtful_path, other_paths, real_lines, shows_everything
 from forensics.replay.process import Process
+from forensics.replay.programs.arguments import amount
 from forensics.replay.programs.finding.file_filters import Habits, alternatives, by_habits
 from forensics.replay.programs.finding.walking import MOST_NAMES_TO_ACT_ON, Entry, is_placed, starting_point, walk
 from forensics.replay.programs.finding.xargs import fill, has_placeholder
@@ -83,19 +84,19 @@ def _matches(process: Process, options: Options, word: str) -> list[tuple[str, s
         overrides=[f"!{value}" for value in options.values("E", "exclude")],
     )
     takes, passes = by_habits(process, habits), _tests(options)
-    least, most = (options.value("exact-depth", *names) or "" for names in (["min-depth"], ["d", "max-depth"]))
+    least = amount(options.value("exact-depth", "min-depth"))
+    most = amount(options.value("exact-depth", "d", "max-depth"), 1 << 30)
 
     def enters(folder: Entry) -> bool:
         pruned = options.has("prune") and passes(folder)
-        within = not most.isdecimal() or folder.depth < int(most[:9])
-        return within and (not folder.depth or (takes(folder) is not False and not pruned))
+        return folder.depth < most and (not folder.depth or (takes(folder) is not False and not pruned))
 
     needs, follow = Listed.ALL if habits.hidden else Listed.VISIBLE, options.has("L", "follow")
     top = replace(top, word=top.path if options.has("a", "absolute-path") else word)
     tree = walk(process, top, enters, follow=follow, needs=needs, limit=MOST_NAMES_TO_ACT_ON)
     found: list[tuple[str, str | None, bool]] = []
     for entry in tree.entries[1:]:
-        verdicts = {takes(entry), passes(entry), not least.isdecimal() or entry.depth >= int(least[:9])}
+        verdicts = {takes(entry), passes(entry), entry.depth >= least}
         if False not in verdicts:
             found.append((entry.word, entry.path, None not in verdicts))
     patterns = [f"**/*.{each.lstrip('.')}" for each in options.values("e", "extension") if is_known(each)] or ["**/*"]

@@ -9,6 +9,7 @@ from forensics.model import Cause, FileAction
 from forensics.replay.effects import Assurance
 from forensics.replay.path_lists import DOUBT, doubtful_path, is_only_shown, other_paths, real_lines
 from forensics.replay.process import Process
+from forensics.replay.programs.arguments import amount
 from forensics.replay.programs.finding import find_expression
 from forensics.replay.programs.finding.find_expression import ACTIONS, PRINTERS, RUNNERS, WRITERS, Command, Term
 from forensics.replay.programs.finding.find_output import PrintedPaths
@@ -119,7 +120,7 @@ class Search:
 
     def _depth(self, name: str, default: int) -> int:
         values = [term.values[0] for term in self.command.named(name)]
-        return int(values[-1][:9]) if values and values[-1].isdecimal() else default
+        return amount(values[-1], default) if values else default
 
     def _search(self, top: Entry) -> bool:
         """False once it has quit."""

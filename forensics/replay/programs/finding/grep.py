@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process
+from forensics.replay.programs.arguments import amount, number
 from forensics.replay.programs.finding.file_filters import FILE_TYPES, Filter, Habits, by_habits
 from forensics.replay.programs.finding.matching import Query, Report, Syntax
 from forensics.replay.programs.finding.text_search import Scope, Sweep
@@ -49,7 +50,7 @@ def grep(process: Process) -> Status | None:
     query, words = parsed
     macos = process.world.macos
     if digits := "".join(name for name, _ in options.given if name.isdecimal()):
-        query = replace(query, before=_number(digits) or 0, after=_number(digits) or 0)
+        query = replace(query, before=amount(digits), after=amount(digits))
     query = replace(
         query,
         report=Report.OTHER_FILES if options.has("L") and query.report is not Report.NOTHING else query.report,
@@ -125,7 +126,7 @@ def ripgrep(process: Process) -> Status | None:
         words=words or ["-" if _has_input(process) and not lists else ""],
         takes=by_habits(process, habits),
         follow=options.has("L", "follow"),
-        deepest=_number(options.value("d", "max-depth", "maxdepth")),
+        deepest=number(options.value("d", "max-depth", "maxdepth")),
         hidden=habits.hidden,
         unpacks=options.has("z", "search-zip"),
         breadth=habits.breadth,
@@ -201,9 +202,9 @@ def _common(options: Options, patterns: list[str], syntax: Syntax) -> Query:
         whole_words=options.has("w", "word-regexp"),
         whole_lines=options.has("x", "line-regexp"),
         numbered=options.has("n", "line-number"),
-        before=_number(options.value("B", "before-context") or around) or 0,
-        after=_number(options.value("A", "after-context") or around) or 0,
-        most=_number(options.value("m", "max-count")),
+        before=amount(options.value("B", "before-context") or around),
+        after=amount(options.value("A", "after-context") or around),
+        most=most if (most := amount(options.value("m", "max-count"), -1)) >= 0 else None,
         reads_binary=options.has("a", "text") or options.value("binary-files") == "text",
     )
 
@@ -221,7 +222,3 @@ def _is_lower(query: Query) -> bool:
 def _choice(options: Options, yes: tuple[str, ...], no: tuple[str, ...]) -> bool | None:
     last = options.last(*yes, *no)
     return None if last is None else last in yes
-
-
-def _number(value: str | None) -> int | None:
-    return int(value[:9]) if value and value.isdecimal() else None

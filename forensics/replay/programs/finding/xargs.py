@@ -8,6 +8,7 @@ from forensics.model import Cause
 from forensics.replay.options import Options, parse_options
 from forensics.replay.path_lists import word_in_doubt
 from forensics.replay.process import Process
+from forensics.replay.programs.arguments import amount
 from forensics.replay.run import Code
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
 from forensics.replay.streams import Stream
@@ -93,16 +94,12 @@ def _batches(options: Options, lines: list[list[Item]], marker: str | None) -> l
     if marker:
         return lines
     if options.has("L", "l", "max-lines"):
-        size = _count(options.value("L", "l", "max-lines")) or 1
+        size = amount(options.value("L", "l", "max-lines")) or 1
         groups = [[item for line in lines[at : at + size] for item in line] for at in range(0, len(lines), size)]
         return groups or [[]]
     items = [item for line in lines for item in line]
-    size = _count(options.value("n", "max-args")) or len(items) or 1
+    size = amount(options.value("n", "max-args")) or len(items) or 1
     return [items[at : at + size] for at in range(0, len(items), size)] or [[]]
-
-
-def _count(value: str | None) -> int:
-    return int(value[:9]) if value and value.isdecimal() else 0
 
 
 def _filled(command: Sequence[str], words: list[str], marker: str | None, place: str | None) -> list[str]:

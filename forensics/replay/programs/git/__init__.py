@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.arguments import working_folder
 from forensics.replay.programs.git import (
     branches,
     cleaning,
@@ -21,7 +22,7 @@ from forensics.replay.programs.git import (
 from forensics.replay.programs.git.command import Git
 from forensics.replay.programs.remote.vaults import git_credential
 from forensics.replay.status import FAILURE, UNDECIDED, Status
-from forensics.world.values import describe, is_known, unknown
+from forensics.world.values import describe, is_known
 
 _MODELS: Mapping[str, Callable[[Git], Status | None]] = {
     name: model
@@ -82,7 +83,7 @@ def git(process: Process) -> Status | None:
     for folder in filter(None, options.values("C")):
         if f"cannot change to '{folder}'" in process.output:
             return FAILURE
-        process.context = replace(process.context, cwd=process.files.path(folder) or unknown(describe(folder)))
+        process.context = replace(process.context, cwd=working_folder(process, folder))
     if subcommand in _HARMLESS.split() or "".join(args[:1]) in _HARMLESS_VERBS.get(subcommand, ()):
         return process.prints_only()
     if subcommand.partition("-")[0] == "credential":

@@ -11,6 +11,7 @@ from forensics.replay.effects import Assurance, GitOperation
 from forensics.replay.ignoring import Ignoring
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process
+from forensics.replay.programs.arguments import read_names
 from forensics.replay.programs.git.failures import expected_status
 from forensics.replay.programs.git.history import History, real
 from forensics.replay.programs.git.pathspecs import Pathspec
@@ -112,8 +113,7 @@ class Git:
         at = self.args.index("--") if "--" in self.args else len(self.args)
         options = parse_options(self.args[:at], valued + " pathspec-from-file", attached=attached)
         if file := options.value("pathspec-from-file"):
-            listed = (self.files.read(file) or "").replace("\0", "\n")
-            return options, listed.splitlines()
+            return options, read_names(self.process, file)
         return options, self.args[at + 1 :] if "--" in self.args else None
 
     def pathspec(self, words: Sequence[str], *, here: bool = False) -> Pathspec:

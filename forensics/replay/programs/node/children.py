@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import partial
 
+from forensics.replay.programs.arguments import working_folder
 from forensics.replay.programs.node.runtime import Runtime, failure, nothing, stream
 from forensics.replay.programs.node.values import callback_in, from_script, option, text_of, to_script
 from forensics.replay.run import Code
 from forensics.replay.streams import Errors, Stream
-from forensics.world.values import describe, unknown
 from parsers import paths
 from parsers.languages.javascript import UNDEFINED, HostObject, Machine, Perhaps, Unknown, Value, truth
 from parsers.records import Dialect
@@ -39,7 +39,7 @@ def _start(
     with runtime.acting(run) as process:
         folder = text_of(run, options["cwd"]) if truth(option(options, "cwd")) is not False else "."
         context = process.child_context(
-            cwd=process.files.path(folder) or unknown(describe(folder)),
+            cwd=working_folder(process, folder),
             env=runtime.env.for_child(options.get("env")),
             stdin=None if inherits else Stream.of(from_script(typed)),
             stdout=None if inherits else stdout,

@@ -5,11 +5,12 @@ import shlex
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import partial
+from functools import partial, reduce
 
 from forensics.replay import environment
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process
+from forensics.replay.programs.arguments import from_folder
 from forensics.replay.programs.projects.echoes import Echo, blame, find_echo
 from forensics.replay.programs.projects.make_host import MakeHost, Report, read_report
 from forensics.replay.programs.projects.places import first_present, in_folder, is_heard, load, say, shell_code
@@ -62,9 +63,7 @@ def make(process: Process) -> Status:
     options = parse_options(args, _VALUED, attached="j l O")
     if options.has("v", "version", "h", "help"):
         return process.prints_only()
-    folder = "."
-    for each in options.values("C", "directory"):
-        folder = each if each.startswith("/") else f"{folder}/{each}"
+    folder = reduce(from_folder, options.values("C", "directory"), ".")
     return in_folder(process, folder, partial(_make_here, options=options))
 
 

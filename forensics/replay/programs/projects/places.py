@@ -3,19 +3,20 @@
 from collections.abc import Mapping, Sequence
 
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.arguments import working_folder
 from forensics.replay.reads import Script
 from forensics.replay.run import Code
 from forensics.replay.status import Status
 from forensics.replay.streams import Stream
 from forensics.world.nodes import Presence
-from forensics.world.values import describe, is_known, unknown
+from forensics.world.values import is_known
 from parsers import paths
 from parsers.records import Dialect
 
 
 def in_folder(process: Process, word: str, model: Program, env: Mapping[str, str | None] | None = None) -> Status:
     """Go on in another folder, as `-C` does."""
-    cwd = process.files.path(word) or unknown(describe(word))
+    cwd = working_folder(process, word)
     moved = Process(process.run, process.child_context(cwd=cwd, env=env), process.name, process.args)
     first = len(process.run.effects)
     return moved.finish(model(moved), first)

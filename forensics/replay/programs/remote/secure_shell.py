@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from forensics.model import ExternalKind
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.arguments import from_folder
 from forensics.replay.programs.remote.addresses import parse_address
 from forensics.replay.programs.remote.attempts import Attempt, Signs, attempt
 from forensics.replay.programs.remote.transfers import gather, receive
@@ -123,7 +124,7 @@ def transfer_session(process: Process) -> Status:
     for verb, *words in orders:
         process.run.step()
         if verb == "lcd" and words:
-            folder = _under(folder, words[0])
+            folder = from_folder(folder, words[0])
         else:
             _obey(tried, host, folder, verb, words)
     if process.run.call.interactive and not orders:
@@ -131,20 +132,16 @@ def transfer_session(process: Process) -> Status:
     return tried.show()
 
 
-def _under(folder: str, word: str) -> str:
-    return word if word.startswith("/") else paths.join(folder, word)
-
-
 def _obey(tried: Attempt, host: str, folder: str, verb: str, words: list[str]) -> None:
     process, options = tried.process, parse_options(words)
     names, recursive = options.operands, options.has("r", "R") or verb == "mirror"
     if verb in ("put", "mput", "reput", "send", "append") or (verb == "mirror" and options.has("R", "reverse")):
-        patterns = [_under(folder, name) for name in (names if verb == "mput" else names[:1] or ["."])]
+        patterns = [from_folder(folder, name) for name in (names if verb == "mput" else names[:1] or ["."])]
         found = [word for pattern in patterns for word in _matches(process, pattern)]
         payload = "\n".join(gather(process, word, recursive=recursive) for word in found if tried.may_have_worked)
         tried.record(ExternalKind.UPLOAD, host, payload, detail="copied files there")
     elif verb in ("get", "mget", "reget", "recv", "mirror") and names:
-        target = _under(folder, names[1]) if len(names) > 1 and verb != "mget" else folder + "/"
+        target = from_folder(folder, names[1]) if len(names) > 1 and verb != "mget" else folder + "/"
         receive(tried, [f"{host}:{names[0]}"], target, recursive=recursive, mirror=options.has("e", "delete"))
     elif verb in ("rm", "rmdir", "delete", "mdelete", "mrm", "rename"):
         tried.record(ExternalKind.REMOTE_COMMAND, host, detail=f"ran {verb} {' '.join(names)}", changes=True)

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.arguments import read_each
 from forensics.replay.programs.text.awk_machine import Machine, stage_of
-from forensics.replay.programs.text.filtering import Compute, Filter, NotFollowedError, filtered, read_each
+from forensics.replay.programs.text.filtering import Compute, Filter, NotFollowedError, filtered
 from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.run import Code
 from forensics.replay.status import FAILURE, UNDECIDED, Status, likely

@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.arguments import read_all, read_each
 from forensics.replay.programs.text.encoding import decoded, deliver, wrapped
-from forensics.replay.programs.text.filtering import as_bytes, read_all, read_each, reworked
+from forensics.replay.programs.text.filtering import as_bytes, reworked
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, Status
 from forensics.world.values import is_known, unknown
 

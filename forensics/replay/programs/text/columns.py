@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from forensics.replay.extents import END, lines_of
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.arguments import read_all, read_each
 from forensics.replay.programs.text.filtering import (
     SECRET,
     Filter,
@@ -14,8 +15,6 @@ from forensics.replay.programs.text.filtering import (
     as_text,
     ended,
     filtered,
-    read_all,
-    read_each,
     reworked,
     shows_secret,
 )

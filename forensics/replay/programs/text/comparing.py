@@ -8,7 +8,7 @@ from forensics.replay.effects import Assurance
 from forensics.replay.extents import lines_of
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.text.filtering import number, read_each
+from forensics.replay.programs.arguments import from_folder, number, read_each
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, UNDECIDED, Odds, Status, likely
 from forensics.world.values import is_known, unknown
 from parsers import paths
@@ -87,7 +87,7 @@ def patch(process: Process) -> Status | None:
     options = parse_options(process.args, _PATCH_VALUED)
     folder = options.value("d", "directory", default=".")
     source = options.value("i", "input") or (options.operands[1] if len(options.operands) > 1 else "-")
-    text = process.files.read(source if source == "-" else _beneath(folder, source))
+    text = process.files.read(source if source == "-" else from_folder(folder, source))
     process.print(unknown("the output of patch"))
     if text is None or process.rejected_its_options:
         return FAILURE
@@ -101,13 +101,9 @@ def patch(process: Process) -> Status | None:
     for each in diffs or [FileDiff(old_path="", new_path="", complete=False)]:
         process.run.step()
         each = replace(each, old_path=each.new_path, new_path=each.old_path) if reverse else each
-        word = _beneath(folder, options.operands[0] if options.operands else _target(process, each, folder, options))
+        word = from_folder(folder, options.operands[0] if options.operands else _target(process, each, folder, options))
         _patch_file(process, word, each, text, options)
     return None
-
-
-def _beneath(folder: str, word: str) -> str:
-    return word if word.startswith("/") or folder == "." else f"{folder}/{word}"
 
 
 def _target(process: Process, change: FileDiff, folder: str, options: Options) -> str:
@@ -117,7 +113,7 @@ def _target(process: Process, change: FileDiff, folder: str, options: Options) -
     names = [name.split("/") for name in (change.new_path, change.old_path) if name is not None]
     words = ["/".join(parts[count:]) for count in counts for parts in names] or [""]
     told = (word for word in words if any(f"patching file {q}{word}{q}\n" in process.output for q in ("", "'")))
-    there = (word for word in words if word and process.files.node(_beneath(folder, word)).exists)
+    there = (word for word in words if word and process.files.node(from_folder(folder, word)).exists)
     return next(told, None) or next(there, words[0])
 
 

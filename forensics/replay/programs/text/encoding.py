@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from forensics.replay.extents import lines_of
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.text.filtering import as_bytes, as_text, number, read_all, read_each, reworked
+from forensics.replay.programs.arguments import number, read_all, read_each
+from forensics.replay.programs.text.filtering import as_bytes, as_text, reworked
 from forensics.replay.status import FAILURE, UNDECIDED, Status
 from forensics.world.values import from_evidence, is_known, unknown
 

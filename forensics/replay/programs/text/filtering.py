@@ -1,7 +1,7 @@
 """What is left of a value after a filter. Where the text is not known, the filter is tried on a sample of its kind."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -83,15 +83,6 @@ def shows_secret(text: str) -> bool:
     return any(SECRET[start : start + size] in text for start in range(len(SECRET) - size + 1))
 
 
-def read_each(process: Process, words: Iterable[str]) -> list[tuple[str, str]]:
-    """Each input that could be read, with its content. With no word, that is standard input."""
-    return [(word, content) for word in list(words) or ["-"] if (content := process.files.read(word)) is not None]
-
-
-def read_all(process: Process, words: Iterable[str]) -> str:
-    return "".join(content for _, content in read_each(process, words))
-
-
 def ended(text: str) -> str:
     return text if not text or text.endswith("\n") else text + "\n"
 
@@ -102,10 +93,6 @@ def as_bytes(text: str) -> bytes:
 
 def as_text(content: bytes) -> str:
     return content.decode(errors="surrogateescape")
-
-
-def number(word: str | None) -> int | None:
-    return int(word) if word and re.fullmatch(r"[-+]?[0-9]{1,15}", word) else None
 
 
 def _surviving(hole: Hole, how: Filter, before: str, after: str) -> Iterator[tuple[Origin, bool]]:

@@ -8,7 +8,8 @@ from typing import Any
 
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.text.filtering import NotFollowedError, read_each, reworked
+from forensics.replay.programs.arguments import read_each
+from forensics.replay.programs.text.filtering import NotFollowedError, reworked
 from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.status import FAILURE, UNDECIDED, Status, likely
 from forensics.world.values import Origin, OriginKind, from_evidence, is_known, unknown

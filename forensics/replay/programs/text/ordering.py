@@ -9,8 +9,9 @@ from itertools import groupby
 from forensics.replay.extents import lines_of
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.arguments import read_all, read_each
 from forensics.replay.programs.selections import chosen_from
-from forensics.replay.programs.text.filtering import as_bytes, ended, read_all, read_each
+from forensics.replay.programs.text.filtering import as_bytes, ended
 from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.status import FAILURE, UNDECIDED, Status
 from forensics.world.values import holes, is_known, unknown

@@ -6,7 +6,8 @@ from typing import Any
 
 from forensics.replay.extents import lines_of
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.text.filtering import Filter, NotFollowedError, filtered, read_each
+from forensics.replay.programs.arguments import read_each
+from forensics.replay.programs.text.filtering import Filter, NotFollowedError, filtered
 from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.programs.text.sed_machine import LONGEST_SPACE, substitute
 from forensics.replay.regexes import compile_perl, is_searchable

@@ -7,16 +7,9 @@ from dataclasses import dataclass, field, replace
 from forensics.replay.extents import END, Spans, joined, lines_of
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.arguments import read_all, read_each
 from forensics.replay.programs.text import views
-from forensics.replay.programs.text.filtering import (
-    Compute,
-    Filter,
-    NotFollowedError,
-    ended,
-    filtered,
-    read_all,
-    read_each,
-)
+from forensics.replay.programs.text.filtering import Compute, Filter, NotFollowedError, ended, filtered
 from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.programs.text.sed_machine import Machine
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, UNDECIDED, Status

@@ -9,7 +9,7 @@ from string import ascii_lowercase, digits
 from forensics.replay.extents import lines_of
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.text.filtering import number
+from forensics.replay.programs.arguments import number
 from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.status import FAILURE, SUCCESS, Status
 from forensics.world.values import is_known, origins_of, unknown

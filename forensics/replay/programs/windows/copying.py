@@ -10,6 +10,7 @@ from forensics.replay.cmd.refusals import agrees
 from forensics.replay.complaints import Reason
 from forensics.replay.effects import Assurance
 from forensics.replay.process import Process
+from forensics.replay.programs.arguments import amount
 from forensics.replay.programs.transfers import Links, Member, Policy, consume, gather, place
 from forensics.replay.status import FAILURE, Odds, Status
 from forensics.replay.uncertainty import perhaps_if
@@ -49,7 +50,7 @@ class _Job:
     def takes(self, process: Process, top: str, name: str, is_folder: bool) -> bool:
         """An exclusion is a name anywhere, or a whole path. A path excludes only on its own side."""
         depth, last = name.count("/") + 1, paths.basename(name)
-        levels = int(text) if (text := self.switches.get("lev", "")[:9]).isdecimal() else 0
+        levels = amount(self.switches.get("lev"))
         if name and is_folder and (not self.has("s", "e", "mir") or 0 < levels <= depth):
             return False
         for rule in self.excluded["xd" if is_folder else "xf"] if name else ():
