@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.arguments import working_folder
+from forensics.replay.programs.children import is_all_unknown
 from forensics.replay.run import Code
 from forensics.replay.status import SUCCESS, Status
-from forensics.world.values import from_evidence, is_known, known_part, unknown
+from forensics.world.values import from_evidence, unknown
 from parsers.records import Dialect
 
 # In the order in which an abbreviation is tried.
@@ -38,8 +39,7 @@ def powershell(process: Process) -> Status | None:
         code = Code(text=_decoded(words[0]), dialect=dialect)
     else:
         code = Code(text=" ".join(words if mode == "command" else words[:1]), dialect=dialect)
-    if not is_known(code.text) and not known_part(code.text).strip():
-        process.run.note_downloads(code.text)
+    if is_all_unknown(process, code.text):
         return process.opaque()
     label = f"{process.name} -EncodedCommand" if mode == "encodedcommand" else None
     return process.interpret(code, label, process.child_context(cwd=cwd)) if code.text or code.name else SUCCESS

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from forensics.replay.patches import apply_patch
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.children import await_typing, is_all_unknown
 from forensics.replay.run import Code
 from forensics.replay.shell_options import set_options
 from forensics.replay.status import SUCCESS, Status
 from forensics.replay.streams import Stream
-from forensics.world.values import is_known, known_part
 from parsers.records import Dialect
 
 
@@ -26,13 +26,10 @@ def shell(process: Process) -> Status | None:
     if words and "s" not in given:
         return _run_file(process, Code(text="", dialect=dialect, name=words[0], arguments=words[1:], options=options))
     if process.context.stdin is None:
-        if process.run.call.interactive:
-            process.world.note(("interactive", process.run.call.follows or process.run.call.key), dialect)
-            process.interpret(Code(text="", dialect=dialect, options=options, typed=True))
+        await_typing(process, dialect, options)
         return SUCCESS
     text = process.read_stdin()
-    if not is_known(text) and not known_part(text).strip():
-        process.run.note_downloads(text)
+    if is_all_unknown(process, text):
         return process.opaque("a script from a pipe")
     code = Code(text=text, dialect=dialect, arguments=words, options=options)
     return process.interpret(code, context=process.child_context(stdin=Stream()))

@@ -11,12 +11,11 @@ from forensics.replay.env_files import variables_in
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program, launch
 from forensics.replay.programs.arguments import working_folder
-from forensics.replay.run import Code
+from forensics.replay.programs.children import shell_code
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Status, likely
 from forensics.replay.streams import Context, Errors, Sink, Stream
 from forensics.world.values import is_known, unknown
 from parsers.light import light
-from parsers.records import Dialect
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _NOT_LET_IN = re.compile(
@@ -52,7 +51,7 @@ def _start(process: Process, argv: Sequence[str], context: Context | None = None
 
 
 def _shell(process: Process, text: str, context: Context | None = None) -> Status:
-    return process.interpret(Code(text=text, dialect=Dialect.BASH), context=context)
+    return process.interpret(shell_code(text), context=context)
 
 
 def _assignments(words: Sequence[str]) -> tuple[dict[str, str | None], list[str]]:

@@ -9,12 +9,11 @@ from forensics.replay.options import Options, parse_options
 from forensics.replay.path_lists import word_in_doubt
 from forensics.replay.process import Process
 from forensics.replay.programs.arguments import amount
-from forensics.replay.run import Code
+from forensics.replay.programs.children import shell_code
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, SUCCESS, UNDECIDED, Odds, Status
 from forensics.replay.streams import Stream
 from forensics.replay.uncertainty import perhaps_if
 from forensics.world.values import is_known, unknown
-from parsers.records import Dialect
 
 _VALUED = "a d E I J L n P R s S arg-file delimiter max-args max-procs max-chars process-slot-var"
 _PARALLEL_VALUED = "j P I a n N S jobs max-procs arg-file max-args sshlogin joblog halt timeout delay retries colsep"
@@ -139,7 +138,7 @@ def parallel(process: Process) -> Status:
         word = word_in_doubt(item) or item
         script = fill(template, word, quoted=True) if has_placeholder(template) else f"{template} {shlex.quote(word)}"
         with perhaps_if(process.run, word != item):
-            code = Code(text=script if command else word, dialect=Dialect.BASH)
+            code = shell_code(script if command else word)
             statuses.append(process.interpret(code, context=process.child_context(stdin=NoInput())))
     return _overall(process, statuses)
 

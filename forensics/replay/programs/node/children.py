@@ -4,13 +4,11 @@ from dataclasses import replace
 from functools import partial
 
 from forensics.replay.programs.arguments import working_folder
+from forensics.replay.programs.children import system_code
 from forensics.replay.programs.node.runtime import Runtime, failure, nothing, stream
 from forensics.replay.programs.node.values import callback_in, from_script, option, text_of, to_script
-from forensics.replay.run import Code
 from forensics.replay.streams import Errors, Stream
-from parsers import paths
 from parsers.languages.javascript import UNDEFINED, HostObject, Machine, Perhaps, Unknown, Value, truth
-from parsers.records import Dialect
 
 
 def child_process(runtime: Runtime) -> HostObject:
@@ -47,9 +45,7 @@ def _start(
         shown = inherits or (relays and stdio is UNDEFINED)
         context = replace(context, errors=runtime.process.context.errors if shown else Errors.FILTERED)
         if shell or truth(option(options, "shell")):
-            uses_cmd = paths.is_windows(process.cwd) and Dialect.CMD in process.run.scene.interpreters
-            code = Code(text=" ".join(argv), dialect=Dialect.CMD if uses_cmd else Dialect.BASH)
-            status = process.interpret(code, context=context)
+            status = process.interpret(system_code(process, " ".join(argv)), context=context)
         else:
             process.context = context
             status = process.launch(argv)

@@ -9,8 +9,9 @@ from forensics.replay import environment
 from forensics.replay.env_files import from_dotenv
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process
+from forensics.replay.programs.children import captured, shell_code
 from forensics.replay.programs.projects.echoes import blame, find_echo
-from forensics.replay.programs.projects.places import captured, in_folder, load, nearest, say, shell_code
+from forensics.replay.programs.projects.places import in_folder, load, nearest, say
 from forensics.replay.status import FAILURE, SUCCESS, Status
 from forensics.replay.streams import Stream
 from forensics.world.values import describe, is_known, unknown

@@ -11,9 +11,10 @@ from forensics.replay import environment
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process
 from forensics.replay.programs.arguments import from_folder
+from forensics.replay.programs.children import shell_code
 from forensics.replay.programs.projects.echoes import Echo, blame, find_echo
 from forensics.replay.programs.projects.make_host import MakeHost, Report, read_report
-from forensics.replay.programs.projects.places import first_present, in_folder, is_heard, load, say, shell_code
+from forensics.replay.programs.projects.places import first_present, in_folder, is_heard, load, say
 from forensics.replay.status import SUCCESS, UNDECIDED, Status, exit_status
 from forensics.replay.uncertainty import perhaps_if
 from forensics.world.nodes import Presence

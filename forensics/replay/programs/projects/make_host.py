@@ -5,7 +5,8 @@ from contextlib import ExitStack
 
 from forensics.replay import environment
 from forensics.replay.process import Process
-from forensics.replay.programs.projects.places import captured, load
+from forensics.replay.programs.children import captured
+from forensics.replay.programs.projects.places import load
 from forensics.replay.status import UNDECIDED
 from forensics.world import globs
 from forensics.world.nodes import Presence

@@ -9,8 +9,8 @@ from typing import Any
 
 from forensics.replay.effects import Ran
 from forensics.replay.process import Process
-from forensics.replay.programs.projects.places import is_heard, nearest, say, shell_code
-from forensics.replay.run import Code
+from forensics.replay.programs.children import system_code
+from forensics.replay.programs.projects.places import is_heard, nearest, say
 from forensics.replay.status import FAILURE, SUCCESS, Status
 from forensics.replay.uncertainty import perhaps_if
 from forensics.world import globs
@@ -19,7 +19,6 @@ from forensics.world.values import describe, is_known
 from parsers import paths
 from parsers.git.ignore import IgnoreRules
 from parsers.light import light_by_name
-from parsers.records import Dialect
 
 # npm and pnpm announce each script: `> shop@1.0.0 build`, then `> tsc`.
 _BANNER = re.compile(r"^> (?:\S+@\S* )?([^\s@]+)(?: (?:/|\w:\\).*)?\n> (.+)$", re.M)
@@ -130,14 +129,8 @@ def run_scripts(
             process.emit(Ran(path=manifest.path, written_by=writer))
         context = process.child_context(cwd=manifest.folder, env=_environment(process, manifest, name))
         with perhaps_if(run, not sure):
-            status = process.interpret(_script_code(process, command), f"{process.name} run {describe(name)}", context)
+            status = process.interpret(system_code(process, command), f"{process.name} run {describe(name)}", context)
     return status
-
-
-def _script_code(process: Process, command: str) -> Code:
-    """On Windows, npm hands its scripts to cmd."""
-    is_for_cmd = paths.is_windows(process.cwd) and Dialect.CMD in process.run.scene.interpreters
-    return Code(text=command, dialect=Dialect.CMD) if is_for_cmd else shell_code(command)
 
 
 def _environment(process: Process, manifest: Manifest, event: str) -> dict[str, str | None]:

@@ -7,11 +7,12 @@ from functools import partial
 from forensics.model import ExternalKind, FileAction
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.children import shell_code
 from forensics.replay.programs.node import node
 from forensics.replay.programs.projects import manifests
 from forensics.replay.programs.projects.managers import install, is_dry_run, publish
 from forensics.replay.programs.projects.manifests import Manifest, find_manifest, has_script, run_scripts
-from forensics.replay.programs.projects.places import in_folder, shell_code
+from forensics.replay.programs.projects.places import in_folder
 from forensics.replay.status import FAILURE, SUCCESS, UNDECIDED, Status
 from forensics.world import globs
 from forensics.world.values import describe, is_known, known_part, unknown

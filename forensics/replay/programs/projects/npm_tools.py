@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.children import shell_code
 from forensics.replay.programs.projects.manifests import find_manifest
-from forensics.replay.programs.projects.places import shell_code
 from forensics.replay.status import FAILURE, SUCCESS, Status
 from forensics.world import globs
 

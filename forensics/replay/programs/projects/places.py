@@ -5,13 +5,10 @@ from collections.abc import Mapping, Sequence
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.arguments import working_folder
 from forensics.replay.reads import Script
-from forensics.replay.run import Code
 from forensics.replay.status import Status
-from forensics.replay.streams import Stream
 from forensics.world.nodes import Presence
 from forensics.world.values import is_known
 from parsers import paths
-from parsers.records import Dialect
 
 
 def in_folder(process: Process, word: str, model: Program, env: Mapping[str, str | None] | None = None) -> Status:
@@ -45,17 +42,6 @@ def load(process: Process, word: str, *, runs: bool = True) -> Script | None:
     content, path = process.files.read(word), process.files.path(word)
     text = process.world.text(path, guess=True) if path and content is not None else None
     return None if text is None else Script(text, True, process.run)
-
-
-def shell_code(text: str, *options: str) -> Code:
-    return Code(text=text, dialect=Dialect.BASH, options=frozenset(options))
-
-
-def captured(process: Process, command: str, label: str) -> str:
-    """What a command prints, without the closing newline."""
-    stdout = Stream()
-    process.interpret(shell_code(command), label, process.child_context(stdout=stdout))
-    return stdout.text.rstrip("\n")
 
 
 def say(process: Process, text: str) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from forensics.replay.process import Process, Program
+from forensics.replay.programs.children import is_all_unknown
 from forensics.replay.programs.python.main_modules import TOOLS
 from forensics.replay.status import FAILURE, SUCCESS, Status
-from forensics.world.values import describe, known_part
+from forensics.world.values import describe
 from parsers import paths
 
 if TYPE_CHECKING:
@@ -45,8 +46,7 @@ def _interpreter(process: Process, argv: list[str], folder: str) -> "Interpreter
 
 
 def _run_text(process: Process, text: str, file: str, argv: list[str], folder: str = ".", package: str = "") -> Status:
-    if text.strip() and not known_part(text).strip():
-        process.run.note_downloads(text)
+    if is_all_unknown(process, text):
         return process.opaque("a Python script whose text is not known")
     with process.run.within(None if file.startswith("<") else describe(argv[0])):
         return _interpreter(process, argv, folder).main(text, file, package)

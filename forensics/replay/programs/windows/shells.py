@@ -6,6 +6,7 @@ from subprocess import list2cmdline
 
 from forensics.model import Cause, ExternalKind
 from forensics.replay.process import Process, launch
+from forensics.replay.programs.children import await_typing, shell_code
 from forensics.replay.run import Code
 from forensics.replay.status import SUCCESS, Status
 from forensics.world.values import describe, is_known, unknown
@@ -56,9 +57,7 @@ def _without_outer_quotes(text: str, *, strict: bool) -> str:
 def _read_commands(process: Process) -> Status:
     if process.context.stdin:
         return process.interpret(Code(text=process.read_stdin(), dialect=Dialect.CMD))
-    if process.run.call.interactive:
-        process.world.note(("interactive", process.run.call.follows or process.run.call.key), Dialect.CMD)
-        process.interpret(Code(text="", dialect=Dialect.CMD, typed=True))
+    await_typing(process, Dialect.CMD)
     return SUCCESS
 
 
@@ -88,4 +87,4 @@ def wsl(process: Process) -> Status:
             return launch(process.run, context, words)
     # Without `-e` the words reach a shell, with the double quotes that Windows put around them.
     text = list2cmdline(words) if words else process.read_stdin()
-    return process.interpret(Code(text=text, dialect=Dialect.BASH), context=context)
+    return process.interpret(shell_code(text), context=context)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from forensics.replay.process import Process
+from forensics.replay.programs.children import system_code
 from forensics.replay.programs.python.errors import Raised, exception
 from forensics.replay.programs.python.library.files import handle_of, in_memory, read_all, write_to
 from forensics.replay.programs.python.machine import Call, Library, Machine, under
@@ -18,13 +19,10 @@ from forensics.replay.programs.python.values import (
     text_of,
     truth,
 )
-from forensics.replay.run import Code
 from forensics.replay.status import FAILED_CODE, Odds, Status
 from forensics.replay.streams import Errors, Sink, Stream
 from forensics.replay.uncertainty import perhaps_if
-from forensics.world.values import describe, is_known
-from parsers import paths
-from parsers.records import Dialect
+from forensics.world.values import describe
 
 _PIPE, _NOWHERE, _STDOUT = (Named(f"subprocess.{name}") for name in ("PIPE", "DEVNULL", "STDOUT"))
 
@@ -76,8 +74,7 @@ def _launch(actor: Process, call: Call) -> Status:
         if is_unknown(argv[0]):
             actor.run.note_downloads(argv[0])
             return actor.launch(argv)
-        dialect = Dialect.CMD if is_known(actor.cwd) and paths.is_windows(actor.cwd) else Dialect.BASH
-        return actor.interpret(Code(text=argv[0], dialect=dialect, arguments=argv[2:]), describe(machine.argv[0]))
+        return actor.interpret(replace(system_code(actor, argv[0]), arguments=argv[2:]), describe(machine.argv[0]))
 
 
 def _code(machine: Machine, child: Child) -> Value:
