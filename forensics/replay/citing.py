@@ -4,7 +4,7 @@ _LONGEST = 200
 
 
 def cited(source: str, span: tuple[int, int]) -> str:
-    """A long one is cut only at the end of a line: half a credential would not be masked."""
+    """A long one is cut only at the end of a line, since later stages look for words in it."""
     start, end = span
     if end - start <= _LONGEST:
         return source[start:end]

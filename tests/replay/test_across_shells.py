@@ -8,7 +8,7 @@ from tests.powershell.test_cmdlets_windows import TOKEN
 
 
 @pytest.mark.parametrize("shell", ["bash", "pwsh"])
-def test_a_long_statement_is_not_cut_within_a_credential(tmp_path, shell):
+def test_a_long_statement_keeps_its_first_line_and_is_masked(tmp_path, shell):
     command = f"echo '{'x ' * 82}{TOKEN} and more' > README.md"
     result = Incident(tmp_path, shell=shell).shell(command).analyze()
     (statement,) = (row["statement"] for row in result.files if row["command"])
