@@ -10,7 +10,7 @@ from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.options import Options, parse_options
 from forensics.replay.path_lists import stands_for_paths
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.destinations import afterwards, forget_if_new, set_aside, settled, unlist
+from forensics.replay.programs.destinations import afterwards, forget_if_new, make_parent, set_aside, settled, unlist
 from forensics.replay.programs.transfers import Links, Member, Policy, gather, place, replaces
 from forensics.replay.status import FAILURE, Odds, Status
 from forensics.replay.uncertainty import perhaps_if
@@ -189,7 +189,7 @@ def _move(process: Process, source: str, to: str) -> None:
 
 
 def cp(process: Process) -> Status | None:
-    options, files = parse_options(process.args, _VALUED + " no-preserve"), process.files
+    options = parse_options(process.args, _VALUED + " no-preserve")
     if process.rejected_its_options:
         return FAILURE
     recursive = options.has("r", "R", "a", "recursive", "archive")
@@ -206,7 +206,7 @@ def cp(process: Process) -> Status | None:
         if process.world.macos and recursive and source.endswith("/"):  # BSD copies what the folder holds
             to = to.removesuffix("/" + paths.basename(source)) if to != options.operands[-1] else to
         if options.has("parents"):
-            files.make_folder(to.rpartition("/")[0], parents=True, exist_ok=True)
+            make_parent(process, to)
         _copy(process, source, to, policy, _links(options, recursive), recursive=recursive)
     _finish(process, options)
     return None
@@ -284,7 +284,7 @@ def install(process: Process) -> Status | None:
     policy = Policy(keeps_time=options.has("p", "preserve-timestamps"), unlinks=True, backup=_backup(process, options))
     for source, to in pairs(process, options):
         if options.has("D"):
-            process.files.make_folder(to.rpartition("/")[0] or ".", parents=True, exist_ok=True)
+            make_parent(process, to)
         _copy(process, source, to, policy, Links.NAMED_FOLLOWED, recursive=False)
     _finish(process, options)
     return None
@@ -304,7 +304,7 @@ def ditto(process: Process) -> Status | None:
     for source in sources:
         into = process.files.node(source).kind is Kind.FILE and process.files.node(last).is_folder
         to = paths.join(last, paths.basename(source)) if into else last
-        process.files.make_folder(to.rpartition("/")[0] or ".", parents=True, exist_ok=True)
+        make_parent(process, to)
         _copy(process, source, to, Policy(keeps_time=True, unlinks=True), Links.NAMED_FOLLOWED, recursive=True)
     return None
 

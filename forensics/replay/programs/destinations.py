@@ -91,10 +91,14 @@ def uncover(process: Process, path: str, content: str, modified: float | None, *
         world.put(path, Node(presence=Presence.MAYBE, kind=Kind.FILE, source=Source.AFTER))
 
 
+def make_parent(process: Process, word: str) -> None:
+    process.files.make_folder(word.rpartition("/")[0] or ".", parents=True, exist_ok=True)
+
+
 def set_aside(process: Process, word: str, to: str) -> None:
     node = process.files.node(word, follow=False)
     if node.witnessed:
-        process.files.make_folder(to.rpartition("/")[0] or ".", parents=True, exist_ok=True)
+        make_parent(process, to)
         process.files.move(word, to)
     elif path := process.files.path(word, follow=False):
         process.world.remove(path)  # whatever was there is safe

@@ -7,7 +7,15 @@ from enum import Enum, auto
 from forensics.model import Cause, FileAction
 from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.process import Process
-from forensics.replay.programs.destinations import make_way, set_aside, uncover, unlist, write_file
+from forensics.replay.programs.destinations import (
+    forget_if_new,
+    make_parent,
+    make_way,
+    set_aside,
+    uncover,
+    unlist,
+    write_file,
+)
 from forensics.replay.status import Odds
 from forensics.replay.uncertainty import perhaps_if
 from forensics.world.nodes import Node, Presence
@@ -169,6 +177,18 @@ def place(process: Process, members: Sequence[Member], to: str, policy: Policy) 
                 _place_file(process, member, word, policy, established or not member.name)
             elif not policy.only_replaces and not _place_folder(process, member, word):
                 failed.append(word)
+
+
+def copy_tree(process: Process, word: str, to: str, policy: Policy, links: Links, wanted: Wanted | None = None) -> bool:
+    """A library's copy of a file or folder to exactly `to`, with any folders that are missing above that."""
+    if process.files.path(word) is None:
+        unlist(process, to, process.files.read(word) or "")
+        return True
+    if members := gather(process, word, wanted, links):
+        forget_if_new(process, to)
+        make_parent(process, to.rstrip("/"))
+        place(process, members, to, policy)
+    return bool(members) and process.status().ok
 
 
 def _place_folder(process: Process, member: Member, word: str) -> bool:

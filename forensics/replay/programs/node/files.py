@@ -10,7 +10,9 @@ from forensics.replay.programs.node.runtime import Function, Runtime, failure, n
 from forensics.replay.programs.node.traces import REASONS
 from forensics.replay.programs.node.values import decoded, encoded, from_script, option, text_of, to_script
 from forensics.replay.programs.removing import remove_empty_folder
+from forensics.replay.programs.transfers import Links, Policy, copy_tree
 from forensics.replay.status import likely
+from forensics.replay.uncertainty import perhaps_if
 from forensics.world.nodes import Node
 from forensics.world.values import further_paths, holes, is_known, unknown
 from parsers import paths
@@ -196,16 +198,17 @@ def _make_temporary(process: Process, run: Machine, prefix: str, *_: Value) -> V
 
 
 def _copy(process: Process, run: Machine, word: str, to: Value = "", options: Value = None, *_: Value) -> bool:
-    if (
-        callable(option(options, "filter"))
-        or option(options, "force") is False
-        or option(options, "overwrite") is False
-    ):
-        with process.run.perhaps():
-            return process.files.copy(word, _destination(process, run, to), recursive=True)
-    return process.files.copy(
-        word, _destination(process, run, to), recursive=truth(option(options, "recursive")) is not False
+    target, keeps = (
+        _destination(process, run, to),
+        any(option(options, name) is False for name in ("force", "overwrite")),
     )
+    with perhaps_if(process.run, callable(option(options, "filter"))):
+        if truth(option(options, "recursive")) is False and not keeps:
+            return process.files.copy(word, target)
+        policy = Policy(never_replaces=keeps, keeps_time=bool(truth(option(options, "preserveTimestamps"))))
+        return copy_tree(
+            process, word, target, policy, Links.FOLLOWED if truth(option(options, "dereference")) else Links.KEPT
+        )
 
 
 def _exists(process: Process, run: Machine, word: str, *_: Value) -> bool:

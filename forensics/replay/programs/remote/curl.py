@@ -7,6 +7,7 @@ from itertools import groupby
 from forensics.replay.effects import Assurance
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process
+from forensics.replay.programs.destinations import make_parent
 from forensics.replay.programs.remote.addresses import Address, parse_address
 from forensics.replay.programs.remote.attempts import Attempt, Signs, attempt, download
 from forensics.replay.programs.remote.web import Request, cookies, netrc_password, read_attachment
@@ -162,7 +163,7 @@ def _deliver(tried: Attempt, options: Options, address: Address, output: str | N
         folder = options.value("output-dir")
         word = paths.join(folder, name) if folder else name
         if options.has("create-dirs") and "/" in word.lstrip("/") and tried.may_have_worked:
-            process.files.make_folder(word.rpartition("/")[0], parents=True, exist_ok=True)
+            make_parent(process, word)
         if not (options.has("no-clobber", "skip-existing") and process.files.node(word).exists):
             tried.save(word, content, append=options.has("C", "continue-at"))
     if options.has("w", "write-out"):

@@ -9,7 +9,7 @@ from forensics.replay.process import Process, Program
 from forensics.replay.programs.arguments import from_folder
 from forensics.replay.programs.remote.addresses import parse_address
 from forensics.replay.programs.remote.attempts import Attempt, Signs, attempt
-from forensics.replay.programs.remote.transfers import gather, receive
+from forensics.replay.programs.remote.transfers import read_to_send, receive
 from forensics.replay.status import FAILURE, Status
 from forensics.world import globs
 from forensics.world.values import describe, is_known, unknown
@@ -85,7 +85,7 @@ def scp(process: Process) -> Status:
     if there:
         tried = attempt(process, there[0], SIGNS)
         _use_keys(tried, options.values("i"))
-        payload = "\n".join(gather(process, word, recursive=recursive) for word in local if tried.may_have_worked)
+        payload = "\n".join(read_to_send(process, word, recursive=recursive) for word in local if tried.may_have_worked)
         if not tried.may_have_worked:  # it opens no file before it has connected
             payload = "\n".join(process.files.content(path) for word in local if (path := process.files.path(word)))
         tried.record(ExternalKind.UPLOAD, ":".join(there).rstrip(":"), payload, detail="copied files there")
@@ -97,10 +97,7 @@ def scp(process: Process) -> Status:
             receive(tried, [":".join(here)], target, recursive=recursive)
             status = tried.status
         else:
-            into = process.files.node(target).is_folder
-            to = paths.join(target, paths.basename(word)) if into else target
-            process.files.copy(word, to, recursive=recursive)
-            status = process.status()
+            status = process.launch(["cp", *["-RL"] * recursive, "--", word, target])
     return status
 
 
@@ -138,7 +135,7 @@ def _obey(tried: Attempt, host: str, folder: str, verb: str, words: list[str]) -
     if verb in ("put", "mput", "reput", "send", "append") or (verb == "mirror" and options.has("R", "reverse")):
         patterns = [from_folder(folder, name) for name in (names if verb == "mput" else names[:1] or ["."])]
         found = [word for pattern in patterns for word in _matches(process, pattern)]
-        payload = "\n".join(gather(process, word, recursive=recursive) for word in found if tried.may_have_worked)
+        payload = "\n".join(read_to_send(process, word, recursive=recursive) for word in found if tried.may_have_worked)
         tried.record(ExternalKind.UPLOAD, host, payload, detail="copied files there")
     elif verb in ("get", "mget", "reget", "recv", "mirror") and names:
         target = from_folder(folder, names[1]) if len(names) > 1 and verb != "mget" else folder + "/"

@@ -10,7 +10,7 @@ from forensics.replay.process import Process, Program
 from forensics.replay.programs.remote.attempts import Attempt, download, said
 from forensics.replay.programs.remote.subcommands import connect, is_dry_run, perform
 from forensics.replay.programs.remote.tool_tables import TOOLS, Tool
-from forensics.replay.programs.remote.transfers import Wanted, gather, receive
+from forensics.replay.programs.remote.transfers import Wanted, read_to_send, receive
 from forensics.replay.status import Status
 from forensics.world import globs
 from forensics.world.values import is_known, unknown
@@ -73,7 +73,7 @@ def _copy(process: Process, tool: Tool, options: Options, verb: str, ends: list[
         receive(tried, sources, target, recursive=recursive and process.name != "kubectl", mirror=mirror)
         return tried.status if target == "-" else tried.show()
     local, wanted = [word for word in sources if not _is_remote(word)], _filter(process, options)
-    payload = "\n".join(gather(process, word, recursive=recursive, wanted=wanted) for word in local)
+    payload = "\n".join(read_to_send(process, word, recursive=recursive, wanted=wanted) for word in local)
     if options.has("x", "filter", "filter-from", "files-from", "exclude-from", "include-from"):
         payload = unknown("the files that its filters let through", payload)
     detail = f"{'moved' if moves else 'copied'} {'files' if local else sources[0]} to {target}"

@@ -13,7 +13,7 @@ from parsers import paths
 Wanted = Callable[[str], bool]  # sees a file's path from the top of the copy
 
 
-def gather(process: Process, word: str, *, recursive: bool, wanted: Wanted | None = None) -> str:
+def read_to_send(process: Process, word: str, *, recursive: bool, wanted: Wanted | None = None) -> str:
     """Read what is to be sent."""
     if not recursive or word == "-" or (top := process.files.path(word)) is None:
         return process.files.read(word) or ""

@@ -9,6 +9,7 @@ from forensics.replay.extents import lines_of
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.arguments import from_folder, number, read_each
+from forensics.replay.programs.destinations import make_parent
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, UNDECIDED, Odds, Status, likely
 from forensics.world.values import is_known, unknown
 from parsers import paths
@@ -138,7 +139,7 @@ def _patch_file(process: Process, word: str, change: FileDiff, text: str, option
         files.remove(word, force=True, assurance=assurance)
         return
     if change.old_path is None and "/" in word:
-        files.make_folder(word.rpartition("/")[0], parents=True, exist_ok=True)
+        make_parent(process, word)
     files.write(word, result, edit=True, assurance=assurance)
 
 

@@ -20,6 +20,7 @@ from forensics.replay.programs.python.values import (
     truth,
 )
 from forensics.replay.programs.removing import remove_empty_folder
+from forensics.replay.programs.transfers import Links, Policy, copy_tree
 from forensics.world import globs
 from forensics.world.values import HOLE, further_paths, holes, is_known
 from parsers import paths
@@ -79,19 +80,16 @@ def _copy_tree(call: Call) -> Value:
     word, to = _into(call)
     ignore = call.named.get("ignore")
     patterns = ignore.state if isinstance(ignore, Thing) and ignore.kind == "ignore" else ()
+
+    def wanted(name: str, _is_folder: bool) -> bool:
+        return not name or not any(globs.matches(pattern, paths.basename(name)) for pattern in patterns)
+
     with access.acting(call.machine, word, to) as actor:
         if actor.files.node(to).exists and not truth(call.named.get("dirs_exist_ok")) and not actor.witnessed:
             call.machine.error("FileExistsError")
-        elif ignore is None:
-            actor.files.copy(word, to, recursive=True, keeps_time=True)
         else:
-            kept = actor.files.sweep(
-                word, lambda path, _: not any(globs.matches(p, paths.basename(path)) for p in patterns)
-            )
-            for name, content in list(kept):
-                there = paths.join(to, name[len(word) :].lstrip("/") if is_known(name) else name)
-                actor.files.make_folder(there.rpartition("/")[0], parents=True, exist_ok=True)
-                actor.files.write(there, content, keeps_time=True, edit=False)
+            links = Links.NAMED_FOLLOWED if truth(call.arg(2, "symlinks")) else Links.FOLLOWED
+            copy_tree(actor, word, to, Policy(keeps_time=True), links, wanted if patterns else None)
     return to
 
 
