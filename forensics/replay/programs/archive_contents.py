@@ -11,6 +11,7 @@ from dataclasses import replace
 from forensics.replay.process import Process
 from forensics.replay.programs.destinations import may_overwrite
 from forensics.replay.programs.transfers import Member, Policy, carried, place
+from forensics.replay.status import Status
 from forensics.world.values import is_known, unknown
 from parsers.snapshots.interface import Kind
 
@@ -31,11 +32,25 @@ _DAMAGE = (
 
 def pack(process: Process, members: Sequence[Member]) -> str:
     """The archive's content. It stands for its members wherever it is copied or piped."""
-    number = process.world.noted("archives", 0) + 1
-    process.world.note("archives", number)
-    content = carried(f"archive {number}", members)
-    process.world.note(("packed", content), tuple(members))
+    return _packed(process, "archive", members, tuple(members))
+
+
+def compress(process: Process, member: Member) -> str:
+    return _packed(process, "compressed file", [member], member.content)
+
+
+def _packed(process: Process, label: str, members: Sequence[Member], inside: str | tuple[Member, ...]) -> str:
+    process.world.note("archives", number := process.world.noted("archives", 0) + 1)
+    content = carried(f"{label} {number}", members)
+    process.world.note(("packed", content), inside)
     return content
+
+
+def expand(process: Process, content: str) -> str:
+    packed = process.world.noted(("packed", content))
+    if isinstance(packed, str):
+        return packed
+    return content if packed else unknown("a decompressed file", content, intact=True)
 
 
 def member_name(word: str) -> str:
@@ -114,3 +129,11 @@ def extract(process: Process, content: str, to: str | None, policy: Policy, rena
         unnamed = any(not is_known(each.name) or (not each.name and each.partial) for each in members)
         top = Member(name="", kind=Kind.FOLDER, partial=unnamed)
         place(process, [top, *(each for each in chosen if is_known(each.name))], to, policy)
+
+
+def unpack(process: Process, archive: str, folder: str, names: Sequence[str] = (), *, zipped: bool) -> Status:
+    """As a library does, which makes the folder and replaces what is in its way."""
+    process.files.make_folder(folder, parents=True, exist_ok=True)
+    return process.launch(
+        ["unzip", "-qo", archive, *names, "-d", folder] if zipped else ["tar", "-xf", archive, "-C", folder, *names]
+    )

@@ -9,7 +9,7 @@ from forensics.replay.process import Process, Program
 from forensics.replay.programs.archive_contents import extract, member_name, members_of, pack
 from forensics.replay.programs.arguments import from_folder, read_names
 from forensics.replay.programs.destinations import write_file
-from forensics.replay.programs.transfers import Links, Member, Policy, Wanted, beneath, consume, gather
+from forensics.replay.programs.transfers import Links, Member, Policy, Wanted, beneath, consume, gather, named_from
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, Status
 from forensics.world import globs
 from forensics.world.values import is_known, unknown
@@ -25,10 +25,8 @@ _ZIP_MISSED = re.compile(r"zip warning: name not matched: (.+)")
 
 
 def _take(process: Process, word: str, spelled: str, wanted: Wanted | None, links: Links, deep: bool) -> list[Member]:
-    top = member_name(spelled)
     within = wanted and (lambda name, is_folder: wanted(beneath(spelled.rstrip("/"), name), is_folder))
-    found = gather(process, word, within, links, recursive=deep)
-    return [replace(member, name=beneath(top, member.name)) for member in found]
+    return named_from(member_name(spelled), gather(process, word, within, links, recursive=deep))
 
 
 def _store(process: Process, archive: str, members: Sequence[Member], *, adds: bool, moves: bool) -> None:

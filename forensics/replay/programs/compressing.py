@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from forensics.model import FileAction
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process, Program
-from forensics.replay.programs.transfers import Links, Member, carried, consume, gather
+from forensics.replay.programs.archive_contents import compress, expand
+from forensics.replay.programs.transfers import Links, Member, consume, gather
 from forensics.replay.status import Odds
 from forensics.world.values import is_known, unknown
 from parsers.light import light
@@ -33,7 +34,7 @@ class _Compressor:
                 if options.has("l", "list", "t", "test"):
                     process.print(unknown(f"the output of {process.name}"))
                 elif member.kind is Kind.FILE:
-                    content = _expanded(process, member.content) if expands else _compressed(process, member)
+                    content = expand(process, member.content) if expands else compress(process, member)
                     printed = self.prints or options.has("c", "stdout", "to-stdout") or word == "-"
                     if printed and not options.has("o"):
                         process.print(content)
@@ -61,21 +62,6 @@ class _Compressor:
         removes = options.has("rm") or not (self.keeps or options.has("k", "keep"))
         if files.write(to, content, keeps_time=True) and removes:
             consume(process, [member], to)
-
-
-def _compressed(process: Process, member: Member) -> str:
-    number = process.world.noted("archives", 0) + 1
-    process.world.note("archives", number)
-    content = carried(f"compressed file {number}", [member])
-    process.world.note(("packed", content), member.content)
-    return content
-
-
-def _expanded(process: Process, content: str) -> str:
-    packed = process.world.noted(("packed", content))
-    if isinstance(packed, str):
-        return packed
-    return content if packed else unknown("a decompressed file", content, intact=True)
 
 
 _FAMILIES = {

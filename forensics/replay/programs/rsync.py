@@ -12,7 +12,17 @@ from forensics.replay.process import Process, Program
 from forensics.replay.programs.arguments import from_folder, read_names
 from forensics.replay.programs.destinations import afterwards, forget_if_new, may_overwrite, set_aside, settled, unlist
 from forensics.replay.programs.rsync_filters import Filters
-from forensics.replay.programs.transfers import Links, Member, Policy, beneath, carried, consume, gather, place
+from forensics.replay.programs.transfers import (
+    Links,
+    Member,
+    Policy,
+    beneath,
+    carried,
+    consume,
+    gather,
+    named_from,
+    place,
+)
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, Status
 from forensics.replay.uncertainty import perhaps_if
 from forensics.world.nodes import Source
@@ -160,7 +170,7 @@ class _Transfer:
                 return not beneath(top, name) or self.filters.sends(beneath(top, name), is_folder)
 
             found = gather(self.process, word, wanted if self.filters.rules else None, links, recursive=self.recursive)
-            members += (replace(member, name=beneath(top, member.name)) for member in found)
+            members += named_from(top, found)
         skipped = {Kind.FOLDER: not self.recursive, Kind.LINK: not self.options.has("a", "archive", "l", "links")}
         return [member for member in members if not skipped.get(member.kind)]
 

@@ -1,6 +1,6 @@
 """What the programs that copy and pack have in common: taking files from one place, and putting them in another."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -92,6 +92,10 @@ def gather(
     if process.witnessed and node.kind:
         process.world.learn(top)
     return list(_walk(process, top, wanted, links)) if recursive else [Member(name="", kind=Kind.FOLDER, path=top)]
+
+
+def named_from(top: str, members: Iterable[Member]) -> list[Member]:
+    return [replace(member, name=beneath(top, member.name)) for member in members]
 
 
 def _looks_like_a_folder(word: str) -> bool:

@@ -6,8 +6,11 @@ from forensics.model import FileAction
 from forensics.replay.effects import FileEffect
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process
+from forensics.replay.programs.archive_contents import member_name, pack, unpack
+from forensics.replay.programs.transfers import Links, gather, named_from
 from forensics.replay.status import UNDECIDED, Odds, Status
 from forensics.world.values import is_known, unknown
+from parsers import paths
 
 Tool = Callable[[Process, list[str]], Status | None]
 
@@ -54,15 +57,12 @@ def _archive(zipped: bool) -> Tool:
         options = parse_options(args, "filter")
         archive, *rest = options.operands or [""]
         if options.has("c", "create"):
-            contents = [content for word in rest for _, content in process.files.sweep(word)]
-            process.files.write(archive, unknown("an archive", *contents, intact=True), edit=False)
+            links, name = Links.FOLLOWED if zipped else Links.KEPT, paths.basename if zipped else member_name
+            members = [each for word in rest for each in named_from(name(word), gather(process, word, links=links))]
+            process.files.write(archive, pack(process, members), edit=False)
             return None
         if options.has("e", "extract"):
-            folder = rest[0] if rest else "."
-            process.files.make_folder(folder, parents=True, exist_ok=True)
-            return process.launch(
-                ["unzip", "-qo", archive, "-d", folder] if zipped else ["tar", "-xf", archive, "-C", folder]
-            )
+            return unpack(process, archive, rest[0] if rest else ".", zipped=zipped)
         process.files.read(archive)
         return process.prints_only()
 

@@ -1,9 +1,11 @@
 """`tarfile`, `zipfile` and `shutil`'s archives. Unpacking is left to the models of `tar` and `unzip`."""
 
+from forensics.replay.programs.archive_contents import member_name, pack, unpack
 from forensics.replay.programs.python.library import access
 from forensics.replay.programs.python.library.files import handle_of, in_memory, open_file, read_all, write_to
 from forensics.replay.programs.python.machine import Call, Library, Machine, under
 from forensics.replay.programs.python.values import Named, Thing, Value, derived, text_of
+from forensics.replay.programs.transfers import Links, gather, named_from
 from forensics.replay.uncertainty import perhaps_if
 from parsers import paths
 
@@ -17,13 +19,10 @@ def _open(call: Call) -> Thing:
     return Thing("archive", {"file": file, "zipped": call.name.startswith("zip"), "*": content})
 
 
-def _packed(machine: Machine, word: str, *, recursive: bool) -> str:
+def _packed(machine: Machine, word: str, name: str, *, zipped: bool, recursive: bool = True) -> str:
     with access.acting(machine, word, flush=False) as actor:
-        if recursive:
-            contents = [content for _, content in actor.files.sweep(word)]
-        else:
-            contents = [] if actor.files.node(word).is_folder else [actor.files.read(word) or ""]
-    return derived(*contents, intact=True)
+        members = gather(actor, word, links=Links.FOLLOWED if zipped else Links.KEPT, recursive=recursive)
+    return pack(actor, named_from(member_name(name), members))
 
 
 def _add(call: Call) -> None:
@@ -31,18 +30,18 @@ def _add(call: Call) -> None:
     if call.method in ("writestr", "addfile"):
         packed = derived(read_all(machine, call.arg(2, "data fileobj")), intact=True)
     else:
+        word = call.text(1, "name filename")
         recursive = call.method == "add" and call.named.get("recursive", True) is not False
         with perhaps_if(machine.run, filtered):
-            packed = _packed(machine, call.text(1, "name filename"), recursive=recursive)
-    write_to(machine, call.args[0].fields["file"], derived(packed) if filtered else packed)
+            name = call.text(2, "arcname") or word
+            packed = _packed(machine, word, name, zipped=call.method == "write", recursive=recursive)
+    # Each addition is only a part of the archive, so it cannot stand for the whole.
+    write_to(machine, call.args[0].fields["file"], derived(packed, intact=not filtered))
 
 
 def _unpack(machine: Machine, word: str, folder: str, *, zipped: bool, members: Value = ()) -> None:
-    names = [text_of(each) for each in members]
-    argv = ["unzip", "-qo", word, *names, "-d", folder] if zipped else ["tar", "-xf", word, "-C", folder, *names]
     with access.acting(machine, word, folder) as actor:
-        actor.files.make_folder(folder, parents=True, exist_ok=True)
-        actor.launch(argv)
+        unpack(actor, word, folder, [text_of(each) for each in members], zipped=zipped)
 
 
 def _extract(call: Call) -> None:
@@ -60,7 +59,8 @@ def _unpack_archive(call: Call) -> None:
 def _make_archive(call: Call) -> str:
     word = call.text(0, "base_name") + _ENDINGS.get(call.text(1, "format"), derived())
     root, base = call.text(2, "root_dir", "."), call.text(3, "base_dir")
-    access.write(call.machine, word, _packed(call.machine, paths.join(root, base) if base else root, recursive=True))
+    top = paths.join(root, base) if base else f"{root}/."
+    access.write(call.machine, word, _packed(call.machine, top, base, zipped=word.endswith(".zip")))
     return word
 
 
