@@ -85,11 +85,9 @@ def _learn_what_it_listed(process: Process, words: Sequence[str]) -> list[str]:
 
 
 def _is_reached(path: str, named: Collection[str | None], patterns: Sequence[tuple[str, str]]) -> bool:
-    if any(paths.is_within(path, top) and globs.covers(rest, paths.relative(path, top)) for top, rest in patterns):
+    if any(paths.is_within(path, top) and globs.covers_path(top, rest, path) for top, rest in patterns):
         return True
-    while path not in named and paths.parent(path) != path:
-        path = paths.parent(path)
-    return path in named
+    return any(each in named for each in paths.upwards(path))
 
 
 def _explain_stray_spaces(process: Process, words: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 
 from forensics.model import Cause, FileAction
 from forensics.replay.effects import Assurance
-from forensics.replay.path_lists import DOUBT, doubtful_path, is_only_shown, other_paths, real_lines
+from forensics.replay.path_lists import DOUBT, doubtful_path, is_only_shown, other_paths, real_lines, stands_for_paths
 from forensics.replay.process import Process
 from forensics.replay.programs.arguments import amount
 from forensics.replay.programs.finding import find_expression
@@ -27,7 +27,7 @@ from forensics.replay.programs.finding.walking import (
 from forensics.replay.status import FAILURE, UNDECIDED, Odds, Status
 from forensics.replay.streams import Stream
 from forensics.replay.uncertainty import perhaps_if
-from forensics.world.values import describe, holes, is_known, unknown
+from forensics.world.values import describe, is_known, unknown
 from parsers import paths
 from parsers.records import Dialect
 from parsers.snapshots.interface import Kind
@@ -309,7 +309,7 @@ class Search:
             self._print(action, word)
 
     def _act_beneath_unknown(self, word: str) -> None:
-        beneath = word + DOUBT if any(hole.folder for hole in holes(word)) else f"{word}/{unknown('what find matched')}"
+        beneath = word + DOUBT if stands_for_paths(word) else f"{word}/{unknown('what find matched')}"
         for action in self.actions:
             if action.name == "delete":
                 self.process.files.unknown_operand(FileAction.REMOVED, beneath, Assurance.POSSIBLE)

@@ -288,4 +288,4 @@ def _unquoted(word: str) -> str:
 
 
 def _is_match(path: str, folder: str, pattern: str) -> bool:
-    return path != folder and paths.is_within(path, folder) and globs.covers(pattern, paths.relative(path, folder))
+    return path != folder and paths.is_within(path, folder) and globs.covers_path(folder, pattern, path)

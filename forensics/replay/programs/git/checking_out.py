@@ -122,8 +122,7 @@ def advance(git: Git, commit: str | None) -> None:
 def _may_have_replaced(git: Git, name: str) -> None:
     """A pattern, since the time at which git wrote the file does not show that there was one before."""
     folder, pattern = paths.parent(git.path(name)), globs.escape(paths.basename(name))
-    effect = FileEffect(action=FileAction.MODIFIED, path=folder, pattern=pattern, assurance=Assurance.POSSIBLE)
-    git.process.emit(replace(effect, destroys=True))
+    git.files.unnamed(FileAction.MODIFIED, folder, pattern, Assurance.POSSIBLE)
 
 
 def unforeseen(git: Git) -> None:

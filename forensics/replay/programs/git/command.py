@@ -149,6 +149,12 @@ class Git:
         """It prints something that is not worked out."""
         self.process.print(unknown(f"the output of git {self.subcommand}", *inputs))
 
+    def next_printed(self, lines: re.Pattern[str]) -> re.Match[str] | None:
+        """The first match in the call's output that no earlier command has taken for its own."""
+        if found := lines.search(self.process.output, self.run.memory.get(("git printed", lines), 0)):
+            self.run.memory["git printed", lines] = found.end()
+        return found
+
     def expected(self) -> Status:
         return expected_status(self.process, self.subcommand)
 

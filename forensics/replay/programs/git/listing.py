@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from forensics.replay.colours import without_colours
 from forensics.replay.effects import Uncommitted
 from forensics.replay.path_lists import is_only_shown
 from forensics.replay.programs.git.checking_out import mark_clean
@@ -24,7 +25,6 @@ _LONG = re.compile(r"\t(?:(new file|modified|deleted|renamed|typechange|both \w+
 _SECTIONS = {"Changes to be": "{} ", "Changes not": " {}", "Unmerged": "UU", "Untracked": "??", "Ignored": "!!"}
 _LETTERS = {"new file": "A", "deleted": "D", "renamed": "R"}
 _BRANCH = re.compile(r"^(?:## (?:No commits yet on )?|On branch )((?:(?!\.\.\.)\S)+)(?:\.\.\..*)?$", re.M)
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _SUBMODULE_NOTE = re.compile(r" \((?:new commits|(?:modified|untracked) content)[a-z, ]*\)$")
 
 _Line = tuple[str, str | None, str]  # the two status letters, the name before a rename, and the name
@@ -38,7 +38,7 @@ def status(git: Git) -> Status:
     expected, seen = git.expected(), git.process.seen
     readable = options.value("porcelain") in (None, "v1", "1") and not options.has("z")
     if seen and expected.ok and readable:
-        text = _COLOUR.sub("", seen.text)
+        text = without_colours(seen.text)
         # With two in one stretch of output, neither's lines can be told from the other's.
         own = seen.alone or (len(re.findall(r"\bstatus\b", git.run.call.text)) == 1 and not git.run.via)
         lines = list(_short_lines(text) if short else _long_lines(text))

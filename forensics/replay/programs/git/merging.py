@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from forensics.model import FileAction
-from forensics.replay.effects import Assurance, FileEffect
+from forensics.replay.effects import Assurance
 from forensics.replay.programs.git.checking_out import advance, discard_staged, overwrite, unforeseen
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.remotes import download
@@ -99,10 +99,7 @@ def _abort(git: Git) -> None:
     if not listed:
         unforeseen(git)
     if not listed and not own:
-        doubt = FileEffect(
-            action=FileAction.MODIFIED, path=git.top, pattern="**/*", assurance=Assurance.POSSIBLE, destroys=True
-        )
-        git.process.emit(doubt)
+        git.files.unnamed(FileAction.MODIFIED, git.top, "**/*", Assurance.POSSIBLE)
 
 
 def _half_applied(git: Git, onto: str | None, conflicts: Sequence[str]) -> dict[str, Version | None]:

@@ -43,9 +43,7 @@ def push(git: Git) -> Status:
     git.chatter()
     remote = next(iter(options.operands), None) or options.value("repo") or _default_remote(git)
     url = git.setting(f"remote.{remote}.pushurl") or address(git, remote)
-    printed = _PUSHED.search(git.process.output, git.run.memory.get("git pushed", 0))
-    if printed:
-        git.run.memory["git pushed"] = printed.end()
+    printed = git.next_printed(_PUSHED)
     allowed = options.has("no-verify") or git.run_hook("pre-push")
     updates = list(_printed_updates(git, remote, printed[2]) if printed else _asked_updates(git, remote, options))
     rejected = any(each.assurance < Assurance.FOLLOWS for each in updates)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from forensics.model import FileAction
 from forensics.replay.effects import Assurance, FileEffect, Uncommitted
+from forensics.replay.extents import lines_of
 from forensics.replay.options import Options
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Inspection
@@ -212,8 +213,7 @@ def _patches(git: Git, base: Tree, stored: Tree | None, names: list[str]) -> Ite
         if old is None or new is None or not is_known(old + new) or (old + new).count("\n") > _MOST_COMPARED_LINES:
             yield unknown(f"the changes to {name}", new or "") + "\n"
         elif "\0" not in old + new:
-            before, after = (re.findall(r"[^\n]*\n|[^\n]+", each) for each in (old, new))
-            for line in list(difflib.unified_diff(before, after))[2:]:
+            for line in list(difflib.unified_diff(lines_of(old), lines_of(new)))[2:]:
                 yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
 
 

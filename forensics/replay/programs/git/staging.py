@@ -141,7 +141,7 @@ def commit(git: Git) -> Status:
     subject = " ".join(message.strip().partition("\n\n")[0].split())
     if entry and subject and is_known(subject) and subject[:20] not in entry.message and not _rewords(git):
         entry = None
-    printed = _next_commit_line(git) if not options.has("q", "quiet") else None
+    printed = git.next_printed(_COMMITTED) if not options.has("q", "quiet") else None
     passed = options.has("n", "no-verify") or all(map(git.run_hook, ("pre-commit", "commit-msg")))
     empty = _NOTHING.search(git.process.output) and not git.state.staged
     if not entry and not printed and (not passed or empty or not git.succeeds()):
@@ -207,13 +207,6 @@ def _rewords(git: Git) -> bool:
     """A hook may have changed the message."""
     hooks = paths.join(git.git_dir, "hooks")
     return any(git.world.node(paths.join(hooks, name)).exists for name in ("commit-msg", "prepare-commit-msg"))
-
-
-def _next_commit_line(git: Git) -> re.Match[str] | None:
-    found = _COMMITTED.search(git.process.output, git.run.memory.get("git commit line", 0))
-    if found:
-        git.run.memory["git commit line"] = found.end()
-    return found
 
 
 def _as_summarised(git: Git, printed: re.Match[str]) -> dict[str, Version | None]:

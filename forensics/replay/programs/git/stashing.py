@@ -39,22 +39,19 @@ def stash(git: Git) -> Status:
     if verb in ("push", "save"):
         message = " ".join(operands) if verb == "save" else options.value("m", "message")
         return _push(git, options, [] if verb == "save" else operands + (words or []), message)
-    dropped = _DROPPED.search(git.process.output, git.run.memory.get("git stash dropped", 0))
-    dropped = dropped if verb in ("pop", "drop", "branch") else None
+    dropped = git.next_printed(_DROPPED) if verb in ("pop", "drop", "branch") else None
     if not dropped and ("No stash entries found" in git.process.output or not git.succeeds()):
         return FAILURE
     target = next(iter(operands[verb == "branch" :]), "stash@{0}")
-    number = _NUMBER.fullmatch(target)
+    number = int(match[1]) if (match := _NUMBER.fullmatch(target)) else None
     stashes = list(git.state.stashes)
-    chosen = stashes if verb == "clear" else stashes[int(number[1]) :][:1] if number else []
+    chosen = stashes if verb == "clear" else [] if number is None else stashes[number:][:1]
     commit = dropped[1] if dropped else chosen[0].commit if chosen else git.resolve(target)
-    if dropped:
-        git.run.memory["git stash dropped"] = dropped.end()
     if verb in ("pop", "apply", "branch"):
         put_back(git, chosen[0] if chosen else None, commit)
         stashes = [replace(each, applied=True) if each in chosen else each for each in stashes]
         git.update(stashes=tuple(stashes))
-        stash_list.apply(git, int(number[1]) if number else None)
+        stash_list.apply(git, number)
         if verb == "apply" or (not dropped and "The stash entry is kept" in git.process.output):
             return LIKELY_FAILURE if "CONFLICT (" in git.process.output else SUCCESS
     else:
@@ -63,8 +60,8 @@ def stash(git: Git) -> Status:
     if verb == "clear":
         stash_list.clear(git)
     else:
-        stash_list.drop(git, verb, target, int(number[1]) if number else None, commit, shown=bool(dropped))
-    gone = range(len(stashes)) if verb == "clear" else [int(number[1])] if number else []
+        stash_list.drop(git, verb, target, number, commit, shown=bool(dropped))
+    gone = range(len(stashes)) if verb == "clear" else [number]
     git.update(stashes=tuple(each for index, each in enumerate(stashes) if index not in gone))
     return SUCCESS
 

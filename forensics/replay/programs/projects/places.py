@@ -1,6 +1,6 @@
 """Finding a project's folder and files, and working there."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.arguments import working_folder
@@ -19,20 +19,14 @@ def in_folder(process: Process, word: str, model: Program, env: Mapping[str, str
     return moved.finish(model(moved), first)
 
 
-def first_present(process: Process, words: Sequence[str]) -> str | None:
+def first_present(process: Process, words: Iterable[str]) -> str | None:
     return next((word for word in words if process.files.node(word).presence >= Presence.MAYBE), None)
 
 
 def nearest(process: Process, names: Sequence[str]) -> str | None:
     """The path of such a file in the working folder or above it."""
-    folder = process.cwd
-    while is_known(folder):
-        candidates = [paths.join(folder, name) for name in names]
-        if found := first_present(process, candidates):
-            return found
-        if folder == (folder := paths.parent(folder)):
-            break
-    return None
+    folders = paths.upwards(process.cwd) if is_known(process.cwd) else ()
+    return first_present(process, (paths.join(folder, name) for folder in folders for name in names))
 
 
 def load(process: Process, word: str, *, runs: bool = True) -> Script | None:

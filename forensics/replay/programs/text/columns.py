@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from forensics.replay.extents import END, lines_of
 from forensics.replay.options import Options, parse_options
+from forensics.replay.path_lists import stands_for_paths
 from forensics.replay.process import Process, Program
 from forensics.replay.programs.arguments import read_all, read_each
 from forensics.replay.programs.text.filtering import (
@@ -20,7 +21,7 @@ from forensics.replay.programs.text.filtering import (
 )
 from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.status import FAILURE, Status
-from forensics.world.values import HOLE, holes, is_known, unknown
+from forensics.world.values import HOLE, is_known, unknown
 from parsers.languages.shell.escapes import unescape
 
 _RANGE = re.compile(r"([0-9]{0,9})(-?)([0-9]{0,9})")
@@ -105,7 +106,7 @@ def tr(process: Process) -> Status | None:
     text = process.read_stdin()
     if scrambles and not is_known(text):
         process.print(reworked(text, intact=result is not None))
-    elif result == SECRET and compute("/.") == "/." and any(hole.folder for hole in holes(text)):
+    elif result == SECRET and compute("/.") == "/." and stands_for_paths(text):
         pieces = re.split(f"({HOLE.pattern})", text)
         process.print("".join(piece if at % 2 else compute(piece) or "" for at, piece in enumerate(pieces)))
     else:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from forensics.replay.effects import Assurance
 from forensics.replay.extents import lines_of
@@ -11,6 +10,7 @@ from forensics.replay.process import Process, Program
 from forensics.replay.programs.arguments import from_folder, number, read_each
 from forensics.replay.programs.destinations import make_parent
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, UNDECIDED, Odds, Status, likely
+from forensics.world import globs
 from forensics.world.values import is_known, unknown
 from parsers import paths
 from parsers.languages.diff import FileDiff, apply_diff, parse_diff
@@ -53,7 +53,7 @@ def _contents(process: Process, word: str, options: Options) -> dict[str, str]:
     found = process.files.sweep(
         word,
         lambda path, node: (
-            (deep or not node.is_folder) and not any(fnmatchcase(paths.basename(path), pattern) for pattern in excluded)
+            (deep or not node.is_folder) and not any(globs.matches(each, paths.basename(path)) for each in excluded)
         ),
     )
     return {name.removeprefix(word).lstrip("/"): content for name, content in found}

@@ -3,6 +3,7 @@
 import re
 
 from forensics.replay import environment
+from forensics.replay.env_files import parse_dotenv
 from forensics.replay.programs.python.errors import Raised, exception
 from forensics.replay.programs.python.library import access
 from forensics.replay.programs.python.machine import Call, Library, under
@@ -11,7 +12,6 @@ from forensics.replay.status import Odds
 from forensics.world.values import is_known
 from parsers import paths
 
-_SETTING = re.compile(r"""^[ \t]*(?:export[ \t]+)?([\w.]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^\r\n]*))""", re.M)
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 
 
@@ -78,9 +78,7 @@ def _set(call: Call) -> None:
 
 def _dotenv(call: Call) -> Value:
     text = access.read(call.machine, call.text(0, "dotenv_path") or ".env", quiet=True)
-    settings = Table(
-        (name, double or single or bare.split(" #")[0].strip()) for name, double, single, bare in _SETTING.findall(text)
-    )
+    settings = Table(parse_dotenv(text))
     settings.rest = "" if is_known(text) else derived(text, intact=True)
     if call.method == "dotenv_values":
         return settings
