@@ -9,9 +9,12 @@ from forensics.replay.status import Status
 
 FAMILIES = {
     "archivers": "7z 7za 7zr 7zz bsdtar gtar tar unzip zip zipinfo",
+    "attributes": "chattr chflags chgrp chmod chown",
     "compressing": """bunzip2 bzcat bzip2 gunzip gzcat gzip lz4 lz4cat lzcat lzma pbzip2 pigz unlz4 unlzma unpigz unxz
         unzstd xz xzcat zcat zstd zstdcat""",
+    "conditions": "[ false sleep test true",
     "copying": "cp ditto gcp ginstall gln gmv install link ln mv",
+    "creating": "mkdir touch",
     "finding": """ack ag basename bzgrep dirname du egrep fd fdfind fgrep file find gbasename gdirname gdu gfind ggrep
         gls greadlink grealpath grep gstat gxargs ls parallel readlink realpath rg stat tree xargs xzgrep zegrep zfgrep
         zgrep""",
@@ -21,7 +24,6 @@ FAMILIES = {
         netstat notify-send nproc nvidia-smi open pbcopy pbpaste pgrep pidof pkill ps pstree renice reset say ss stty
         sw_vers sync system_profiler times top tput tty type uname uptime users uuidgen vm_stat vmstat w whatis whence
         where whereis which who whoami wl-copy wl-paste xclip xdg-open xsel""",
-    "creating": "chattr chflags chgrp chmod chown gmktemp mkdir mktemp touch",
     "node": "deno node nodejs ts-node tsx",
     "overwriting": """blkdiscard dd diskutil gshred gtruncate mke2fs mkfs mkfs.btrfs mkfs.exfat mkfs.ext2 mkfs.ext3
         mkfs.ext4 mkfs.f2fs mkfs.fat mkfs.ntfs mkfs.vfat mkfs.xfs mkswap newfs_apfs newfs_hfs shred truncate wipefs""",
@@ -43,16 +45,16 @@ FAMILIES = {
     "removing": "gio grm gvfs-trash rimraf rm rmdir rmtrash srm trash trash-empty trash-list trash-put unlink",
     "rsync": "rsync",
     "shells": "apply_patch applypatch ash bash dash ksh sh zsh",
-    "conditions": "[ false sleep test true",
+    "temporary": "gmktemp mktemp",
     "text.awk": "awk gawk mawk nawk",
+    "text.checksums": "b2sum b3sum cksum crc32 md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum sum",
     "text.ciphers": "age gpg gpg2 openssl",
     "text.columns": "col column cut dos2unix envsubst expand fmt fold paste pr rev strings tr unexpand unix2dos",
     "text.comparing": "cmp colordiff diff patch",
-    "text.encoding": """b2sum b3sum base32 base64 basenc cksum crc32 hd hexdump iconv md5 md5sum od sha1sum sha224sum
-        sha256sum sha384sum sha512sum shasum sum xxd""",
+    "text.encoding": "base32 base64 basenc hd hexdump iconv od xxd",
+    "text.jq": "gojq jq yq",
     "text.ordering": "comm gsort join shuf sort tac uniq wc",
     "text.perl": "perl",
-    "text.jq": "gojq jq yq",
     "text.sed": "gsed sed",
     "text.writing": "expr seq split sponge tee yes",
     "viewing": "bat batcat cat gcat ghead gtail head less more nl tail",

@@ -14,10 +14,12 @@ from forensics.replay.programs.git import (
     listing,
     merging,
     remotes,
+    settings,
     showing,
     staging,
     stashing,
     submodules,
+    worktrees,
 )
 from forensics.replay.programs.git.command import Git
 from forensics.replay.programs.remote.vaults import git_credential
@@ -36,7 +38,7 @@ _MODELS: Mapping[str, Callable[[Git], Status | None]] = {
         "clean": cleaning.clean,
         "clone": remotes.clone,
         "commit": staging.commit,
-        "config": remotes.config,
+        "config": settings.config,
         "diff": showing.diff,
         "fetch ls-remote": remotes.fetch,
         "gc prune reflog repack update-ref symbolic-ref": branches.housekeeping,
@@ -46,7 +48,7 @@ _MODELS: Mapping[str, Callable[[Git], Status | None]] = {
         "merge pull rebase cherry-pick revert am": merging.join,
         "mv": staging.move,
         "push": remotes.push,
-        "remote": remotes.remote,
+        "remote": settings.remote,
         "reset": discarding.reset,
         "restore": discarding.restore,
         "rev-parse": listing.rev_parse,
@@ -57,7 +59,7 @@ _MODELS: Mapping[str, Callable[[Git], Status | None]] = {
         "status": listing.status,
         "submodule": submodules.submodule,
         "switch": discarding.switch,
-        "worktree": branches.worktree,
+        "worktree": worktrees.worktree,
     }.items()
     for name in names.split()
 }
@@ -93,9 +95,9 @@ def git(process: Process) -> Status | None:
             return process.prints_only()
         return process.opaque(f"git {describe(subcommand)}")
     pairs = (each.partition("=") for each in options.values("c"))
-    settings = {remotes.setting_name(name): value for name, _, value in pairs}
+    given = {settings.setting_name(name): value for name, _, value in pairs}
     work_tree = options.value("work-tree") or process.context.env.get("GIT_WORK_TREE")
-    command = Git(process, subcommand, args, settings, process.files.path(work_tree) if work_tree else None)
+    command = Git(process, subcommand, args, given, process.files.path(work_tree) if work_tree else None)
     if model := _MODELS.get(subcommand):
         if subcommand not in ("init", "clone"):
             command.catch_up()

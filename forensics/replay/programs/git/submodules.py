@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from forensics.model import FileAction
 from forensics.replay.effects import Assurance
-from forensics.replay.programs.git.branches import spare_the_committed
 from forensics.replay.programs.git.checking_out import advance, overwrite, place, took_unnamed
 from forensics.replay.programs.git.command import Git
 from forensics.replay.programs.git.inspection import Changed, Inspection
 from forensics.replay.programs.git.pathspecs import above
 from forensics.replay.programs.git.state import SUBMODULE_MODE, Standing, Tree
+from forensics.replay.programs.git.worktrees import spare_the_committed
 from forensics.replay.status import FAILURE, SUCCESS, UNDECIDED, Status
 from forensics.world.values import is_known
 

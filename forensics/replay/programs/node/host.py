@@ -8,7 +8,8 @@ from forensics.replay import environment
 from forensics.replay.env_files import from_dotenv, parse_dotenv
 from forensics.replay.programs.node import network
 from forensics.replay.programs.node.children import child_process
-from forensics.replay.programs.node.files import FileSystem, path_module
+from forensics.replay.programs.node.files import FileSystem
+from forensics.replay.programs.node.path_names import path_module
 from forensics.replay.programs.node.runtime import Function, Runtime, foreign, promised, stream
 from forensics.replay.programs.node.values import decoded, encoded, from_script, option, text_of, to_script
 from forensics.world.values import OriginKind, describe, holes, is_known, unknown

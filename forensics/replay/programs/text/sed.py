@@ -149,7 +149,7 @@ def sed(process: Process) -> Status | None:
     if not options.has("i", "I", "in-place"):
         _print(script, words, [text, *included.values()])
         return None
-    with perhaps_if(process.run, rejected and not _is_followed(script)):
+    with perhaps_if(process.run, bool(rejected) and not _is_followed(script)):
         for word, old in read_each(process, words) if words else ():
             _write_side_files(script, old)
             new = filtered(process, old, script.filter(), text, *included.values())
