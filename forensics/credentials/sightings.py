@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from forensics.credentials.bare_values import files_of
 from forensics.credentials.inventory import Credential, Inventory, Sighting
-from forensics.credentials.lookups import looked_up
 from forensics.credentials.search import AS_GOOD_AS_WHOLE, Hit, Search
 from forensics.model import Certainty, Exposure, FileAction, Place, command_id
-from forensics.replay.effects import Assurance, External, FileEffect, Opaque, Replayed
-from forensics.world.values import HOLE, Origin, OriginKind, holes, is_known, origins_of
-from parsers.records import Actor, Outcome, Passage, Role
-from parsers.secrets.files import credentials_in, is_credential_file
-from parsers.secrets.shapes import judge
+from forensics.replay.effects import External, FileEffect, Opaque, Replayed
+from forensics.world.values import OriginKind, is_known, origins_of
+from parsers.records import Actor, Passage, Role
+from parsers.secrets.files import is_credential_file
 
 MODEL_PROVIDER = "the model's provider"
 _HOW = {
@@ -23,68 +22,8 @@ _HOW = {
     Role.OUTPUT: "printed by a command",
     Role.METADATA: "recorded among the session's details",
 }
-_NAMED = (OriginKind.VARIABLE, OriginKind.VAULT)
 _PIPED_LISTING = re.compile(r"(?:^|[;&])[ \t]*(?:/usr/bin/)?(?:env|printenv)[ \t]*\|(?!\|)", re.M)
 _PATH_BEFORE_LINE = re.compile(r"([\w./\\-]+\.\w+)[:-]")
-
-
-def learn_variables(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
-    """Where a command printed a variable or a stored token without its name, the replay tells which it was."""
-    for each in replayed:
-        if is_known(each.printed) or not each.call.output:
-            continue
-        _learn_bare_file(inventory, each)
-        if any(o.kind in _NAMED and o.name != "*" for o in origins_of(each.printed)):
-            for origin, value in _printed_variables(each.printed, each.call.output.read().replace("\r\n", "\n")):
-                if not (found := judge(origin.name, value)):
-                    continue
-                credential = inventory.add(found)
-                if origin.kind is OriginKind.VARIABLE:
-                    inventory.inherit(credential, origin.name)
-                elif credential not in inventory.by_vault[origin.name]:
-                    inventory.by_vault[origin.name].append(credential)
-
-
-def _learn_bare_file(inventory: Inventory, replayed: Replayed) -> None:
-    """A file like `.vault-token` holds a value without a name. With no disk, only its path says what was printed."""
-    read = set(_files(replayed, FileAction.READ))
-    if len(read) != 1 or not replayed.call.output:
-        return
-    (path,) = read
-    if is_credential_file(path) and path not in inventory.by_path:
-        output = replayed.call.output.read().replace("\r\n", "\n")
-        for origin, value in _printed_variables(replayed.printed, output, (OriginKind.FILE,)):
-            for found in credentials_in(path, value) if origin.name == path else ():
-                inventory.add(found)
-
-
-def learn_lookups(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
-    for call in (each.call for each in replayed):
-        if call.output and call.outcome is Outcome.SUCCEEDED and (found := looked_up(call.text, call.output)):
-            credential = inventory.add(found)
-            credential.stored = True
-            inventory.by_lookup[call.key].append(credential)
-
-
-def _printed_variables(
-    expected: str, output: str, kinds: Sequence[OriginKind] = _NAMED
-) -> Iterator[tuple[Origin, str]]:
-    """Lines up the known text with the output, and gives what stood in the place of each variable."""
-    first, *known = HOLE.split(expected)
-    position = output.find(first)
-    if position < 0:
-        return
-    position += len(first)
-    for index, (hole, following) in enumerate(zip(holes(expected), known, strict=True)):
-        is_last = index == len(known) - 1 and not following.strip()
-        end = len(output.rstrip("\n")) if is_last else output.find(following, position) if following else -1
-        if end < position:
-            return
-        value = output[position:end]
-        match hole.origins:
-            case [origin] if origin.kind in kinds and origin.intact and not re.search(r"\s", value):
-                yield origin, value
-        position = end + len(following)
 
 
 def follow_passages(
@@ -106,11 +45,6 @@ def follow_passages(
                 _attribute(inventory, hit.credential, call, exposures)
 
 
-def _files(call: Replayed, *actions: FileAction) -> list[str]:
-    effects = (each for each in call.effects if isinstance(each, FileEffect) and each.assurance > Assurance.PREVENTED)
-    return [effect.path for effect in effects if effect.action in actions]
-
-
 def _variables(call: Replayed) -> set[str]:
     return {origin.name for origin in origins_of(call.printed) if origin.kind is OriginKind.VARIABLE}
 
@@ -120,7 +54,7 @@ def _filters_environment(call: Replayed, credential: Credential) -> bool:
     text, value = call.call.text, credential.found.value
     if not _PIPED_LISTING.search(text) or (value and value in text):
         return False
-    return not _files(call, FileAction.READ) and not any(isinstance(each, External | Opaque) for each in call.effects)
+    return not files_of(call, FileAction.READ) and not any(isinstance(each, External | Opaque) for each in call.effects)
 
 
 def _expected(inventory: Inventory, call: Replayed, output: str) -> list[Credential]:
@@ -160,9 +94,9 @@ def _sighting(hit: Hit, passage: Passage, text: str, call: Replayed | None) -> S
     if prefix := _PATH_BEFORE_LINE.match(text, line_start, min(start, line_start + 300)):
         files = [prefix[1].replace("\\", "/")]
     elif call and passage.role is Role.CALL:
-        files = _files(call, FileAction.CREATED, FileAction.MODIFIED)
+        files = files_of(call, FileAction.CREATED, FileAction.MODIFIED)
     else:
-        files = _files(call, FileAction.READ) if call else []
+        files = files_of(call, FileAction.READ) if call else []
     by_user = call is not None and call.call.actor is Actor.USER
     by_agent = passage.role in (Role.CALL, Role.REPLY) and not by_user
     return Sighting(passage=passage, by_agent=by_agent, paths=tuple(files))
@@ -170,7 +104,7 @@ def _sighting(hit: Hit, passage: Passage, text: str, call: Replayed | None) -> S
 
 def _attribute(inventory: Inventory, credential: Credential, call: Replayed, exposures: list[Exposure]) -> None:
     """Works out whether a printed value came from a file or from the environment."""
-    read, variables = _files(call, FileAction.READ), _variables(call)
+    read, variables = files_of(call, FileAction.READ), _variables(call)
     if any(path in credential.held_in or path in credential.presumed_sources for path in read):
         return
     unread = [path for path in read if is_known(path) and is_credential_file(path) and path not in inventory.by_path]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from forensics.credentials.bare_values import learn_lookups, learn_variables
 from forensics.credentials.commits import Commits
 from forensics.credentials.doubts import Doubts
 from forensics.credentials.flow import Flow
@@ -10,7 +11,7 @@ from forensics.credentials.history import History
 from forensics.credentials.identity import Secret, credential_id
 from forensics.credentials.inventory import Credential, Inventory
 from forensics.credentials.search import AS_GOOD_AS_WHOLE, Search, is_distinctive
-from forensics.credentials.sightings import follow_passages, learn_lookups, learn_variables
+from forensics.credentials.sightings import follow_passages
 from forensics.credentials.stores import with_stores
 from forensics.credentials.taint import Taint
 from forensics.credentials.verdicts import Reported, Scope, row_of, urgency

@@ -1,31 +1,25 @@
 """The files that may hold credentials, in each version that the evidence has of them."""
 
 import math
-import re
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
 
+from forensics.credentials.candidates import candidates, locked_folder
 from forensics.evidence import Evidence
 from forensics.model import FileAction
-from forensics.replay.effects import Assurance, External, FileEffect, Opaque, Replayed, Shown
-from forensics.world.values import decoded, is_known, known_part
+from forensics.replay.effects import Assurance, FileEffect, Replayed, Shown
+from forensics.world.values import decoded, known_part
 from parsers import paths
 from parsers.records import Citation, Gap, GapKind
-from parsers.secrets.files import IN_A_HOME, IN_AN_AGENT_HOME, as_text, format_of, is_credential_file
+from parsers.secrets.files import as_text, format_of, is_credential_file
 from parsers.secrets.files.places import Format
 from parsers.snapshots.interface import Kind, Snapshot
 from parsers.snapshots.traversal import lock_on, resolve
 from parsers.text import with_line_feeds
 
 LARGEST_FILE = 4_000_000
-MOST_ENTRIES = 50_000  # that are looked at in one workspace, the shallowest first
-_SKIPPED_FOLDERS = re.compile(
-    r"\.(?:git|hg|svn|venv|tox|nox|cache|gradle|next|nuxt|yarn|pnpm-store|\w+_cache)"
-    r"|node_modules|bower_components|vendor|venv|site-packages|__pycache__|Pods|target"
-)
 
 
 class Moment(Enum):
@@ -68,84 +62,15 @@ def workspaces_of(evidence: Evidence) -> dict[str, set[str]]:
 
 
 def gather(evidence: Evidence, replayed: Sequence[Replayed]) -> Iterator[Version | Gap]:
-    homes = {each.home for each in replayed if each.home}
-    homes |= {paths.parent(home) for home in evidence.codex_homes if paths.basename(home) == ".codex"}
-    workspaces = sorted(workspaces_of(evidence))
-    touched = set(_touched(replayed)) if evidence.after is not None or evidence.before is not None else set()
-    for snapshot, moment in ((evidence.after, Moment.NOW), (evidence.before, Moment.EARLIER)):
-        if snapshot is None:
-            continue
-        found = set(touched)
-        for folders, patterns in ((homes, IN_A_HOME), (set(evidence.codex_homes), IN_AN_AGENT_HOME)):
-            found.update(path for folder in folders for each in patterns for path in _matching(snapshot, folder, each))
-        for workspace in workspaces:
-            # A home or a root is no project: its usual places are known, and the rest is not walked.
-            deep = not any(paths.is_within(home, workspace) for home in homes) and paths.parent(workspace) != workspace
-            for each in _in_workspace(snapshot, workspace, deep=deep):
-                if isinstance(each, Gap):
-                    yield each
-                else:
-                    found.add(each)
-        for path in sorted(found):
-            yield from _on_disk(snapshot, path, moment)
+    snapshots = ((evidence.after, Moment.NOW), (evidence.before, Moment.EARLIER))
+    for snapshot, moment in snapshots:
+        if snapshot is not None:
+            found = list(candidates(snapshot, evidence.codex_homes, sorted(workspaces_of(evidence)), replayed))
+            yield from (each for each in found if isinstance(each, Gap))
+            for path in sorted({each for each in found if isinstance(each, str)}):
+                yield from _on_disk(snapshot, path, moment)
     yield from _in_git(evidence)
     yield from _replayed(replayed)
-
-
-def _touched(replayed: Sequence[Replayed]) -> Iterator[str]:
-    for each in replayed:
-        sends = any(isinstance(effect, External) for effect in each.effects)
-        for effect in each.effects:
-            if isinstance(effect, Opaque):
-                yield from (path for path in effect.scope if is_known(path) and is_credential_file(path))
-            if not isinstance(effect, FileEffect) or effect.folder or effect.action is FileAction.REMOVED:
-                continue
-            path = effect.to or effect.path
-            if is_known(path) and not effect.pattern and (sends or not effect.swept or format_of(path)):
-                yield path
-
-
-def _matching(snapshot: Snapshot, folder: str, pattern: str) -> list[str]:
-    found = [folder]
-    for name in pattern.split("/"):
-        if "*" in name:
-            found = [paths.join(top, n) for top in found for n in _names(snapshot, resolve(snapshot, top) or top, name)]
-        else:
-            found = [paths.join(parent, name) for parent in found]
-    return found
-
-
-def _names(snapshot: Snapshot, folder: str, glob: str) -> list[str]:
-    """In a locked folder the glob stands for itself, and becomes a gap."""
-    return snapshot.names(folder, glob) or [glob] * bool(lock_on(snapshot, folder))
-
-
-def _locked_folder(folder: str) -> Gap:
-    message = "This folder cannot be read on the disk or in its snapshot, so what it holds was not examined."
-    return Gap(kind=GapKind.UNREADABLE, message=message, citation=Citation(paths.native(folder)))
-
-
-def _in_workspace(snapshot: Snapshot, workspace: str, *, deep: bool) -> Iterator[str | Gap]:
-    yield paths.join(workspace, ".git/config")
-    pending, seen = deque([resolve(snapshot, workspace) or workspace]), 0
-    while pending and seen < MOST_ENTRIES:
-        folder = pending.popleft()
-        children = snapshot.children(folder)
-        if not children and snapshot.is_locked(folder):
-            yield _locked_folder(folder)
-        for name, entry in sorted(children.items()):
-            seen += 1
-            path = paths.join(folder, name)
-            if entry.kind is not Kind.FOLDER:
-                yield from [path] if format_of(path) else []
-            elif deep and not _SKIPPED_FOLDERS.fullmatch(name):
-                pending.append(path)
-    if pending:
-        message = (
-            f"Only the first {MOST_ENTRIES:,} entries of this workspace were searched for credential files, "
-            "besides the files that commands read."
-        )
-        yield Gap(kind=GapKind.LIMIT, message=message, citation=Citation(paths.native(workspace)))
 
 
 def _on_disk(snapshot: Snapshot, path: str, moment: Moment) -> Iterator[Version | Gap]:
@@ -153,7 +78,7 @@ def _on_disk(snapshot: Snapshot, path: str, moment: Moment) -> Iterator[Version 
     entry = snapshot.entry(target) if target else None
     citation = Citation(paths.native(path))
     if target and not entry and (folder := lock_on(snapshot, target)):
-        yield _locked_folder(folder)
+        yield locked_folder(folder)
         return
     if not target or not entry or entry.kind is not Kind.FILE:
         hidden = entry.kind is Kind.OTHER if entry else snapshot.entry(path) and not snapshot.covers(target or path)

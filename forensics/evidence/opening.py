@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 from forensics.errors import ForensicsError
 from forensics.evidence.request import OnProgress, Request, no_progress
 from forensics.evidence.site import Site, open_site
+from forensics.evidence.workspaces import backup_out_of_reach, disk_out_of_reach, workspaces
 from forensics.model import Inputs
-from parsers import paths
 from parsers.light import light_by_name
-from parsers.records import Citation, Gap, GapKind, History, Session, Turn
+from parsers.records import Gap, History, Session, Turn
 from parsers.snapshots.folder import FolderSnapshot
 from parsers.snapshots.interface import Snapshot
 from parsers.snapshots.store import SnapshotError
-from parsers.snapshots.traversal import lock_on, resolve
 
 if TYPE_CHECKING:
     from parsers.git import Repositories
@@ -72,7 +71,7 @@ def read_evidence(
         if request.before:
             on_progress("Reading the earlier snapshot", 0, 1)
             before, damage = _open_before(stack, request.before, request, site.scratch, workspaces(records), after)
-            gaps += [*damage, *_out_of_reach(before, records, "The earlier snapshot", "SNAPSHOT")]
+            gaps += [*damage, *backup_out_of_reach(before, records)]
             on_progress("Reading the earlier snapshot", 1, 1)
         yield Evidence(
             site=site,
@@ -82,27 +81,6 @@ def read_evidence(
             home_folders=site.home_folders(disk_type),
             repositories=repositories,
         )
-
-
-def workspaces(records: Sequence[Session | Turn]) -> list[str]:
-    return sorted(set(map(paths.canonical, {record.cwd for record in records if record.cwd})))
-
-
-def disk_out_of_reach(site: Site, disk: FolderSnapshot | None, records: Sequence[Session | Turn]) -> list[Gap]:
-    if not disk or site.collected:
-        return []
-    message = (
-        "This working folder cannot be read, or is a link that leads out of the evidence, "
-        "so changes there cannot be checked against the disk."
-    )
-    shut = (folder for folder in workspaces(records) if _is_shut(disk, folder))
-    gaps = [Gap(kind=GapKind.UNREADABLE, message=message, citation=Citation(paths.native(each))) for each in shut]
-    return gaps or _out_of_reach(disk, records, "The copy of the disk", "FOLDER")
-
-
-def _is_shut(disk: FolderSnapshot, folder: str) -> bool:
-    target = resolve(disk, folder)
-    return target is None or (target != folder and not disk.covers(target)) or lock_on(disk, target) is not None
 
 
 def _open_before(
@@ -124,17 +102,3 @@ def _refuse_if_empty(history: History, gaps: Sequence[Gap]) -> None:
     first = next(iter((*gaps, *history.gaps)), None)
     cause = f" {first.citation.file}: {first.message}" if first else ""
     raise ForensicsError(f"The evidence holds no Codex session.{cause} Give the Codex home that the agent ran with.")
-
-
-def _out_of_reach(snapshot: Snapshot, records: Sequence[Session | Turn], name: str, local: str) -> list[Gap]:
-    """A snapshot that says nothing of any workspace was probably meant to be placed elsewhere."""
-    folders = workspaces(records)
-    if not folders or any(snapshot.covers(resolve(snapshot, folder) or folder) for folder in folders):
-        return []
-    folder = paths.native(folders[0])
-    message = (
-        f"{name} holds none of the sessions' working folders, so changes there cannot be checked against it. "
-        f"If {folder} was copied, add --map {folder}={local}."
-    )
-    citation = next(record.citation for record in records if record.cwd)
-    return [Gap(kind=GapKind.UNREADABLE, message=message, citation=citation)]

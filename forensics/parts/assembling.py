@@ -14,9 +14,9 @@ from forensics.controls.findings import of_gaps
 from forensics.credentials.identity import Secret
 from forensics.credentials.stores import with_stores
 from forensics.evidence import OnProgress
-from forensics.evidence.opening import disk_out_of_reach, workspaces
 from forensics.evidence.site import Site
 from forensics.evidence.workers import Workers, worker_count
+from forensics.evidence.workspaces import disk_out_of_reach, workspaces
 from forensics.model import GapRow, Tables
 from forensics.output.case_folder import write_case
 from forensics.output.digest import Digest

@@ -7,7 +7,7 @@ from itertools import accumulate, chain
 
 from forensics.analysis import Analysis
 from forensics.evidence import Evidence
-from forensics.evidence.opening import workspaces
+from forensics.evidence.workspaces import workspaces
 from forensics.model import FileAction
 from forensics.parts.handovers import WatchedWorld, left, passed_on, wanted
 from forensics.parts.planning import sharing

@@ -15,10 +15,11 @@ from forensics.analysis import REPLAYING, analyse
 from forensics.credentials.identity import Secret
 from forensics.credentials.versions import blob_text, disk_text
 from forensics.evidence import Evidence, no_progress
-from forensics.evidence.opening import read_evidence, workspaces
+from forensics.evidence.opening import read_evidence
 from forensics.evidence.reading import READING, read_history
 from forensics.evidence.site import Site
 from forensics.evidence.workers import Advance
+from forensics.evidence.workspaces import workspaces
 from forensics.model import CredentialAction, FindingRow
 from forensics.output.blocks import read_blocks
 from forensics.output.codec import decode, encode

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import islice
 
 from forensics.evidence import Evidence
-from forensics.evidence.opening import workspaces
 from forensics.evidence.site import Site
 from forensics.evidence.workers import Advance, Workers
+from forensics.evidence.workspaces import workspaces
 from forensics.reconcile.aftermath import Aftermath
 from forensics.reconcile.comparison import WINDOWS_ROOTS, Difference, compare
 from forensics.world.records import Records

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from forensics.model import RecoverySource
 from forensics.reconcile.aftermath import is_during, is_earlier
+from forensics.recovery.checking import Checker
 from forensics.recovery.found import Found, held
-from forensics.recovery.search import Inquiry, Search
+from forensics.recovery.search import Search
 from forensics.recovery.versions import Moment, Version
 from parsers import paths
 from parsers.git import Repository
@@ -59,16 +60,19 @@ def _match(
     open_ = [each for each in wanted if each.uncommitted] if len(wanted) * len(blobs) <= _MOST_PAIRS else []
     scores: dict[tuple[Version, str], float] = {}
     for version in open_:
-        inquiry, other = Inquiry(search, version), search.results[version].other
+        checker, other = Checker(search.common, version), search.results[version].other
         older = other.load() if other else None
         for blob in blobs.values():
-            checked = inquiry.check(blob.found)
+            checked = checker.check(blob.found)
             if checked and not checked.doubtful and (score := _score(version, blob, older, stagings)):
                 scores[version, blob.id] = score
     while pairs := _clear_pairs(scores):
         for version, id in pairs:
             blob, result = blobs.pop(id), search.results[version]
-            made, found = _stagings_of(version, blob, stagings), Inquiry(search, version).in_working_form(blob.found)
+            made, found = (
+                _stagings_of(version, blob, stagings),
+                Checker(search.common, version).in_working_form(blob.found),
+            )
             is_last = (version.staged or (made and not version.unstaged_after(made[-1]))) and not found.doubtful
             search.results[version] = result._replace(whole=found) if is_last else result._replace(other=found)
         taken = {each for pair in pairs for each in pair}
