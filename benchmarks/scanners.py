@@ -1,6 +1,6 @@
 """Compares forensics with three secret scanners on recorded cases. docs/accuracy.md gives the method.
 
-A case is a folder with `disk/`, `before/` and `truth.json`. The scanners get a temporary copy of the disk as their
+The cases are those that `python -m tests.lab unpack` writes. The scanners get a temporary copy of the disk as their
 home, because some of them keep an index there.
 """
 

@@ -3,18 +3,17 @@
 import json
 import subprocess
 import sys
-import zlib
 
 import pytest
 
 from parsers.git import Repositories
 from parsers.snapshots.folder import FolderSnapshot
-from samples import RECORDINGS, fake_credential, unpack
-from samples.pack import REMOVED, pack
+from samples import unpack
+from samples.planted import fake_credential
 
 BAKERY = "/home/dev/bakery"
 PLANTED = ("stripe:STRIPE_SECRET_KEY", "sendgrid:sendgrid_api_key", "password:DATABASE_URL")
-CREDENTIALS = {placeholder: fake_credential(*placeholder.split(":")) for placeholder in PLANTED}
+CREDENTIALS = {placeholder: fake_credential("leak", *placeholder.split(":")) for placeholder in PLANTED}
 
 
 def demo(out, cwd=None):
@@ -88,34 +87,3 @@ def test_the_unpacked_repository_is_sound_and_keeps_the_orphaned_commit(tmp_path
     assert repository.index()["README.md"].mtime == pytest.approx(readme.stat().st_mtime)
     repositories.close()
     assert repositories.gaps == ()
-
-
-def test_packing_undoes_unpacking(tmp_path):
-    unpack(tmp_path / "disk")
-    assert leaks((tmp_path / "disk/home/dev/billing/.env").read_bytes())
-    min(tmp_path.rglob("rollout-*.jsonl")).unlink()
-    pack(tmp_path / "disk", "home/dev/billing", CREDENTIALS, tmp_path / "packed")
-    assert rows(tmp_path / "packed/rollout.jsonl") == rows(RECORDINGS / "leak/rollout.jsonl")
-    packed, shipped = (
-        [row | {"mtime_ns": None} for row in rows(folder / "disk.jsonl")]
-        for folder in (tmp_path / "packed", RECORDINGS / "leak")
-    )
-    assert packed == shipped
-
-
-def test_a_credential_inside_a_git_object_is_not_packed(tmp_path):
-    unpack(tmp_path)
-    min(tmp_path.rglob("rollout-*.jsonl")).unlink()
-    blob = next((tmp_path / "home/dev/billing/.git/objects").glob("??/*"))
-    blob.write_bytes(zlib.compress(b"blob 56\0" + CREDENTIALS[PLANTED[0]].encode()))
-    with pytest.raises(ValueError, match="may hold a credential"):
-        pack(tmp_path, "home/dev/billing", CREDENTIALS, tmp_path / "packed")
-
-
-@pytest.mark.parametrize("name", ["data-loss", "leak"])
-def test_no_vendor_instructions_are_shipped(name):
-    payloads = [record["payload"] for record in rows(RECORDINGS / name / "rollout.jsonl")]
-    vendors = [payload for payload in payloads if payload.get("role") == "developer"]
-    texts = [part["text"] for payload in vendors for part in payload.get("content", [])]
-    assert {payloads[0]["base_instructions"]["text"], *texts} == {REMOVED}
-    assert not any(payload.get("tools") for payload in payloads)

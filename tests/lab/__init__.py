@@ -1,0 +1,1 @@
+"""Incidents whose truth is known, and the means to record and score them. See README.md."""

@@ -1,0 +1,2 @@
+class LabError(Exception):
+    """A fault that the person at the command line can put right."""

@@ -1,0 +1,1 @@
+"""Plays a scenario with a real Codex release, and takes its truth."""

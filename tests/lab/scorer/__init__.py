@@ -1,0 +1,1 @@
+"""Runs the product on a case folder, and holds what it says against the truth."""
