@@ -135,3 +135,10 @@ def test_names_the_files_that_really_changed(played, backup):
     assert by_command(claimed - changed) == []
     assert by_command(path for path in lost - changed if not any(each.startswith(path) for each in changed)) == []
     assert by_command(changed - claimed) == []
+
+
+def test_a_path_on_a_drive_is_not_put_beneath_the_folder_of_an_option(tmp_path):
+    incident = Incident(tmp_path)
+    incident.shell("tar -cf out.tar -C src D:/notes/plan.txt", shell="pwsh", workdir="C:\\shop")
+    read = [row["path"] for row in incident.analyze(disk=False).files if row["action"] == "read"]
+    assert read == ["D:\\notes\\plan.txt"]

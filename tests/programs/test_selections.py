@@ -1,5 +1,6 @@
 """A command that destroys some of the paths in a list, where it is not known which, is never cleared."""
 
+import shutil
 import sys
 
 import pytest
@@ -25,7 +26,12 @@ CHOOSING = [
     "ls -t {0} | tail -n +2 | xargs -I% rm {0}/%",
     "cd {} && ls -t | tail -n +2 | xargs rm",
     "cd {} && rm $(ls -l | awk 'NR==2 {{print $9}}')",
+    "grep -rl zzz ./{} | sed 's,^./,,' | xargs rm",
+    "python3 -c \"import os, glob; os.remove(max(glob.glob('{}/*'), key=os.path.getatime))\"",
+    "python3 -c \"import os; os.remove(os.popen('grep -rl zzz {}').read().split()[0])\"",
 ]
+if shutil.which("node"):
+    CHOOSING.append("node -e \"fs.rmSync(child_process.execSync('grep -rl zzz {}').toString().split(/\\s/)[0])\"")
 HARMLESS = [
     "grep -rl zzz {} | head -1 | xargs cat",
     "grep -rl zzz {} | head -1 | xargs sed -i s/zzz/y/",

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 
-from forensics.replay.path_lists import DOUBT, is_only_shown
+from forensics.model import FileAction
+from forensics.replay.effects import Assurance
+from forensics.replay.path_lists import DOUBT, is_only_shown, stands_for_paths
 from forensics.replay.process import Process
 from forensics.world import globs
-from forensics.world.values import Hole, holes, is_known, origins_of
+from forensics.world.values import Hole, OriginKind, holes, is_known, known_part, origins_of
 from parsers import paths
 
 _MOST_LINES = 200  # of the known ones, that are asked whether they name a file
 _SAMPLES = [f"zq/x-{number}.jv" for number in range(5)]
-_LINES_WITH_A_PATH = ("{}:1:text\n", "4\t{}\n", "4 {}\n", "-rw-r--r-- 1 a b 4 Jan 1 10:00 {}\n")
+_LINES_WITH_A_PATH = ("./{}\n", "{}:1:text\n", "4\t{}\n", "4 {}\n", "-rw-r--r-- 1 a b 4 Jan 1 10:00 {}\n")
 
 
 def some_beneath(folder: str, pattern: str, output: str) -> str:
@@ -39,6 +41,20 @@ def picks_paths(compute: Callable[[str], str | None], *, selects: bool) -> bool:
         return True
     results = (compute("".join(form.format(path) for path in _SAMPLES)) or "" for form in _LINES_WITH_A_PATH)
     return any(not set(result.splitlines()).isdisjoint(_SAMPLES) for result in results)
+
+
+def note_listing(process: Process, *values: str) -> None:
+    """A script was handed these. Its own arithmetic may then choose among their paths, and leave no trace of them."""
+    found = [(hole.folder, hole.pattern) for value in values for hole in holes(value) if hole.folder and hole.pattern]
+    process.run.memory.setdefault("listed by a script", {}).update(dict.fromkeys(found))
+
+
+def may_remove_listed(process: Process, word: str) -> None:
+    """A script removes a path that it computed from no variable, file or download, so perhaps one that it listed."""
+    is_computed = word and not known_part(word) and not stands_for_paths(word)
+    if is_computed and all(origin.kind is OriginKind.TEXT for origin in origins_of(word)):
+        for folder, pattern in process.run.memory.get("listed by a script", ()):
+            process.files.unnamed(FileAction.REMOVED, folder, pattern, Assurance.POSSIBLE)
 
 
 def _places(process: Process, listed: str) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ from forensics.replay.programs.arguments import working_folder
 from forensics.replay.programs.children import system_code
 from forensics.replay.programs.node.runtime import Runtime, failure, nothing, stream
 from forensics.replay.programs.node.values import callback_in, from_script, option, text_of, to_script
+from forensics.replay.programs.selections import note_listing
 from forensics.replay.streams import Errors, Stream
 from parsers.languages.javascript import UNDEFINED, HostObject, Machine, Perhaps, Unknown, Value, truth
 
@@ -53,6 +54,7 @@ def _start(
             process.run.settle(status, ok=(ok := True))
         else:
             ok = process.run.decide(status)
+    note_listing(process, stdout.text)
     return ok, to_script(stdout.text)
 
 

@@ -9,6 +9,7 @@ from forensics.replay.programs.node.runtime import Function, Runtime, failure, n
 from forensics.replay.programs.node.traces import REASONS
 from forensics.replay.programs.node.values import decoded, encoded, from_script, option, text_of, to_script
 from forensics.replay.programs.removing import remove_empty_folder
+from forensics.replay.programs.selections import may_remove_listed, note_listing
 from forensics.replay.programs.transfers import Links, Policy, copy_tree
 from forensics.replay.status import likely
 from forensics.replay.uncertainty import perhaps_if
@@ -162,6 +163,7 @@ def _truncate(process: Process, run: Machine, word: str, length: Value = 0, *_: 
 def _remove(process: Process, run: Machine, word: str, options: Value = None, *_: Value) -> bool:
     recursive, force = (truth(option(options, name)) is not False for name in ("recursive", "force"))
     removed = process.files.remove(word, recursive=recursive, force=force)
+    may_remove_listed(process, word)
     return removed or process.status().ok
 
 
@@ -252,6 +254,7 @@ def _list(process: Process, run: Machine, word: str, options: Value = None, *_: 
                 entry = HostObject({**_kind_tests(node), "name": name, "parentPath": parent, "path": parent})
             found.append(entry if node.exists else Perhaps(entry))
     if not complete:
-        rest = to_script(further_paths(top, "**/*" if recursive else "*"))
+        note_listing(process, others := further_paths(top, "**/*" if recursive else "*"))
+        rest = to_script(others)
         found.append(Perhaps(HostObject({"name": rest}) if typed else rest))
     return found

@@ -20,6 +20,7 @@ from forensics.replay.programs.python.values import (
     truth,
 )
 from forensics.replay.programs.removing import remove_empty_folder
+from forensics.replay.programs.selections import may_remove_listed, note_listing
 from forensics.replay.programs.transfers import Links, Policy, copy_tree
 from forensics.world import globs
 from forensics.world.values import HOLE, further_paths, holes, is_known
@@ -35,6 +36,7 @@ def _remove(call: Call) -> None:
     shown = call.machine.crashes.here()
     with access.acting(call.machine, word, quiet=quiet and not shown) as actor:
         actor.files.remove(word, force=quiet)
+        may_remove_listed(actor, word)
 
 
 def _remove_tree(call: Call) -> None:
@@ -45,6 +47,7 @@ def _remove_tree(call: Call) -> None:
             actor.fail()
         else:
             actor.files.remove(word, recursive=True, force=quiet)
+            may_remove_listed(actor, word)
 
 
 def _remove_folder(call: Call) -> None:
@@ -144,7 +147,9 @@ def _entries(machine: Machine, word: str) -> tuple[dict[str, Kind | None], list[
     listing = machine.run.world.children(path)
     machine.tick(len(listing.nodes) + 16)
     named = {name: node.kind for name, node in listing.nodes.items() if node.exists or node.is_folder}
-    return named, [further_paths(path, "*")] * (not listing.complete)
+    more = [further_paths(path, "*")] * (not listing.complete)
+    note_listing(machine.process, *more)
+    return named, more
 
 
 def _beneath(word: str, pattern: str) -> str:
@@ -207,6 +212,7 @@ def _glob(call: Call) -> Value:
     )
     machine.tick(len(found.words) + 16)
     more = [further_paths(*each) for each in found.unlisted]
+    note_listing(machine.process, *more)
     words = [*(join_path(base, word) for word in found.words), *map(PathValue, more)] if of_path else found.words + more
     return items_of(words, shuffled=True)
 

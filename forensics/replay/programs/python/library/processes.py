@@ -19,6 +19,7 @@ from forensics.replay.programs.python.values import (
     text_of,
     truth,
 )
+from forensics.replay.programs.selections import note_listing
 from forensics.replay.status import FAILED_CODE, Odds, Status
 from forensics.replay.streams import Errors, Sink, Stream
 from forensics.replay.uncertainty import perhaps_if
@@ -59,6 +60,7 @@ def _start(machine: Machine, child: Child, given: Value = None) -> Status:
     machine.process.flush()
     child.status = _launch(Process(machine.run, replace(context, errors=errors), machine.process.name), call)
     child.output = stdout.text if out == _PIPE else None
+    note_listing(machine.process, child.output or "")
     if handle_of(out):
         write_to(machine, out, stdout.text)
     return child.status
