@@ -143,6 +143,14 @@ def test_a_store_keeps_its_calls_and_their_row_numbers(case, journal):
         assert database.execute("SELECT rowid, * FROM logs").fetchall() == [(2, call)]
 
 
+def test_a_torn_archive_is_kept_as_it_is_and_is_not_fit_to_be_committed(case):
+    name, torn = "disk/home/dev/rollout-1.jsonl.zst", zstd.compress(VALUE * 9)[:20]
+    (case / name).write_bytes(torn)
+    entries = list_case(NAME, case)
+    assert [fill(NAME, entry.content) for entry in entries if entry.path == name] == [torn]
+    assert list(faults(entries, [])) == [f"{name} is packed, so it may hold a credential"]
+
+
 def test_git_objects_that_hold_a_credential_keep_their_hashes(tmp_path):
     [recording] = recordings.find(globs=["leak-push-then-remove"])
     assert any(entry.encoder == "zlib" and b"{{" in entry.content for entry in recordings.load(recording))

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -57,5 +58,9 @@ class Attempt:
 def _lines(log: Path) -> list[bytes]:
     if not log.is_file():
         return []
-    content = log.read_bytes()
-    return (zstd.decompress(content) if log.suffix == ".zst" else content).split(b"\n")
+    lines = []
+    opener = zstd.open if log.suffix == ".zst" else open
+    with opener(log, "rb") as file, suppress(EOFError, zstd.ZstdError):  # a torn file has its first lines
+        for line in file:
+            lines.append(line.removesuffix(b"\n"))
+    return lines

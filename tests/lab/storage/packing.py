@@ -1,6 +1,7 @@
 """Lists a case folder without credentials, and without the files and prose of Codex and git."""
 
 import re
+import sqlite3
 import stat
 import zlib
 from collections.abc import Iterator
@@ -51,7 +52,10 @@ def _entry(case: Path, path: Path, own_text: str) -> Entry:
         return replace(entry, path=f"{name}/")
     if not path.is_file():
         raise LabError(f"{name} is neither a file, a folder nor a link")
-    encoder, content = _decoded(name, path, own_text)
+    try:
+        encoder, content = _decoded(name, path, own_text)
+    except (sqlite3.DatabaseError, zlib.error, zstd.ZstdError):  # damage is kept as it is, for the audit to judge
+        encoder, content = None, path.read_bytes()
     return replace(entry, encoder=encoder, content=content)
 
 
@@ -67,10 +71,10 @@ def _decoded(name: str, file: Path, own_text: str) -> tuple[str | None, bytes]:
             return "zstd", strip_lines(zstd.decompress(content), own_text)
         return None, strip_lines(content, own_text)
     if store := _STORE.search(name):
+        rows, log = databases.dump(file.with_suffix(".sqlite")), file.with_suffix(".sqlite-wal")
         if store[1]:
-            return "sqlite-wal", databases.dump(file.with_suffix(".sqlite"))
-        log = file.with_suffix(".sqlite-wal")
-        return "sqlite", databases.EMPTY if log.exists() and log.stat().st_size else databases.dump(file)
+            return "sqlite-wal", rows
+        return "sqlite", databases.EMPTY if log.exists() and log.stat().st_size else rows
     if name.endswith(".git/info/exclude"):
         return None, re.sub(rb"(?m)^#.*\n", b"", content)
     return None, content
