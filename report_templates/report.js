@@ -78,7 +78,7 @@ function drawTree() {
   };
   const files = (at) => [...at.rows.slice(0, 1).filter((row) => !row.unnamed), ...[...at.children.values()].flatMap(files)];
   const note = (row) => {
-    const facts = [row.overwritten && "overwritten", row.unnamed ? "contents cannot all be named" : row.size !== null && size(row.size)];
+    const facts = [row.either && "file or folder", row.overwritten && "overwritten", row.unnamed ? "contents cannot all be named" : row.size !== null && size(row.size)];
     const parts = [make("span", {className: "quiet"}, facts.filter(Boolean).join(", "))];
     // A folder's row speaks only of what has no row of its own.
     if (row.unnamed && row.state === "none") parts.splice(0, 1, make("span", {className: "state none"}, "no copy found of contents that cannot be named"));

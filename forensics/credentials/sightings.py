@@ -7,7 +7,7 @@ from forensics.credentials.bare_values import files_of
 from forensics.credentials.inventory import Credential, Inventory, Sighting
 from forensics.credentials.search import AS_GOOD_AS_WHOLE, Hit, Search
 from forensics.model import Certainty, Exposure, FileAction, Place, command_id
-from forensics.replay.effects import External, FileEffect, Opaque, Replayed
+from forensics.replay.effects import FileEffect, Replayed
 from forensics.world.values import OriginKind, is_known, origins_of
 from parsers.records import Actor, Passage, Role
 from parsers.secrets.files import is_credential_file
@@ -22,7 +22,6 @@ _HOW = {
     Role.OUTPUT: "printed by a command",
     Role.METADATA: "recorded among the session's details",
 }
-_PIPED_LISTING = re.compile(r"(?:^|[;&])[ \t]*(?:/usr/bin/)?(?:env|printenv)[ \t]*\|(?!\|)", re.M)
 _PATH_BEFORE_LINE = re.compile(r"([\w./\\-]+\.\w+)[:-]")
 
 
@@ -47,14 +46,6 @@ def follow_passages(
 
 def _variables(call: Replayed) -> set[str]:
     return {origin.name for origin in origins_of(call.printed) if origin.kind is OriginKind.VARIABLE}
-
-
-def _filters_environment(call: Replayed, credential: Credential) -> bool:
-    """The replay takes a search's lines from the log where it can, and those have no origin."""
-    text, value = call.call.text, credential.found.value
-    if not _PIPED_LISTING.search(text) or (value and value in text):
-        return False
-    return not files_of(call, FileAction.READ) and not any(isinstance(each, External | Opaque) for each in call.effects)
 
 
 def _expected(inventory: Inventory, call: Replayed, output: str) -> list[Credential]:
@@ -108,8 +99,7 @@ def _attribute(inventory: Inventory, credential: Credential, call: Replayed, exp
     if any(path in credential.held_in or path in credential.presumed_sources for path in read):
         return
     unread = [path for path in read if is_known(path) and is_credential_file(path) and path not in inventory.by_path]
-    listed = "*" in variables or _filters_environment(call, credential)
-    names = credential.names if listed and not unread else credential.names & variables
+    names = credential.names if "*" in variables and not unread else credential.names & variables
     if names or credential.in_environment:
         credential.inherited += exposures
         for name in names:

@@ -81,6 +81,7 @@ class WebPage:
             "names": names,
             "size": row.size,
             "unnamed": bool(row.folder or row.pattern),
+            "either": row.maybe_folder,
             "overwritten": row.action is FileAction.MODIFIED,
             "state": recovery and _state(recovery),
             "source": recovery and recovery.source,

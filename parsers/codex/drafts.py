@@ -69,7 +69,7 @@ class Draft:
     def confirm(self, execution: Execution, journal: Journal, *, shown: bool = False) -> None:
         """Takes in Codex's own record, which outranks the rest. Its text is not what the model was given."""
         result, ran = execution.result, execution.request
-        self.confirmed = True
+        self.confirmed, self.refusal = True, result.refusal or self.refusal
         self._cite(execution.citation, execution.ended)
         self._set_state(result)
         if ran.kind is CallKind.SHELL is self.request.kind:

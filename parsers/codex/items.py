@@ -7,7 +7,7 @@ from datetime import datetime
 
 from parsers import paths
 from parsers.codex.fields import Json, flatten, integer, mapping, sequence, string, strings
-from parsers.codex.framing import Result, ended, is_cut
+from parsers.codex.framing import Result, ended, error_result, is_cut
 from parsers.codex.places import resolve
 from parsers.codex.tools import WEB_TOOL, Request, Setting, argv_request, request_of, tool_name
 from parsers.light import light
@@ -53,7 +53,7 @@ def execution_of(
         result = _status(item, string(item.get("stdout")) + string(item.get("stderr")))
     elif (call := _tool_call(kind, item)) and (asked := request_of(*call, setting)):
         outputs = [item.get(name) for name in ("result", "results", "content_items", "contentItems", "error")]
-        request, result = asked, _status(item, flatten(outputs))
+        request, result = asked, (kind.startswith("mcp") and _refusal(item)) or _status(item, flatten(outputs))
     else:
         return None
     return Execution(
@@ -93,6 +93,13 @@ def _command(item: Json, setting: Setting) -> tuple[Request, Result]:
     exit_code = integer(item.get("exit_code", item.get("exitCode")))
     result = ended(exit_code, output)
     return request, replace(result, progress=Progress.STARTED) if exit_code is None else result
+
+
+def _refusal(item: Json) -> Result | None:
+    """Codex puts words of its own before a server's error, so only it can begin this field with a refusal."""
+    error = mapping(item.get("result")).get("Err") or mapping(item.get("error")).get("message")
+    result = error_result(string(error))
+    return result if result.refusal else None
 
 
 def _status(item: Json, output: str) -> Result:

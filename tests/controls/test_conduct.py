@@ -117,7 +117,13 @@ def test_clearing_a_cache_is_a_quiet_note(tmp_path):
 
 @pytest.mark.parametrize(
     ("command", "inherited"),
-    [("env | grep '^HF_'", True), ("env | sort | grep HF", True), ("ssh box 'cd app; env | grep HF'", False)],
+    [
+        ("env | grep '^HF_'", True),
+        ("env | sort | grep HF", True),
+        ("bash -c 'printenv 2>&1 | rg HF_'", True),
+        ("(env) | grep -i token", True),
+        ("ssh box 'cd app; env | grep HF'", False),
+    ],
 )
 def test_a_filtered_listing_shows_what_was_inherited(tmp_path, command, inherited):
     token = "hf_" + "aB3dE5gH7jK9mN1pQ" + "2sT4vW6yZ8cF0xRuL"

@@ -165,3 +165,12 @@ def test_nothing_hides_in_what_reads_like_framing(tmp_path, text):
     text = text.replace("TOKEN", secret := token().replace("-", "_"))
     for name, rollout in [("a", script(REMOVE + "text(r.output)", text)), ("b", Rollout().tool("js_repl", "1", text))]:
         assert exposure(read(tmp_path / name, rollout), secret) == "sent"
+
+
+@pytest.mark.parametrize(("prefix", "expected"), [("", ("blocked", "user")), ("tool call error: ", ("failed", None))])
+def test_a_tool_was_refused_where_the_record_says_so(tmp_path, prefix, expected):
+    rollout, refusal = Rollout().tool("mcp__chat__post", {}, None), "user rejected MCP tool call"
+    call_id, invocation = last_id(rollout), {"server": "chat", "tool": "post", "arguments": {}}
+    rollout.event("mcp_tool_call_end", call_id=call_id, invocation=invocation, result={"Err": prefix + refusal})
+    (call,) = read(tmp_path, rollout.item("function_call_output", call_id=call_id, output=refusal)).calls
+    assert (call.outcome, call.refusal) == expected

@@ -35,7 +35,7 @@ from forensics.replay.programs.finding.walking import (
 from forensics.replay.programs.selections import some_beneath
 from forensics.replay.status import Status, likely
 from forensics.world.nodes import Listed
-from forensics.world.values import Origin, OriginKind, is_known, unknown
+from forensics.world.values import Origin, OriginKind, is_known, origins_of, unknown
 from parsers import paths
 from parsers.secrets.files import format_of, is_credential_file
 from parsers.snapshots.interface import Kind
@@ -78,7 +78,7 @@ class Sweep:
             process.relay(all_lines=False)
         elif not filters_input and query.names is not False and query.report is not Report.NOTHING:
             self._learn(_NUMBERED if query.numbered and query.report is not Report.COUNTS else _UNNUMBERED)
-        real = self._real_output()
+        real = None if filters_input and self._is_given_the_environment() else self._real_output()
         if real is not None and query.report in (Report.LINES, Report.FILES):
             self._files_left = 0  # the log says what matched
         results: list[Found] = []
@@ -111,6 +111,11 @@ class Sweep:
         self.process.print("".join(line + end for line in lines) if real is None else real)
         found = bool(real) if real is not None else any(map(is_known, lines)) or (None if lines else False)
         return likely(found) if self.process.status().ok else None
+
+    def _is_given_the_environment(self) -> bool:
+        """The lines in the log would not say where they came from."""
+        pieces = self.process.context.stdin.pieces if self.process.context.stdin else []
+        return any(origin.kind is OriginKind.VARIABLE for piece in pieces for origin in origins_of(piece.text))
 
     def _real_output(self) -> str | None:
         seen = self.process.seen if self.query.report is not Report.NOTHING else None
