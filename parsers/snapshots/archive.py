@@ -15,7 +15,7 @@ from typing import IO, cast
 
 from parsers.light import light
 from parsers.records import GapKind
-from parsers.snapshots.compression import DAMAGE, open_compressed, unpacking_limit
+from parsers.snapshots.compression import DAMAGE, MAX_RATIO, open_compressed, unpacking_limit
 from parsers.snapshots.index import MAX_NAME, Index, Member
 from parsers.snapshots.interface import Entry, Kind
 from parsers.snapshots.store import SnapshotError
@@ -23,7 +23,7 @@ from parsers.snapshots.store import SnapshotError
 MAX_KEPT_FILE = 64 << 20  # of a larger file only the hash is kept
 MAX_KEPT_TOTAL = 4 << 30
 _BLOCK = 1 << 20
-_TOO_LARGE = "It unpacks to far more than its size, and was not read to the end."
+_TOO_LARGE = f"The archive unpacks to more than {MAX_RATIO} times its size, and was not read to the end."
 _ZIP_DAMAGE = (*DAMAGE, zipfile.BadZipFile, RuntimeError, ValueError, struct.error)  # RuntimeError: encrypted
 _ZIP_KINDS = {stat.S_IFLNK: Kind.LINK, stat.S_IFDIR: Kind.FOLDER, stat.S_IFREG: Kind.FILE, 0: Kind.FILE}
 _ZIP_UTF8_NAME = 0x800

@@ -7,9 +7,11 @@ from collections.abc import Callable, Mapping
 from parsers.light import light
 from parsers.records import Citation, Gap, GapKind
 from parsers.snapshots.interface import Entry, Kind
-from parsers.snapshots.store import SnapshotError, child_key
+from parsers.snapshots.store import child_key
 
 MAX_ENTRIES = 5_000_000
+ALWAYS_INDEXED = 100_000
+BYTES_PER_ENTRY = 8  # of the file, however it is compressed
 MAX_NAME = 4096  # characters in a whole path, as in Linux
 MAX_REPEATS = 50_000  # beyond two for each distinct name
 _MAX_GAPS = 20
@@ -17,6 +19,10 @@ _DRIVE = re.compile(r"([A-Za-z]):(?:[\\/]|$)")
 _IMPLIED_FOLDER = Entry(Kind.FOLDER)
 _DIGEST_SIZES = {"md5": 16, "sha1": 20, "sha224": 28, "sha256": 32, "sha384": 48, "sha512": 64}
 ALGORITHM_BY_LENGTH = {2 * size: name for name, size in _DIGEST_SIZES.items()}
+
+
+class IndexFullError(Exception):
+    """It ends the reading. What was read until then stands."""
 
 
 @light
@@ -34,8 +40,9 @@ class Member:
 class Index:
     """Filled once by a reader, and from then on a `Store`."""
 
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, size: int) -> None:
         self.file = file
+        self.most_entries = min(MAX_ENTRIES, max(ALWAYS_INDEXED, size // BYTES_PER_ENTRY))
         self.gaps: list[Gap] = []
         self.absolute = False  # its names say where they were
         self.whole: str | None = None  # the key of a folder that it is known to hold all of
@@ -84,7 +91,7 @@ class Index:
         """Counts a member that adds no name. A bomb can hold millions of them in a few kilobytes."""
         self._repeats += 1
         if self._repeats > MAX_REPEATS + 2 * self._size:
-            raise SnapshotError(f"{self.file} repeats the same names endlessly. Give another snapshot.")
+            raise IndexFullError(f"repeats the same names more than {MAX_REPEATS:,} times")
 
     def note(self, kind: GapKind, message: str, line: int | None = None) -> None:
         if len(self.gaps) < _MAX_GAPS:
@@ -144,8 +151,8 @@ class Index:
 
     def _grow(self, entries: int = 1) -> None:
         self._size += entries
-        if self._size > MAX_ENTRIES:
-            raise SnapshotError(f"{self.file} has over {MAX_ENTRIES:,} entries. Give a snapshot of fewer folders.")
+        if self._size > self.most_entries:
+            raise IndexFullError(f"has more than {self.most_entries:,} entries")
 
 
 def key_of(name: str) -> str | None:

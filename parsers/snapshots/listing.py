@@ -10,7 +10,7 @@ from typing import TextIO
 from parsers.records import GapKind
 from parsers.snapshots import manifest
 from parsers.snapshots.compression import DAMAGE, open_compressed, unpacking_limit
-from parsers.snapshots.index import MAX_ENTRIES, Index, Member
+from parsers.snapshots.index import Index, Member
 from parsers.snapshots.lines import MtreeParser, is_mtree, parse_bodyfile, parse_checksum, plausible
 from parsers.snapshots.store import SnapshotError
 from parsers.text import wide_encoding
@@ -73,7 +73,7 @@ def _lines(path: Path, index: Index) -> Iterator[tuple[int, str]]:
             text = io.TextIOWrapper(stream, codec, "surrogateescape")  # type: ignore[type-var]
             for number, line in enumerate(_entries(text), 1):
                 allowance -= len(line)
-                if allowance < 0 or number > 2 * MAX_ENTRIES:
+                if allowance < 0 or number > 4 * index.most_entries:
                     index.lose(GapKind.LIMIT, "The listing is too long, and was not read to the end.", number)
                     return
                 if line.startswith("\0"):

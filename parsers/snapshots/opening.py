@@ -7,7 +7,7 @@ from pathlib import Path
 from parsers import paths
 from parsers.records import Citation, Gap, GapKind
 from parsers.snapshots.disk import DiskStore
-from parsers.snapshots.index import Index
+from parsers.snapshots.index import Index, IndexFullError
 from parsers.snapshots.interface import Kind, Snapshot
 from parsers.snapshots.mounted import MountedSnapshot
 from parsers.snapshots.placement import place, wrapped_folders
@@ -29,32 +29,50 @@ def open_snapshot(
     """
     with ExitStack() as stack:
         index = None if path.is_dir() else _read_index(path, scratch, stack)
-        store: Store = index or DiskStore(path)
-        gaps = list(index.gaps) if index else []
-        if not store.listing(""):
-            cause = f" {gaps[0].message}" if gaps else ""
-            raise SnapshotError(f"{path} holds no files.{cause} Give another snapshot, or leave --before out.")
-        recorded = index.whole if index else None
-        if maps:
-            mounts: Sequence[Mount] = [_mapped(store, path, original, local, recorded) for original, local in maps]
-            whole = [mount.original for mount in mounts]
-        else:
-            placement = place(store, workspaces, after, absolute=bool(index and index.absolute))
-            if placement is None:
-                raise SnapshotError(f"It is not clear which folder {path} is a copy of. {_way_out(path, store)}")
-            mounts, whole = placement.mounts, _recorded_whole(placement.mounts, recorded)
-            if placement.guessed:
-                gaps.append(_guess(path, mounts[0].original))
-        yield MountedSnapshot(mounts, whole, gaps)
+        try:
+            snapshot = _mounted(path, index, maps, workspaces, after)
+        except SnapshotError:
+            if not (index and any(gap.kind is GapKind.LIMIT for gap in index.gaps)):
+                raise
+            snapshot = MountedSnapshot([], [], index.gaps)  # too little was read to place it
+        yield snapshot
+
+
+def _mounted(
+    path: Path,
+    index: Index | None,
+    maps: Sequence[tuple[str, Path]],
+    workspaces: Sequence[str],
+    after: Snapshot | None,
+) -> MountedSnapshot:
+    store: Store = index or DiskStore(path)
+    gaps = list(index.gaps) if index else []
+    if not store.listing(""):
+        cause = f" {gaps[0].message}" if gaps else ""
+        raise SnapshotError(f"{path} holds no files.{cause} Give another snapshot, or leave --before out.")
+    recorded = index.whole if index else None
+    if maps:
+        mounts: Sequence[Mount] = [_mapped(store, path, original, local, recorded) for original, local in maps]
+        whole = [mount.original for mount in mounts]
+    else:
+        placement = place(store, workspaces, after, absolute=bool(index and index.absolute))
+        if placement is None:
+            raise SnapshotError(f"It is not clear which folder {path} is a copy of. {_way_out(path, store)}")
+        mounts, whole = placement.mounts, _recorded_whole(placement.mounts, recorded)
+        if placement.guessed:
+            gaps.append(_guess(path, mounts[0].original))
+    return MountedSnapshot(mounts, whole, gaps)
 
 
 def _read_index(path: Path, scratch: Path, stack: ExitStack) -> Index:
     from parsers.snapshots import archive, listing  # a folder needs neither, and they are slow to import
 
-    index = Index(str(path))
     try:
+        index = Index(str(path), path.stat().st_size)
         if not archive.read_archive(path, index, scratch, stack):
             listing.read_listing(path, index)
+    except IndexFullError as error:
+        index.lose(GapKind.LIMIT, f"The snapshot {error}, and was not read to the end.")
     except OSError as error:
         raise SnapshotError(f"{path} cannot be read ({error.strerror}). Check its permissions.") from None
     return index

@@ -116,10 +116,11 @@ def test_a_bomb_is_not_unpacked(tmp_path, opened, monkeypatch, pack):
     assert (snapshot.content(f"/{SITE}/a", 9), snapshot.digest(f"/{SITE}/bomb")) == (b"x", None)
 
 
-def test_endless_repeats_are_refused(tmp_path, opened, monkeypatch):
+def test_endless_repeats_end_the_reading(tmp_path, opened, monkeypatch):
     monkeypatch.setattr(index, "MAX_REPEATS", 10)
-    with pytest.raises(SnapshotError, match="repeats the same names"):
-        opened(saved(tmp_path, tar_bytes([(f"{SITE}/a", b"")] * 50)))
+    snapshot = opened(saved(tmp_path, tar_bytes([(f"{SITE}/a", b"")] * 50 + [(f"{SITE}/b", b"")])))
+    assert [(gap.kind, "repeats the same names" in gap.message) for gap in snapshot.gaps] == [(GapKind.LIMIT, True)]
+    assert not snapshot.covers(f"/{SITE}/b")
 
 
 def test_of_a_large_file_only_the_hash_is_kept(tmp_path, opened, monkeypatch):
