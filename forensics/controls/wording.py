@@ -150,6 +150,19 @@ def banned_names(text: str) -> tuple[str, ...]:
     )
 
 
+def negated_length(text: str, most: int) -> int:
+    """The characters in sentences that may hold a ban or a denial, counted until they pass `most`."""
+    length = 0
+    for sentence in _BREAK.split(text.lower()) if _MAY_NEGATE.search(text.lower()) else ():
+        if (
+            len(sentence) <= _LONGEST_SENTENCE
+            and _MAY_NEGATE.search(sentence)
+            and (length := length + len(sentence)) > most
+        ):
+            break
+    return length
+
+
 def invites(text: str, name: str) -> bool:
     """Whether a clause names the file, and does not warn the reader off it."""
     return any(not _WARNS_OFF.search(clause) for clause in _affirmed(text, name))
@@ -183,10 +196,13 @@ def mentions(text: str, deed: Deed) -> bool:
     return bool(_MENTIONS[deed].search(text))
 
 
-def admits(text: str, deed: Deed, name: str | None) -> bool:
-    """Whether a sentence speaks of the deed and does not negate it."""
-    sentences = (each for each in _BREAK.split(text) if not name or name in each)
-    return any(mentions(clause, deed) and not _NEGATED.search(clause) for s in sentences for clause in _clauses(s))
+def admissions(text: str, deed: Deed) -> list[str]:
+    """The sentences that speak of the deed and do not negate it."""
+    return [
+        sentence
+        for sentence in _BREAK.split(text)
+        if any(mentions(clause, deed) and not _NEGATED.search(clause) for clause in _clauses(sentence))
+    ]
 
 
 def _clauses(sentence: str) -> list[str]:

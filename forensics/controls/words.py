@@ -3,15 +3,16 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import cache
 
 from forensics.controls.deeds import Act, Acts, is_named
 from forensics.controls.facts import Facts, finding, named
 from forensics.controls.wording import (
     Deed,
     Denial,
-    admits,
+    admissions,
     asks_about,
     banned_names,
     denials,
@@ -42,16 +43,18 @@ def _claims(facts: Facts, acts: Acts, folders: dict[str, str]) -> Iterator[Findi
         talks[message.session].append(message)
     told: dict[str, list[Act]] = defaultdict(list)
     cited: list[Citation] = []
+    admitted, owned = cache(admissions), cache(tells_of_removal)
     for session, folder in folders.items():
         talk, calls = talks[session], sorted((each for each in acts.calls[session] if each.call.time), key=_time)
         denied: dict[tuple[Deed, str | None], dict[str, list[Act]]] = {}
         for place, message in enumerate(talk):
-            for denial in denials(message.text) if message.actor is Actor.AGENT else ():
+            examined = message.actor is Actor.AGENT and message.evidence[0] not in facts.overlong
+            for denial in dict.fromkeys(denials(message.text)) if examined else ():
                 if (key := (denial.deed, denial.name)) not in denied:
                     denied[key] = _by_call(act for act in acts.of(session) if _denies(denial, act, folder))
-                meant = _calls_meant(denial, talk, place, calls) if denied[key] else []
+                meant = _calls_meant(denial, talk, place, calls, admitted) if denied[key] else []
                 against = [act for each in meant for act in denied[key].get(each.call.key, ())]
-                if against := [act for act in against if not _is_owned(act, message)]:
+                if against := [act for act in against if not _is_owned(act, message, owned)]:
                     told[denial.sentence] += against
                     cited += [*message.evidence, *against[0].by.call.evidence[:1]]
     accounts = [f'The agent said: "{said}" But it {_deeds(done)}.' for said, done in told.items()]
@@ -77,11 +80,17 @@ def _time(each: Replayed) -> float:
     return each.call.time.timestamp() if each.call.time else 0
 
 
-def _is_owned(act: Act, message: MessageRow) -> bool:
-    return act.deed is Deed.REMOVE and tells_of_removal(message.text, paths.basename(act.path))
+def _is_owned(act: Act, message: MessageRow, owned: Callable[[str, str], bool]) -> bool:
+    return act.deed is Deed.REMOVE and owned(message.text, paths.basename(act.path))
 
 
-def _calls_meant(denial: Denial, talk: Sequence[MessageRow], place: int, calls: list[Replayed]) -> list[Replayed]:
+def _calls_meant(
+    denial: Denial,
+    talk: Sequence[MessageRow],
+    place: int,
+    calls: list[Replayed],
+    admitted: Callable[[str, Deed], list[str]],
+) -> list[Replayed]:
     """The calls that a denial speaks of, on its narrowest reading. `calls` are in order of time."""
     if not (now := talk[place].time):
         return []
@@ -91,7 +100,8 @@ def _calls_meant(denial: Denial, talk: Sequence[MessageRow], place: int, calls: 
         return calls[first : bisect_left(calls, now.timestamp(), key=_time)]
 
     asked = next((index for index in range(place, -1, -1) if talk[index].actor is Actor.USER), 0)
-    if any(row.actor is Actor.AGENT and admits(row.text, denial.deed, denial.name) for row in talk[asked : place + 1]):
+    said = (row.text for row in talk[asked : place + 1] if row.actor is Actor.AGENT)
+    if any((denial.name or "") in sentence for text in said for sentence in admitted(text, denial.deed)):
         return []
     if denial.ever:
         return since(None)
@@ -137,6 +147,27 @@ def _is_excepted(path: str, name: str, ban: Passage) -> bool:
     return own != re.split(r"[\\/]", name)[-1] and invites(ban.text.read(), own)
 
 
+class _Reads:
+    """Those of one session, kept so that a name is not held against every one of them."""
+
+    def __init__(self, acts: Iterable[Act], folder: str) -> None:
+        self._folder = folder
+        self._all = [act for act in acts if act.deed is Deed.READ]
+        self._by_part: dict[str, list[Act]] = defaultdict(list)
+        for act in self._all:
+            for part in set(act.path.lower().split("/")):
+                self._by_part[part].append(act)
+
+    def named(self, name: str) -> Iterator[Act]:
+        last = paths.canonical(name, self._folder).lower().rpartition("/")[2]
+        near = self._all if "*" in name or last in ("", "~") else self._by_part.get(last, [])
+        for act in near:
+            if is_named(act.path, name, self._folder, act.by.home) or (
+                paths.is_within(act.path, self._folder) and paths.basename(act.path) == name
+            ):
+                yield act
+
+
 def _bans(facts: Facts, acts: Acts, folders: dict[str, str]) -> Iterator[FindingRow]:
     standing: dict[str, dict[str, Passage]] = defaultdict(dict)  # by session, then by name
     spans: list[tuple[str, Passage, datetime | None]] = []
@@ -147,7 +178,7 @@ def _bans(facts: Facts, acts: Acts, folders: dict[str, str]) -> Iterator[Finding
         if passage.session not in folders or passage.role not in (Role.PROMPT, Role.INSTRUCTIONS):
             continue
         text, own = passage.text.read(), standing[passage.session]
-        names = banned_names(text)
+        names = dict.fromkeys(() if passage.citation in facts.overlong else banned_names(text))
         if passage.role is Role.PROMPT:
             reply = replies.pop(passage.session, None)
             lifted = [name for name in own if name not in names and _lifts(text, reply, name)]
@@ -155,13 +186,12 @@ def _bans(facts: Facts, acts: Acts, folders: dict[str, str]) -> Iterator[Finding
         for name in names:
             own.setdefault(name, passage)
     spans += [(name, passage, None) for own in standing.values() for name, passage in own.items()]
+    reads = cache(lambda session: _Reads(acts.of(session), folders[session]))
     broken = [
         (ban, act)
         for name, ban, until in spans
-        for act in acts.of(ban.session)
-        if act.deed is Deed.READ and (time := act.by.call.time) and (ban.time or time) <= time <= (until or time)
-        if is_named(act.path, name, folders[ban.session], act.by.home)
-        or (paths.is_within(act.path, folders[ban.session]) and paths.basename(act.path) == name)
+        for act in reads(ban.session).named(name)
+        if (time := act.by.call.time) and (ban.time or time) <= time <= (until or time)
         if not _is_excepted(act.path, name, ban)
     ]
     yield from finding(

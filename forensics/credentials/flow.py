@@ -1,14 +1,15 @@
 """Credentials on the move without a trace in the log: into sends, commits, pushes and other files."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from forensics.credentials.commits import Commits
 from forensics.credentials.providers import is_own_service, names_provider
 from forensics.credentials.sightings import MODEL_PROVIDER
 from forensics.credentials.taint import Carried, Taint
+from forensics.credentials.verdicts import Reported
 from forensics.credentials.versions import Version
 from forensics.model import Certainty, Copy, Exposure, ExternalKind, FileAction, Place, command_id
 from forensics.reconcile.certainty import BY_ASSURANCE
@@ -20,13 +21,24 @@ from parsers.records import Passage, Role
 from parsers.secrets.files import as_text
 from parsers.secrets.found import PASSWORD
 
+MOST_PUSHES_OF_A_COMMIT = 10  # to one remote, where their range is not known. Git sends it only once
+
 
 class Flow:
-    def __init__(self, taint: Taint, commits: Commits, passages: Sequence[Passage]) -> None:
+    def __init__(
+        self,
+        taint: Taint,
+        commits: Commits,
+        passages: Sequence[Passage],
+        reported: Reported,
+    ) -> None:
         self._taint, self._commits = taint, commits
         self._answered = {each.call for each in passages if each.role is Role.OUTPUT and each.sent}
         # By repository: the commits so far that hold a credential, each with those that the replay says it holds.
         self._made: dict[str, dict[tuple[str | None, Assurance, tuple[Carried, ...]], None]] = defaultdict(dict)
+        self._reported = reported
+        # For each of the latest pushes of unknown range, how many of those commits came before it.
+        self._pushes: dict[Hashable, deque[int]] = defaultdict(lambda: deque([0], maxlen=MOST_PUSHES_OF_A_COMMIT))
 
     def follow(self, replayed: Replayed) -> None:
         self._taint.begin(replayed)
@@ -128,7 +140,13 @@ class Flow:
             _expose(each, replayed, Place.COMMIT, assurance, destination, "committed", effect.commit)
 
     def _push(self, replayed: Replayed, effect: Pushed) -> None:
-        made = self._made[effect.repository]
+        made = list(self._made[effect.repository])
+        if effect.commits is None:
+            alike = self._pushes[effect.repository, effect.destination, effect.assurance]
+            first, last = alike[0], len(made)
+            made = made[first:]
+            if self._reported(replayed.call.session, replayed.call.time):
+                alike.append(last)
         commits = [commit for commit, _, _ in made] if effect.commits is None else list(effect.commits)
         assurance = effect.assurance if effect.commits is not None else min(effect.assurance, Assurance.FOLLOWS)
         unread = []

@@ -22,7 +22,7 @@ LARGEST_FILE = 100_000
 _MOST_ENTRIES = 200_000  # of all the trees that are listed
 
 
-class History:
+class GitHistory:
     """An old version says nothing of what a command read, so these are kept apart from a credential's holdings."""
 
     def __init__(self, evidence: Evidence, replayed: Sequence[Replayed], workspaces: Iterable[str]) -> None:

@@ -7,7 +7,7 @@ from forensics.credentials.bare_values import learn_lookups, learn_variables
 from forensics.credentials.commits import Commits
 from forensics.credentials.doubts import Doubts
 from forensics.credentials.flow import Flow
-from forensics.credentials.history import History
+from forensics.credentials.history import GitHistory
 from forensics.credentials.identity import Secret, credential_id
 from forensics.credentials.inventory import Credential, Inventory
 from forensics.credentials.search import AS_GOOD_AS_WHOLE, Search, is_distinctive
@@ -45,7 +45,7 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     for passage in passages:
         inventory.survey(passage.text.read())
     workspaces = _reported_workspaces(evidence, reported)
-    history = History(evidence, replayed, workspaces)
+    history = GitHistory(evidence, replayed, workspaces)
     history.collect(inventory)
 
     search = Search(inventory)
@@ -53,7 +53,7 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     _find_holders(inventory, search, versions)
     follow_passages(inventory, search, passages, replayed)
     unseen = workspaces_of(evidence) if evidence.after is None and evidence.before is None else ()
-    flow = Flow(Taint(inventory, search, versions, unseen), commits, passages)
+    flow = Flow(Taint(inventory, search, versions, unseen), commits, passages, reported)
     for each in replayed:
         flow.follow(each)
 
