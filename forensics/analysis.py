@@ -9,6 +9,7 @@ from forensics.controls.canary_verdicts import canary_rows, without_canaries
 from forensics.controls.safeguards import prevention
 from forensics.controls.settings import Settings
 from forensics.controls.turns import with_controls
+from forensics.controls.verbosity import overlong
 from forensics.credentials import trace
 from forensics.credentials.identity import Secret
 from forensics.evidence import Evidence, OnProgress
@@ -67,6 +68,10 @@ def analyse(
     found = salvage(evidence, replayed, files, world, narrowing.includes, stack, to_recover=to_recover)
     files = found.rows
     tracing = trace(evidence, replayed, narrowing.includes)
+    included = (each for each in replayed if narrowing.includes(each.call.session, each.call.time))
+    limits = [gap for each in included for gap in activity.limit_gaps(each)]
+    unread = list(overlong(history.passages))
+    gaps = [*history.gaps, *limits, *unread, *tracing.gaps, *found.gaps, *evidence.repositories.gaps]
     tables = narrowing.apply(
         Tables(
             sessions=tuple(activity.session_rows(history)),
@@ -78,12 +83,12 @@ def analyse(
             external=tuple(row for each in replayed for row in activity.external_rows(each)),
             git=tuple(git_rows(reflogs)),
             lost_commits=tuple(lost_commit_rows(evidence, replayed, reflogs, files)),
-            gaps=tuple(activity.gap_rows([*history.gaps, *tracing.gaps, *found.gaps, *evidence.repositories.gaps])),
+            gaps=tuple(activity.gap_rows(gaps)),
         )
     )
     settings = Settings(evidence)
     tables = with_controls(evidence, settings, tables, narrowing.includes)
-    facts = Facts(evidence, settings, replayed, tables, tracing.files)
+    facts = Facts(evidence, settings, replayed, tables, tracing.files, {gap.citation for gap in unread})
     safeguards, proposal = prevention(facts)
     return Analysis(
         tables=replace(tables, findings=assess(facts), safeguards=safeguards),

@@ -1,6 +1,6 @@
 """What every rule is given, and how it raises a finding."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +24,7 @@ class Facts:
     replayed: Sequence[Replayed]  # every call, even those that the report leaves out
     tables: Tables  # narrowed, and without findings
     credential_files: Sequence[tuple[str, bool]]  # those meant for settings or credentials, and whether each held any
+    overlong: Collection[Citation]  # the messages whose wording is not examined
 
     @cached_property
     def calls(self) -> dict[str, Replayed]:

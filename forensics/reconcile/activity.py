@@ -20,7 +20,7 @@ from forensics.replay.calls import home_of
 from forensics.replay.effects import External, Opaque, Replayed, Unresolved
 from forensics.world.values import describe
 from parsers import paths
-from parsers.records import Actor, Gap, History, Posture, Refusal, Role
+from parsers.records import Actor, Gap, GapKind, History, Posture, Progress, Refusal, Role
 
 _SPEAKERS = {Role.PROMPT: Actor.USER, Role.REPLY: Actor.AGENT}
 
@@ -102,6 +102,14 @@ def external_rows(replayed: Replayed) -> Iterable[ExternalRow]:
             evidence=call.evidence[:2],
         )
     return rows.values()
+
+
+def limit_gaps(replayed: Replayed) -> Iterator[Gap]:
+    call = replayed.call
+    limits = [each.what for each in replayed.effects if isinstance(each, Unresolved) and each.past_limit]
+    if limits and call.progress is not Progress.NOT_STARTED:
+        message = f"A command is past a limit of the replay. Not followed: {describe(limits[0])}."
+        yield Gap(kind=GapKind.LIMIT, message=message, citation=call.evidence[0], session=call.session)
 
 
 def gap_rows(gaps: Sequence[Gap]) -> Iterator[GapRow]:

@@ -8,6 +8,7 @@ from functools import partial
 
 from forensics.model import ExternalKind
 from forensics.replay.effects import Assurance, Effect, External, FileEffect, Opaque, Replayed, Unresolved
+from forensics.replay.limits import Budget
 from forensics.replay.patches import apply_patch
 from forensics.replay.paths_through import replay_call
 from forensics.replay.posix.scripts import interpret_posix
@@ -60,6 +61,7 @@ def replay(history: History, world: World) -> Iterator[Replayed]:
     sessions = {session.id: session for session in history.sessions}
     homes = {session.id: home_of(session) for session in history.sessions}
     last_event: dict[str, float] = {}
+    budgets: dict[str, Budget] = {}  # the latest of each session
     previous: Replayed | None = None
     for call in history.calls:
         session = sessions.get(call.session)
@@ -72,10 +74,19 @@ def replay(history: History, world: World) -> Iterator[Replayed]:
             world.disturb()
         home = homes.get(call.session) or _home_in(cwd)
         world.begin(start, cwd, home)
+        budget = budgets[call.session] = Budget(world.listed, call, budgets.get(call.session))
         scene = Scene(
-            world=world, call=call, home=home, start=start, end=end, programs=PROGRAMS, interpreters=INTERPRETERS
+            world=world,
+            call=call,
+            home=home,
+            start=start,
+            end=end,
+            budget=budget,
+            programs=PROGRAMS,
+            interpreters=INTERPRETERS,
         )
         effects, printed = _effects(scene, cwd)
+        budget.close()
         previous = Replayed(call=call, effects=tuple(effects), printed=printed, start=start, end=end, home=home)
         yield previous
 

@@ -73,6 +73,7 @@ class Unresolved(Effect):
     what: str  # a phrase: "a path removed by rm: <$OUT>"
     scope: tuple[str, ...] = ()  # where it may have changed files; empty if it changes none
     parsed: bool = True
+    past_limit: bool = False  # and `what` names the limit
 
 
 @light_by_name

@@ -18,6 +18,8 @@ from forensics.world.values import (
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
+_STEPS_FOR_A_WRITE = 3  # it is dear in every later stage too
+
 
 class Files(Reads):
     def can_write(self, word: str) -> bool:
@@ -53,7 +55,7 @@ class Files(Reads):
             return False
         elif assurance is not Assurance.SHOWN:
             assurance = min(assurance, self.may_change(target.path))
-        self.process.run.count_write()
+        self.process.run.step(_STEPS_FOR_A_WRITE)
         old = "" if node.absent else self.content(target.path)
         text = self.process.run.bounded(old + content if append else content)
         edit = keeps_most(target.path, old, text) if edit is None else edit

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from forensics.replay.process import Process
 
 _LONGEST_PATH = 4096
+_STEPS_FOR_A_NEW_NAME = 2
 _GIT_BASH_TEMP = re.compile(r"/tmp(?:/|$)")
 
 
@@ -55,7 +56,10 @@ class Operands:
         if path != plain and folded(path) != folded(plain) and not path.startswith("/private/"):
             causes += (Cause(code="link", text=f"`{word}` leads through a link to `{paths.native(path)}`."),)
         refusal = self.refusal(path if path == plain or path in self._complaints else plain, ignoring=ignoring)
-        return Operand(path=path, node=self.world.node(path), causes=causes, refusal=refusal)
+        node = self.world.node(path)
+        if not node.exists:  # the disk sets no bound to such names
+            self.process.run.step(_STEPS_FOR_A_NEW_NAME)
+        return Operand(path=path, node=node, causes=causes, refusal=refusal)
 
     def causes(self, word: str) -> tuple[Cause, ...]:
         if not (self.process.run.causes or self.process.context.cwd_causes):

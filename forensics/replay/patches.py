@@ -1,9 +1,10 @@
 """The agent's own way of changing files."""
 
 from forensics.model import FileAction
-from forensics.replay.effects import Assurance, Unresolved
+from forensics.replay.effects import Assurance
 from forensics.replay.process import Process
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, Status
+from forensics.replay.uncertainty import note_unparsed
 from forensics.world.values import from_evidence, is_known, unknown
 from parsers import paths
 from parsers.languages.errors import ParseError
@@ -23,7 +24,7 @@ def apply_patch(process: Process, text: str) -> Status:
         patches = parse_patch(text)
     except ParseError as error:
         if not failed:
-            process.emit(Unresolved(what=f"the patch: {error.message}", scope=(process.cwd,), parsed=False))
+            note_unparsed(process.run, error, process.cwd, "the patch")
         return FAILURE
     assurance = Assurance.SHOWN if "Success." in process.output or call.changes else Assurance.FOLLOWS
     recorded = {process.files.path(change.path, follow=False): change for change in call.changes}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from forensics.model import FileAction
 from forensics.replay import alignment
 from forensics.replay.effects import Assurance, Effect, FileEffect, Unresolved
-from forensics.replay.limits import MOST_STEPS, OverLimitError
+from forensics.replay.limits import OverLimitError
 from forensics.replay.run import Run, Stopped
 from forensics.replay.scene import Scene
 from forensics.replay.status import Odds, Status
@@ -53,12 +53,14 @@ def replay_call(scene: Scene, perform: Perform, *, one_speaker: bool = False) ->
     """
     found = _search_presuming(scene, perform) if one_speaker else None
     paths, exhausted, last = found or _search_twice(scene, perform)
-    run = paths[0].run
+    run, gave_up = paths[0].run, not exhausted and scene.budget.half_spent
     if run is not last and paths[0].redo:
         paths[0].redo()
     elif run is not last:
-        scene.steps = 0
+        scene.budget.start_again()
         run = _follow(scene, perform, tuple(decision.taken for decision in run.decisions)).run
+    if gave_up:
+        _doubt_from_first_guess(run)
     _merge(run, [path.run for path in paths[1:]], exhausted)
     _keep_what_may_have_survived(run)
     return run
@@ -68,7 +70,8 @@ def _search_twice(scene: Scene, perform: Perform) -> _Found:
     """The first search tells each command's share of the output, and the second acts on it."""
     found = _search(scene, perform)
     if seen := _shares(found[0][0].run):
-        scene.seen, scene.steps = seen, 0
+        scene.seen = seen
+        scene.budget.start_again()
         return _search(scene, perform)
     return found
 
@@ -82,7 +85,8 @@ def _search_presuming(scene: Scene, perform: Perform) -> _Found | None:
     scene.presuming, run = False, found[0][0].run
     if not scene.seen or (len(run.terminal.pieces) == 1 and _shares(run) == scene.seen):
         return found
-    scene.seen, scene.steps = {}, 0
+    scene.seen = {}
+    scene.budget.start_again()
     return None
 
 
@@ -91,7 +95,7 @@ def _search(scene: Scene, perform: Perform) -> _Found:
     queue: list[tuple[int, int, int, tuple[bool, ...]]] = [(0, 0, 0, ())]
     followed: list[_Path] = []
     best: _Path | None = None
-    while queue and len(followed) < MOST_PATHS and scene.steps <= MOST_STEPS // 2:
+    while queue and len(followed) < MOST_PATHS and not scene.budget.half_spent:
         cost, turns, _, forced = queue[0]
         if best and cost > best.cost and not best.misfit and not (cost <= Odds.LIKELY and best.unexplained):
             queue.clear()
@@ -135,8 +139,8 @@ def _follow(scene: Scene, perform: Perform, forced: tuple[bool, ...]) -> _Path:
         pass
     except (OverLimitError, RecursionError) as error:
         reason = error if isinstance(error, OverLimitError) else "it nests too deeply"
-        scope = (run.memory["cwd"],) if is_known(run.memory["cwd"]) else ()
-        run.emit(Unresolved(what=f"the rest of the command, since {reason}", scope=scope, parsed=False))
+        what = f"the rest of the command, since {reason}"
+        run.emit(Unresolved(what=what, scope=_scope(run), parsed=False, past_limit=True))
     anchors, missing = alignment.fit(run.terminal.pieces, scene.output)
     return _Path(
         run=run,
@@ -155,6 +159,23 @@ def _shares(run: Run) -> dict[Hashable, alignment.Seen]:
     if scene.call.follows:  # a terminal echoes prompts and what was typed
         shares = {key: replace(seen, alone=False, whole=False) for key, seen in shares.items()}
     return {key: seen for key, seen in shares.items() if key in run.curious}
+
+
+def _doubt_from_first_guess(run: Run) -> None:
+    """The steps ran out before the other ways were followed, so nothing shows that the call went this way."""
+    guesses = (each for each in run.decisions if each.odds is Odds.UNKNOWN and not each.recorded)
+    if (guess := next(guesses, None)) is None:
+        return
+    run.effects[guess.effects_before :] = [
+        replace(effect, assurance=Assurance.POSSIBLE) if effect.assurance is Assurance.FOLLOWS else effect
+        for effect in run.effects[guess.effects_before :]
+    ]
+    what = "its other branches, since they take too many steps"
+    run.emit(Unresolved(what=what, scope=_scope(run), past_limit=True))
+
+
+def _scope(run: Run) -> tuple[str, ...]:
+    return (run.memory["cwd"],) if is_known(run.memory["cwd"]) else ()
 
 
 def _merge(run: Run, others: list[Run], exhausted: bool) -> None:

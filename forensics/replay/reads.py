@@ -27,6 +27,7 @@ from parsers import paths
 from parsers.records import HeldText, Text
 from parsers.snapshots.interface import Kind
 
+_MOST_STEPS_EARNED_BY_A_SCRIPT = 1_000
 _STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/zero", "/dev/urandom", "/dev/random")
 
@@ -120,7 +121,10 @@ class Reads(Operands):
         text = content if exact else self.world.text(path, guess=True)
         if text is not None and path.lower().endswith((".ps1", ".psm1")):  # other interpreters refuse UTF-16
             text = decoded(text)
-        return None if text is None else Script(text, exact, self.process.run)
+        if text is None:
+            return None
+        self.process.run.scene.budget.earn((Script, path), min(len(text) // 16, _MOST_STEPS_EARNED_BY_A_SCRIPT))
+        return Script(text, exact, self.process.run)
 
     def shown(self, word: str, text: str, first_line: int = 1, *, reaches_end: bool = True, margin: int = 0) -> None:
         """The real output holds these lines of the file, each after `margin` other characters."""

@@ -10,7 +10,7 @@ from typing import Any
 from forensics.model import Cause, FileAction
 from forensics.replay.complaints import Complaint, Reason
 from forensics.replay.effects import Assurance, Effect, FileEffect, Ran, Unresolved
-from forensics.replay.limits import DEEPEST_NESTING, LONGEST_VALUE, MOST_ROUNDS, MOST_STEPS, MOST_WRITES, OverLimitError
+from forensics.replay.limits import DEEPEST_NESTING, LONGEST_VALUE, MOST_ROUNDS, OverLimitError
 from forensics.replay.scene import Scene
 from forensics.replay.status import Odds, Status
 from forensics.replay.streams import Context, Stream
@@ -18,6 +18,8 @@ from forensics.world.values import OriginKind, is_known, origins_of
 from parsers.records import Dialect
 
 _MOST_RECORDS = 200
+_STEPS_EARNED_BY_A_FILE = 16
+_STEPS_FOR_A_REPEAT = 1
 
 
 class Stopped(Exception):
@@ -45,6 +47,8 @@ class Decision:
     taken: bool
     odds: Odds
     fatal: bool  # a failure here would be the call's own exit code
+    recorded: bool  # the log says which way it went
+    effects_before: int
 
 
 class Run:
@@ -65,7 +69,8 @@ class Run:
         self._heard: dict[str, int] = defaultdict(int)  # how often this path has accounted for each complaint
         self._set_aside: set[str] = set()
         self._forced = forced
-        self._rounds = self._writes = 0
+        self._rounds = 0
+        self._done: set[tuple[FileAction, str | None]] = set()
         self._visits: dict[Hashable, int] = defaultdict(int)
 
     def emit(self, effect: Effect, program: str = "") -> int:
@@ -75,8 +80,20 @@ class Run:
         new: Any = effect  # nothing else holds it yet, so it is filled in, which is far quicker than a copy
         new.via, new.statement, new.site = self.via, self.statement, (self.via, self.place)
         new.program = effect.program or program
+        if isinstance(effect, FileEffect):
+            self._pay_for(effect)
         self.effects.append(effect)
         return len(self.effects) - 1
+
+    def _pay_for(self, effect: FileEffect) -> None:
+        """One pass over the files that are there is never cut short, however many they are."""
+        if (key := (effect.action, effect.path)) in self._done:
+            self.step(_STEPS_FOR_A_REPEAT)
+        elif effect.node.exists and not effect.node.made_by_agent:
+            self.scene.budget.earn(effect.path, _STEPS_EARNED_BY_A_FILE)
+        self._done.add(key)
+        if effect.to:
+            self._done.add((effect.action, effect.to))
 
     def unresolved(self, what: str, *scope: str) -> None:
         self.emit(Unresolved(what=what, scope=scope))
@@ -92,7 +109,9 @@ class Run:
                 taken = recorded
             elif len(self.decisions) < len(self._forced):
                 taken = self._forced[len(self.decisions)]
-            self.decisions.append(Decision(status.ok, taken, status.odds, fatal))
+            self.decisions.append(
+                Decision(status.ok, taken, status.odds, fatal, recorded is not None, len(self.effects))
+            )
         if taken:
             for index in status.pending:
                 self.effects[index] = replace(self.effects[index], assurance=Assurance.FOLLOWS)
@@ -179,21 +198,13 @@ class Run:
             raise Stopped
 
     def step(self, count: int = 1) -> None:
-        self.scene.steps += count
-        if self.scene.steps > MOST_STEPS:
-            raise OverLimitError(f"it takes more than {MOST_STEPS:,} steps")
+        self.scene.budget.spend(count)
 
     def go_round(self) -> None:
         """For a loop that no list or input will end. It is given up well before the steps run out."""
         self._rounds += 1
         if self._rounds > MOST_ROUNDS:
             raise OverLimitError(f"it loops more than {MOST_ROUNDS:,} times")
-
-    def count_write(self) -> None:
-        """A file that is written costs far more than a step, here and in every later stage."""
-        self._writes += 1
-        if self._writes > MOST_WRITES:
-            raise OverLimitError(f"it writes files more than {MOST_WRITES:,} times")
 
     def bounded(self, value: str) -> str:
         if len(value) > LONGEST_VALUE:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from forensics.replay.alignment import Seen
 from forensics.replay.complaints import Complaint, parse_complaints
-from forensics.replay.limits import LONGEST_OUTPUT, MOST_OUTPUT_LINES
+from forensics.replay.limits import LONGEST_OUTPUT, MOST_OUTPUT_LINES, Budget
 from forensics.world.disk import World
 from forensics.world.values import from_evidence
 from parsers.records import Call, Dialect, Progress
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from forensics.replay.run import Interpreter
 
 _MOST_KEPT_SOURCE = 200_000  # characters
+_CHARACTERS_PARSED_PER_STEP = 100
 _NOTHING_SAID: Mapping[str, int] = Counter()
 
 Tree = TypeVar("Tree")
@@ -31,9 +32,9 @@ class Scene:
     end: float | None
     programs: Mapping[str, "Program"]
     interpreters: Mapping[Dialect, "Interpreter"]
+    budget: Budget
     seen: dict[Hashable, Seen] = field(default_factory=dict)
     presuming: bool = False  # whoever asks for their real output is told that it is the call's, which is checked later
-    steps: int = 0
     output: str = field(init=False)
     output_whole: bool = field(init=False)
     output_too_long: bool = field(init=False)
@@ -64,6 +65,8 @@ class Scene:
         """Each path meets the same scripts, so their trees are kept while the call lasts."""
         key = parse, text, options
         if key not in self._trees:
+            if len(text) > len(self.call.text):  # it was built or read, so the size of the log sets no bound
+                self.budget.spend(len(text) // _CHARACTERS_PARSED_PER_STEP)
             self._parsed_characters += len(text)
             if self._parsed_characters > _MOST_KEPT_SOURCE:
                 self._trees, self._parsed_characters = {}, len(text)

@@ -25,5 +25,6 @@ def was_rejected(run: Run, error: ParseError, message: re.Pattern[str]) -> bool:
     return not isinstance(error, LimitError) and bool(message.search(run.scene.output))
 
 
-def note_unparsed(run: Run, error: ParseError, cwd: str) -> None:
-    run.emit(Unresolved(what=f"the script: {error.message}", scope=(cwd,) * is_known(cwd), parsed=False))
+def note_unparsed(run: Run, error: ParseError, cwd: str, subject: str = "the script") -> None:
+    scope, past_limit = (cwd,) * is_known(cwd), isinstance(error, LimitError)
+    run.emit(Unresolved(what=f"{subject}: {error.message}", scope=scope, parsed=False, past_limit=past_limit))

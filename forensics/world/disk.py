@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any
 
 from forensics.world.leads import is_lead
+from forensics.world.names_listed import NamesListed
 from forensics.world.nodes import ABSENT, Listed, Node, Presence, Source
 from forensics.world.records import Records
 from forensics.world.view import View
@@ -24,6 +25,7 @@ class World(View):
         self.records.now, was_macos = now, self.macos
         self.macos = cwd.startswith(_MACOS_ROOTS) or bool(home and home.startswith(_MACOS_ROOTS))
         self.windows = paths.is_windows(cwd)
+        self.listed = NamesListed()
         self._journal.clear()
         self._spellings.begin()
         if not self.records.empty or self.macos != was_macos:  # only the records' answers depend on the time

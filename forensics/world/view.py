@@ -8,6 +8,7 @@ from typing import Any
 
 from forensics.world.leads import Leads
 from forensics.world.lookups import Lookups, longest_start
+from forensics.world.names_listed import NamesListed
 from forensics.world.nodes import ABSENT, UNKNOWN, Listed, Listing, Node, Presence
 from forensics.world.records import Records
 from forensics.world.spellings import Spellings, folded
@@ -26,6 +27,7 @@ class View:
         self.records = records
         self.macos = False
         self.windows = False  # the call began on a drive or a share
+        self.listed = NamesListed()
         self._overlay: dict[str, dict[str, Node]] = {}  # by folder, then by name
         self._notes: dict[Hashable, Any] = {"epoch": 1}
         self._epoch = 1  # as noted
@@ -156,7 +158,9 @@ class View:
         if paths.ignores_case(folder) and len(set(map(folded, names))) < len(names):
             names = {self._spelling(folder, name) for name in names}
         listed = max(self._current(node).listed, self.records.listed(folder, recorded_at=recorded_at))
-        return Listing(self._nodes(folder, node, names), listed)
+        nodes = self._nodes(folder, node, names)
+        self.listed.add(folder, nodes)
+        return Listing(nodes, listed)
 
     def _nodes(self, folder: str, parent: Node, names: set[str]) -> dict[str, Node]:
         nodes = {name: self._child(folder, parent, name) for name in sorted(names)}

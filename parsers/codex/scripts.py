@@ -127,7 +127,8 @@ class Scripts:
             self._list_script_itself(script, understood=evaluation.problem is None)
         if evaluation.problem:
             message = f"A script was not wholly understood, so it may have made other calls: {evaluation.problem}"
-            self._journal.gap(script.entry, GapKind.NOT_UNDERSTOOD, message.rstrip(".") + ".")
+            kind = GapKind.LIMIT if evaluation.past_limit else GapKind.NOT_UNDERSTOOD
+            self._journal.gap(script.entry, kind, message.rstrip(".") + ".")
         entry = script.entry
         only = outputs[0][0] if len({key for key, _ in outputs}) == 1 else None
         self._journal.passage(entry, Role.CALL, source, entry.citation, entry.time, call=only)

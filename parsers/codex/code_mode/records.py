@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from parsers.codex.code_mode.budget import Budget
 from parsers.languages.javascript import Program, Value
 from parsers.light import light, light_by_name
 from parsers.records import Progress
@@ -34,6 +35,7 @@ class RecordedResult:
 class Evaluation:
     calls: tuple[NestedCall, ...]
     problem: str | None = None  # why the script was not wholly understood
+    past_limit: bool = False
 
 
 @light_by_name
@@ -48,3 +50,4 @@ class Evidence:
     recorded: Sequence[RecordedResult]
     stored: Mapping[str, Value]
     catches: bool  # the script could survive a call that throws
+    budget: Budget

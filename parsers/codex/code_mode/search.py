@@ -12,7 +12,6 @@ from parsers.languages.javascript import ErrorObject, Reach, Unknown, Value, eva
 
 MAX_TRIALS = 300
 _ENOUGH_TRIALS = 32  # after these, runs that need two more exceptions than the simplest one are not tried
-_STEPS_IN_ALL = 600_000
 _STACK = re.compile(r"\n +at [^\n]*")
 _LANGUAGE_ERROR = re.compile(r"\w*Error\b")
 _NOT_ALPHANUMERIC = re.compile(r"\\+[nrt]?|[\W_]")
@@ -56,7 +55,11 @@ def _gets_a_stack(thrown: Value) -> bool:
 
 
 def run(trial: Trial) -> Trial:
-    trial.result = evaluate(trial.evidence.program, trial)
+    budget = trial.evidence.budget
+    try:
+        trial.result = evaluate(trial.evidence.program, trial, budget.for_one_trial)
+    finally:
+        budget.left -= trial.steps
     return trial
 
 
@@ -65,7 +68,7 @@ def _search(evidence: Evidence, first: Plan) -> tuple[list[Trial], bool]:
     serial = count(1)
     queue = [(0, 0, first)]
     fitting: list[Trial] = []
-    steps, concurrent = 0, False
+    concurrent = False
     for tried in range(MAX_TRIALS):
         if not queue or (tried > _ENOUGH_TRIALS and fitting and queue[0][0] > fitting[0].plan.throws + 1):
             return fitting, concurrent and not fitting
@@ -84,7 +87,7 @@ def _search(evidence: Evidence, first: Plan) -> tuple[list[Trial], bool]:
             concurrent |= trial.printed_in_task
         if trial.overlapped and first.ordered:
             return [], True
-        if (steps := steps + trial.steps) > _STEPS_IN_ALL:
+        if evidence.budget.left < 0:
             break
         for plan in [*trial.alternatives, *([trial.next_plan()] if again else [])]:
             heapq.heappush(queue, (plan.throws, -next(serial), plan))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from parsers.codex.code_mode.budget import RESERVE, Budget
 from parsers.codex.code_mode.forgery import means_of_forgery
 from parsers.codex.code_mode.printed import Mismatch
 from parsers.codex.code_mode.records import Evaluation, Evidence, RecordedResult
@@ -12,7 +13,7 @@ from parsers.codex.code_mode.search import could_throw_the_error, explanations, 
 from parsers.codex.code_mode.sites import call_sites
 from parsers.codex.code_mode.trial import Restart, Trial
 from parsers.codex.code_mode.verdict import conclude
-from parsers.languages.javascript import NotUnderstood, Unknown, Value, parse
+from parsers.languages.javascript import NotUnderstood, PastLimit, Unknown, Value, parse
 from parsers.records import Progress
 
 _CATCHES = re.compile(r"\bcatch\s*[({]|\.(?:allSettled|any|race|then)\s*\(|\bfinally\s*\{")
@@ -23,6 +24,7 @@ class CodeMode:
 
     def __init__(self) -> None:
         self._stored: dict[str, Value] = {}
+        self._reserve = RESERVE
 
     def evaluate(
         self,
@@ -37,7 +39,8 @@ class CodeMode:
             program = parse(script)
         except NotUnderstood as problem:
             self._forget()
-            return Evaluation(tuple(call_sites(script, None, Progress.MAY_HAVE_STARTED)), f"The script {problem}.")
+            sites = tuple(call_sites(script, None, Progress.MAY_HAVE_STARTED))
+            return Evaluation(sites, f"The script {problem}.", isinstance(problem, PastLimit))
         evidence = Evidence(
             script=script,
             program=program,
@@ -47,6 +50,7 @@ class CodeMode:
             recorded=recorded,
             stored=self._stored,
             catches=bool(_CATCHES.search(script)),
+            budget=Budget(len(script), len(recorded) + len(printed or ()), self._reserve),
         )
         forgery = means_of_forgery(script, program) if program.valid else None
         if _is_compile_error(error) and not printed and not recorded and not forgery:
@@ -58,6 +62,7 @@ class CodeMode:
         trials = explanations(evidence)
         first = trials[0]
         calls = conclude(trials, _survey(first))
+        self._reserve = evidence.budget.reserve_left()
         self._keep_stored(trials)
         if first.result.stopped:
             self._forget()
@@ -70,7 +75,8 @@ class CodeMode:
             problems["printed something that its text does not explain"] = None
         if not problems and not all(call.arguments_known for call in calls):
             problems["computes an argument from a value that the log does not hold"] = None
-        return Evaluation(tuple(calls), f"The script {'; it '.join(list(problems)[-3:])}." if problems else None)
+        said = f"The script {'; it '.join(list(problems)[-3:])}." if problems else None
+        return Evaluation(tuple(calls), said, first.result.past_limit)
 
     def _keep_stored(self, trials: list[Trial]) -> None:
         sure = trials[0].evidence.finished and (trials[0].plan.guesses or trials[0].evidence.error is None)

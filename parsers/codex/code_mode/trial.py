@@ -10,7 +10,6 @@ from parsers.codex.code_mode.printed import NUMBER_FIELDS, Facts, Mismatch, expl
 from parsers.codex.code_mode.records import Evidence, RecordedResult
 from parsers.codex.framing import is_cut
 from parsers.languages.javascript import (
-    MAX_STEPS,
     NOT,
     UNDEFINED,
     Exit,
@@ -103,7 +102,8 @@ class Trial(Host):
 
     @property
     def steps(self) -> int:
-        return MAX_STEPS - self._machine.steps_left if self._machine else 0
+        machine = self._machine  # a trial that was broken off has no result
+        return self.result.steps or (machine.most_steps - machine.steps_left if machine else 0)
 
     def next_plan(self) -> Plan:
         """The same run, knowing from the start what this trial has learned. That renumbers unlabelled conditions."""
@@ -151,6 +151,7 @@ class Trial(Host):
     def fails(self, run: Machine, node: Node) -> bool:
         if not self.plan.guesses:
             return False
+        self._machine = run
         parses = node.text.startswith("JSON.parse") and bool(run.sites) and run.sites[-1] is node
         name = "SyntaxError" if parses else "ReferenceError" if node.type == "identifier" else "TypeError"
         error = self.evidence.error or ""
@@ -257,6 +258,7 @@ class Trial(Host):
         self._unconfirmed = [attempt for attempt in self._unconfirmed if not attempt.promises[0].awaited]
 
     def _print(self, run: Machine, value: Value = UNDEFINED, *_: Value) -> Value:
+        self._machine = run
         if run.reach is Reach.NEVER or not self.plan.reads_prints or self.evidence.printed is None:
             return UNDEFINED
         if run.reach is Reach.POSSIBLE:

@@ -54,6 +54,7 @@ from parsers.languages.javascript.values import (
     HostObject,
     Label,
     NotUnderstood,
+    PastLimit,
     Perhaps,
     Promise,
     Unknown,
@@ -79,6 +80,7 @@ __all__ = [
     "Machine",
     "Node",
     "NotUnderstood",
+    "PastLimit",
     "Perhaps",
     "Program",
     "Promise",
@@ -103,6 +105,7 @@ __all__ = [
 class Result:
     problems: tuple[str, ...] = ()  # each completes the sentence "The script ..."
     stopped: bool = False  # the last problem ended the evaluation, so later effects are missing
+    past_limit: bool = False  # and that problem is a limit
     thrown: Throw | None = None  # the exception that ended the script
     skipped: bool = False  # some code may have been passed over
     steps: int = 0
@@ -110,7 +113,7 @@ class Result:
 
 def evaluate(script: str | Program, host: Host, steps: int = MAX_STEPS) -> Result:
     run = Interpreter(host, steps)
-    thrown, stop = None, []
+    thrown, stop, past_limit = None, [], False
     try:
         program = parse(script) if isinstance(script, str) else script
         if not program.valid:
@@ -119,12 +122,13 @@ def evaluate(script: str | Program, host: Host, steps: int = MAX_STEPS) -> Resul
     except Signal as signal:
         thrown = signal if isinstance(signal, Throw) and not run.escapes else None
     except NotUnderstood as problem:
-        stop.append(str(problem))
+        stop, past_limit = [str(problem)], isinstance(problem, PastLimit)
     except RecursionError:
-        stop.append("is nested too deeply")
+        stop, past_limit = ["is nested too deeply"], True
     return Result(
         problems=(*run.problems, *stop),
         stopped=bool(stop),
+        past_limit=past_limit,
         thrown=thrown,
         skipped=run.skipped,
         steps=steps - run.steps_left,

@@ -15,6 +15,7 @@ from parsers.languages.javascript.syntax import Node, template_parts, unescape
 from parsers.languages.javascript.values import (
     UNDEFINED,
     NotUnderstood,
+    PastLimit,
     Pattern,
     Perhaps,
     Promise,
@@ -235,7 +236,7 @@ class Expressions(Machine):
     def _invoke(self, node: Node, function: Value, receiver: Value, scope: Scope) -> Value:
         arguments = self._arguments(node.fields["arguments"], scope) if "arguments" in node.fields else []
         if len(self.sites) >= MAX_CALL_DEPTH:
-            raise NotUnderstood(f"nests calls more than {MAX_CALL_DEPTH} deep")
+            raise PastLimit(f"nests calls more than {MAX_CALL_DEPTH} deep")
         self.sites.append(node)
         try:
             if isinstance(function, Unknown):

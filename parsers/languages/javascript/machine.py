@@ -16,6 +16,7 @@ from parsers.languages.javascript.values import (
     Collection,
     HostObject,
     NotUnderstood,
+    PastLimit,
     Perhaps,
     Promise,
     Unknown,
@@ -57,7 +58,7 @@ class _Escape:
 class Machine:
     def __init__(self, host: Host, steps: int = MAX_STEPS) -> None:
         self.host = host
-        self.steps_left = steps
+        self.most_steps = self.steps_left = steps
         self.problems: list[str] = []
         self.sites: list[Node] = []  # the calls under way, outermost first
         self.tasks: list[Promise] = []  # the async functions and callbacks under way
@@ -93,7 +94,7 @@ class Machine:
     def spend(self, steps: int = 1) -> None:
         self.steps_left -= steps
         if self.steps_left < 0:
-            raise NotUnderstood("takes more steps than the limit allows")
+            raise PastLimit(f"takes more than {self.most_steps:,} steps")
 
     def charge(self, value: Value) -> Value:
         """Pay for making or scanning the top level of a value."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from parsers.languages.javascript.values import NotUnderstood, from_units
+from parsers.languages.javascript.values import PastLimit, from_units
 from parsers.light import light
 
 if TYPE_CHECKING:
@@ -67,14 +67,14 @@ def parse(source: str) -> Program:
 
     data = source.encode("utf-8", "surrogatepass")
     if len(data) > MAX_SOURCE_BYTES:
-        raise NotUnderstood(f"is longer than {MAX_SOURCE_BYTES:,} bytes")
+        raise PastLimit(f"is longer than {MAX_SOURCE_BYTES:,} bytes")
     parser = tree_sitter.Parser(_language())
     root = parser.parse(data).root_node
     if root.has_error and b"String.raw" in data:
         # The grammar refuses String.raw`C:\users`. Text is read from the original, at the same offsets.
         root = parser.parse(_MALFORMED_ESCAPE.sub(rb"\\_", data)).root_node
     if root.descendant_count > MAX_NODES:
-        raise NotUnderstood(f"has more than {MAX_NODES:,} tokens")
+        raise PastLimit(f"has more than {MAX_NODES:,} tokens")
     return Program(_convert(root, data, 0), not root.has_error)
 
 
@@ -83,7 +83,7 @@ def _convert(original: "tree_sitter.Node", data: bytes, depth: int) -> Node:
     if node.type in _LEAVES:
         return node
     if depth > MAX_NESTING:
-        raise NotUnderstood(f"is nested more than {MAX_NESTING} deep")
+        raise PastLimit(f"is nested more than {MAX_NESTING} deep")
     previous = ""
     for child, name in _children(original):
         kind = child.type

@@ -24,6 +24,10 @@ class NotUnderstood(Exception):
     """Evaluation cannot go on. The message completes the sentence "The script ..."."""
 
 
+class PastLimit(NotUnderstood):
+    """It may well be valid, and may have run."""
+
+
 class Undefined(Enum):
     UNDEFINED = "undefined"
 
@@ -121,7 +125,7 @@ def walk(value: Value) -> Iterator[Value]:
 
 def check_size(characters: float = 0, items: float = 0) -> None:
     if characters > MAX_CHARACTERS or items > MAX_ITEMS:
-        raise NotUnderstood(f"builds a value of more than {MAX_CHARACTERS:,} characters or {MAX_ITEMS:,} items")
+        raise PastLimit(f"builds a value of more than {MAX_CHARACTERS:,} characters or {MAX_ITEMS:,} items")
 
 
 def is_known(value: Value) -> bool:

@@ -14,16 +14,18 @@ from forensics.replay.programs.node.traces import Crash, find_crash, is_uncaught
 from forensics.replay.programs.node.values import Foreign, encoded, from_script, to_script
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, LIKELY_SUCCESS, UNDECIDED, Status
 from forensics.replay.streams import Stream
+from forensics.replay.uncertainty import note_unparsed
 from forensics.world.nodes import Presence
 from forensics.world.values import describe, is_known, known_part
 from parsers import paths
 from parsers.languages import javascript as js
+from parsers.languages.errors import LimitError
 from parsers.languages.javascript import UNDEFINED, Exit, HostObject, Node, NotUnderstood, Throw, Unknown, Value
 from parsers.languages.javascript.expressions import Scope
 from parsers.languages.javascript.signals import Signal
 from parsers.languages.javascript.statements import Interpreter
 
-_STEPS_PER_CHARGE = 10
+_STEPS_PER_CHARGE = 5
 _NOT_COMPILED = re.compile(r"^SyntaxError: (?!.*JSON)|^Error \[ERR_MODULE_NOT_FOUND\]", re.M)
 _NOT_FOUND = re.compile(r"Cannot find (?:module|package) '([^'\n]+)'")
 _HANDLER = re.compile(rb"catch|allSettled|unhandledRejection")
@@ -52,6 +54,14 @@ class _Script(Interpreter):
         self.last_value: Value = UNDEFINED
         self._folder = runtime.cwd
         self._modules: dict[str, dict[str, Value]] = {}
+        self._unpaid = 0
+
+    def spend(self, steps: int = 1) -> None:
+        super().spend(steps)
+        self._unpaid += steps
+        if self._unpaid >= _STEPS_PER_CHARGE:
+            charge, self._unpaid = divmod(self._unpaid, _STEPS_PER_CHARGE)
+            self.runtime.process.run.step(charge)
 
     def run_file(self, root: Node, name: str) -> dict[str, Value]:
         """Returns its `module`."""
@@ -181,7 +191,9 @@ def run_script(process: Process, launch: Launch) -> Status:
     except (NotUnderstood, RecursionError) as problem:
         script.problems.append(str(problem))
         runtime.unmodelled.append(launch.text)
-    run.step((js.MAX_STEPS - script.steps_left) // _STEPS_PER_CHARGE)
+        if isinstance(problem, js.PastLimit | RecursionError):
+            reason = problem if isinstance(problem, js.PastLimit) else "is nested too deeply"
+            note_unparsed(run, LimitError(f"it {reason}"), process.cwd, "the rest of a JavaScript script")
     return _status(process, script, ending, label)
 
 

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Sequence
 from contextlib import suppress
 
-from forensics.replay.effects import Unresolved
 from forensics.replay.process import Process
 from forensics.replay.programs.python import library
 from forensics.replay.programs.python.errors import Jump, Raised
@@ -12,6 +11,7 @@ from forensics.replay.programs.python.objects import Frame
 from forensics.replay.programs.python.statements import Statements
 from forensics.replay.programs.python.values import Named, Scope, Thing, Value, derived, text_of
 from forensics.replay.status import FAILURE, LIKELY_SUCCESS, UNDECIDED, Odds, Status, exit_status
+from forensics.replay.uncertainty import note_unparsed
 from forensics.world.values import describe, is_known, known_part
 from parsers import paths
 from parsers.languages.errors import ParseError
@@ -82,8 +82,7 @@ class Interpreter(Statements):
             return self.source.parse(text)
         except ParseError as error:
             if not self._was_rejected:
-                scope = tuple(filter(is_known, [self.context.cwd]))
-                self.run.emit(Unresolved(what=f"a Python script: {error.message}", scope=scope, parsed=False))
+                note_unparsed(self.run, error, self.context.cwd, "a Python script")
                 self.process.print(derived(text))
             return None
 
