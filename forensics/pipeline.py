@@ -13,11 +13,11 @@ from forensics.evidence.site import Site, open_site
 from forensics.evidence.workers import seldom_collecting
 from forensics.model import Inputs
 from forensics.output.case_folder import write_case
-from forensics.output.destination import check_destination
 from forensics.output.digest import Digest
-from forensics.output.excerpts import excerpt_rows
-from forensics.output.masking import Masker, masked
-from forensics.output.part_folder import write_part
+from forensics.output.stored.destination import check_destination
+from forensics.output.stored.excerpts import excerpt_rows
+from forensics.output.stored.masking import Masker, masked
+from forensics.output.stored.part_folder import write_part
 from forensics.parts.planning import plan
 from forensics.recovery.reopening import homes_of, request_for
 from forensics.recovery.writing import Written, write_files

@@ -5,7 +5,7 @@ import pytest
 
 import forensics
 from forensics.cli import main
-from forensics.output.manifest import ROW_TYPES
+from forensics.output.stored.manifest import ROW_TYPES
 from tests.output import rows
 
 MANUAL = Path(__file__).parents[1] / "docs/python.md"

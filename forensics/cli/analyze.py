@@ -86,7 +86,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _status(case: "Digest", fail_on: list[str]) -> int:
-    from forensics.output.conditions import conditions_met
+    from forensics.output.digest.conditions import conditions_met
 
     failed = {name: meaning for name, meaning in conditions_met(case).items() if name in fail_on}
     sys.stdout.flush()  # in a CI log, the reason comes last
@@ -97,7 +97,7 @@ def _status(case: "Digest", fail_on: list[str]) -> int:
 
 def analyze_and_summarise(request: "Request", out: Path, *, json: bool = False) -> "Digest":
     from forensics import pipeline
-    from forensics.output.documents import analysis, as_json
+    from forensics.output.exports.json_results import analysis, as_json
 
     with progress_bar() as on_progress:
         case = pipeline.run(request, out, on_progress)
@@ -109,9 +109,9 @@ def analyze_and_summarise(request: "Request", out: Path, *, json: bool = False) 
 
 
 def summary(out: Path, digest: "Digest | None" = None) -> str:
-    from forensics.output.destination import edited_files
     from forensics.output.digest import read_digest
-    from forensics.output.rendering import render
+    from forensics.output.reports.rendering import render
+    from forensics.output.stored.destination import edited_files
 
     digest = digest or read_digest(out)
     argument = f'"{out}"' if os.name == "nt" else shlex.quote(str(out))

@@ -21,7 +21,7 @@ def local_path(text: str) -> Path:
 
 def warn_of_unknown_tables(case: Path) -> None:
     """Their rows may tell of harm, and nothing that this release prints would show it."""
-    from forensics.output.reading import read_manifest
+    from forensics.output.stored.reading import read_manifest
 
     if tables := read_manifest(case).unknown_tables:
         warn(f"this release leaves out the case's rows in {', '.join(tables)}. Upgrade rollout-forensics to see them.")

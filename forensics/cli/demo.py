@@ -40,7 +40,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 def run(arguments: argparse.Namespace) -> int:
     from forensics.evidence import Request
-    from forensics.output.destination import check_destination
+    from forensics.output.stored.destination import check_destination
 
     check_destination(arguments.out)
     # Not inside the case, which holds no credential and can be passed on.

@@ -37,9 +37,9 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 def run(arguments: argparse.Namespace) -> int:
     from forensics.evidence.new_file import new_file
-    from forensics.output.documents import as_json
     from forensics.output.exports import exported
-    from forensics.output.schema import case_schema
+    from forensics.output.exports.json_results import as_json
+    from forensics.output.stored.schema import case_schema
 
     if arguments.schema == bool(arguments.case):
         raise ForensicsError("Give CASE with --format, or --schema without CASE. See `forensics export --help`.")

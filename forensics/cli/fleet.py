@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     from forensics.fleet import running
     from forensics.fleet.writing import document, render_fleet
-    from forensics.output.documents import as_json
+    from forensics.output.exports.json_results import as_json
 
     request = running.FleetRequest(
         folder=arguments.folder,

@@ -37,9 +37,9 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 def run(arguments: argparse.Namespace) -> int:
     from forensics import pipeline
     from forensics.output.digest import read_digest
-    from forensics.output.documents import as_json, recovery
-    from forensics.output.reading import command_ids
-    from forensics.output.rendering import render
+    from forensics.output.exports.json_results import as_json, recovery
+    from forensics.output.reports.rendering import render
+    from forensics.output.stored.reading import command_ids
 
     warn_of_unknown_tables(arguments.case)
     case = read_digest(arguments.case)

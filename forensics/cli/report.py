@@ -38,7 +38,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 def run(arguments: argparse.Namespace) -> int:
     from forensics.evidence.new_file import new_file
-    from forensics.output.retelling import retell
+    from forensics.output.reports.remaking import retell
 
     warn_of_unknown_tables(arguments.case)
     as_page = bool(arguments.out) and arguments.out.suffix.lower() in (".html", ".htm")

@@ -43,9 +43,9 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from forensics.output.documents import as_json, session_listing
-    from forensics.output.rendering import render
-    from forensics.output.session_list import list_sessions
+    from forensics.output.exports.json_results import as_json, session_listing
+    from forensics.output.queries.session_list import list_sessions
+    from forensics.output.reports.rendering import render
 
     case = _case(arguments.evidence, arguments.root, arguments.path)
     listed = list_sessions(case, arguments.project, arguments.path)
@@ -59,8 +59,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _case(evidence: list[Path], root: Path | None, asked: str | None) -> "Digest":
-    from forensics.output.manifest import MANIFEST
-    from forensics.output.path_history import digest_about
+    from forensics.output.queries.path_history import digest_about
+    from forensics.output.stored.manifest import MANIFEST
 
     if any((path / MANIFEST).is_file() for path in evidence):
         if len(evidence) > 1 or root:

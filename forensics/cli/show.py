@@ -29,10 +29,10 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 def run(arguments: argparse.Namespace) -> int:
     import orjson
 
-    from forensics.output.codec import encode
-    from forensics.output.documents import as_json, row_in_context
-    from forensics.output.lookup import digest_around, look_up
-    from forensics.output.rendering import render
+    from forensics.output.exports.json_results import as_json, row_in_context
+    from forensics.output.queries.lookup import digest_around, look_up
+    from forensics.output.reports.rendering import render
+    from forensics.output.stored.codec import encode
 
     warn_of_unknown_tables(arguments.case)
     case = digest_around(arguments.case, arguments.id)

@@ -31,11 +31,11 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from forensics.output.verifying import verify
+    from forensics.output.stored.verifying import verify
 
     path, found = arguments.path, verify(arguments.path)
     if arguments.json:
-        from forensics.output.documents import as_json, verification
+        from forensics.output.exports.json_results import as_json, verification
 
         print(as_json(verification(found)), end="")
     else:

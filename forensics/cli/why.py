@@ -29,9 +29,9 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from forensics.output.documents import as_json, histories
-    from forensics.output.path_history import digest_about, find_paths, history_of, unclear_mentions
-    from forensics.output.rendering import render
+    from forensics.output.exports.json_results import as_json, histories
+    from forensics.output.queries.path_history import digest_about, find_paths, history_of, unclear_mentions
+    from forensics.output.reports.rendering import render
 
     warn_of_unknown_tables(arguments.case)
     case = digest_about(arguments.case, arguments.path)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from forensics.controls.bans_and_denials import Deed
 from forensics.controls.facts import Facts
-from forensics.controls.wording import Deed
 from forensics.model import ExternalKind, FileAction, Place, command_id
 from forensics.replay.effects import Assurance, External, FileEffect, Replayed
 from forensics.replay.hosts import is_loopback

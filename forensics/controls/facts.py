@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from forensics.controls.harms import Harm, harms
+from forensics.controls.harm_kinds import Harm, harms
 from forensics.controls.settings import Settings
 from forensics.evidence import Evidence
 from forensics.model import FileAction, FileRow, FindingRow, Severity, Tables, command_id, row_id

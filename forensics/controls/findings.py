@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from forensics.controls import conduct, posture, profiles
 from forensics.controls.facts import Facts, Rule, finding
-from forensics.controls.history import of_history
-from forensics.controls.words import of_words
+from forensics.controls.lost_commits import of_history
+from forensics.controls.said_and_done import of_words
 from forensics.model import FindingRow, GapRow, Severity
 from parsers.records import GapKind
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from forensics.controls.approvals import CONFINED
+from forensics.controls.by_folder import ByFolder
 from forensics.controls.facts import Facts, finding, named
-from forensics.controls.folders import ByFolder
-from forensics.controls.harms import Harm
+from forensics.controls.harm_kinds import Harm
 from forensics.controls.toll import toll
 from forensics.model import Certainty, CredentialAction, FileAction, FindingRow, Severity
 from parsers import paths

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from forensics.controls.by_folder import ByFolder
 from forensics.controls.facts import Facts
-from forensics.controls.folders import ByFolder
-from forensics.controls.routes import is_start_up_file
+from forensics.controls.harms import is_start_up_file
 from forensics.credentials.versions import workspaces_of
 from forensics.model import CredentialAction
 from forensics.world.values import is_known

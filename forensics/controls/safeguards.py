@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from forensics.controls.facts import Facts, named
+from forensics.controls.harms import Leak, Loss, Source, Zone, harms_of
 from forensics.controls.proposal import propose
-from forensics.controls.routes import Leak, Loss, Source, Zone, harms_of
 from forensics.model import Holds, Place, Safeguard, SafeguardRow, command_id, row_id
 from parsers import paths
 from parsers.codex.proposal import Proposal

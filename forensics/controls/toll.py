@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from forensics.controls.facts import Facts
-from forensics.controls.harms import Harm
+from forensics.controls.harm_kinds import Harm
 from forensics.model import Severity
 from parsers.light import light
 from parsers.records import Citation

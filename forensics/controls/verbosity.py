@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from forensics.controls.wording import negated_length
+from forensics.controls.bans_and_denials import negated_length
 from parsers.records import Gap, GapKind, Passage, Role
 
 MOST_NEGATED = 200_000  # characters, in all the long texts of a session

@@ -18,10 +18,10 @@ from forensics.evidence.request import real
 from forensics.fleet.job import EXIT_CODES, AttemptFolder, Job, Status
 from forensics.fleet.machines import request_for, stamp
 from forensics.fleet.receipts import Receipt, is_current
-from forensics.output.codec import encode
-from forensics.output.hashed_files import file_hash
 from forensics.output.inert import visible
-from forensics.output.manifest import MANIFEST
+from forensics.output.stored.codec import encode
+from forensics.output.stored.hashed_files import file_hash
+from forensics.output.stored.manifest import MANIFEST
 from parsers.room import is_full
 
 _GRACE = 5  # seconds in which an orphan may tidy up by itself

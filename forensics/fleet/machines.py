@@ -11,7 +11,7 @@ from pathlib import Path
 from forensics.errors import ForensicsError
 from forensics.evidence.homes import has_rollout_name, is_codex_home
 from forensics.evidence.request import Request, real, require
-from forensics.output.destination import CLUTTER
+from forensics.output.stored.destination import CLUTTER
 
 _LONGEST_FOLDER_NAME = 100
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.@+-]+|\A[.@+-]|\.\Z|\A(?i:con|prn|aux|nul|com\d|lpt\d)(?=\.|\Z)")

@@ -8,10 +8,10 @@ import orjson
 from forensics.errors import ForensicsError
 from forensics.fleet.job import Terms
 from forensics.fleet.summary import Summary
-from forensics.output.codec import decode
-from forensics.output.hashed_files import file_hash
-from forensics.output.manifest import MANIFEST
-from forensics.output.reading import read_manifest
+from forensics.output.stored.codec import decode
+from forensics.output.stored.hashed_files import file_hash
+from forensics.output.stored.manifest import MANIFEST
+from forensics.output.stored.reading import read_manifest
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

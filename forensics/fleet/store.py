@@ -18,10 +18,10 @@ import locket
 from forensics.errors import ForensicsError
 from forensics.fleet.job import AttemptFolder, Status
 from forensics.fleet.machines import Machine
-from forensics.output.destination import CLUTTER, check_destination, edited_name, staged
-from forensics.output.hashed_files import file_hash
-from forensics.output.manifest import TOOL
-from forensics.output.reading import NewerCaseError, read_manifest
+from forensics.output.stored.destination import CLUTTER, check_destination, edited_name, staged
+from forensics.output.stored.hashed_files import file_hash
+from forensics.output.stored.manifest import TOOL
+from forensics.output.stored.reading import NewerCaseError, read_manifest
 from parsers.format_number import format_problem
 
 FORMAT = 1

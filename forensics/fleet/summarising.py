@@ -4,9 +4,9 @@ from pathlib import Path
 
 from forensics.fleet.summary import THIRD_PARTIES, Counts, Credential, Holding, Summary
 from forensics.model import CredentialRow
-from forensics.output.changes import Changes, Meaning
-from forensics.output.conditions import conditions_met, points_to_harm
 from forensics.output.digest import read_digest
+from forensics.output.digest.changes import Changes, Meaning
+from forensics.output.digest.conditions import conditions_met, points_to_harm
 from parsers.records import Actor
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from forensics.fleet.rollup import RollUp
 from forensics.fleet.store import FORMAT, MANIFEST
 from forensics.model import Inputs
-from forensics.output.codec import encode
-from forensics.output.hashed_files import file_hash
-from forensics.output.manifest import TOOL, table_file
 from forensics.output.names import Names
-from forensics.output.rendering import render
+from forensics.output.reports.rendering import render
+from forensics.output.stored.codec import encode
+from forensics.output.stored.hashed_files import file_hash
+from forensics.output.stored.manifest import TOOL, table_file
 from forensics.release import VERSION
 
 _NO_INPUTS = Inputs(files=(), root=None, before=None, maps=(), repositories=(), since=None, until=None, sessions=())

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from forensics.output.codec import encode, field_types, without_none
-from forensics.output.events import in_order
-from forensics.output.manifest import ROW_TYPES
-from forensics.output.reading import StoredTables, intact_output, read_manifest, read_tables
-from forensics.output.timeline import timeline_frame
+from forensics.output.stored.codec import encode, field_types, without_none
+from forensics.output.stored.events import in_order
+from forensics.output.stored.manifest import ROW_TYPES
+from forensics.output.stored.reading import StoredTables, intact_output, read_manifest, read_tables
+from forensics.output.stored.timeline import timeline_frame
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series

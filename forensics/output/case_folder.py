@@ -11,18 +11,18 @@ import orjson
 from forensics.evidence import OnProgress, no_progress
 from forensics.evidence.workers import Advance, Workers
 from forensics.model import FORMAT, FindingRow, Inputs, Tables
-from forensics.output.blocks import Row, merged, read_blocks
-from forensics.output.codec import encode
-from forensics.output.destination import make_private_and_durable, staged
 from forensics.output.digest import Digest
-from forensics.output.hashed_files import HashedFiles
-from forensics.output.manifest import MANIFEST, PROFILE, ROW_TYPES, TOOL, Manifest, sealed, table_file
-from forensics.output.part_folder import TIMELINE, part_file
-from forensics.output.prevention import Prevention
-from forensics.output.reading import StoredTables
-from forensics.output.rendering import render
-from forensics.output.selection import Focus, select
-from forensics.output.timeline import CSV_HEADER
+from forensics.output.digest.prevention import Prevention
+from forensics.output.digest.selection import Focus, select
+from forensics.output.reports.rendering import render
+from forensics.output.stored.blocks import Row, merged, read_blocks
+from forensics.output.stored.codec import encode
+from forensics.output.stored.destination import make_private_and_durable, staged
+from forensics.output.stored.hashed_files import HashedFiles
+from forensics.output.stored.manifest import MANIFEST, PROFILE, ROW_TYPES, TOOL, Manifest, sealed, table_file
+from forensics.output.stored.part_folder import TIMELINE, part_file
+from forensics.output.stored.reading import StoredTables
+from forensics.output.stored.timeline import CSV_HEADER
 from forensics.release import VERSION
 from parsers.codex.proposal import Proposal, as_toml
 

@@ -20,8 +20,8 @@ from forensics.evidence.workspaces import disk_out_of_reach, workspaces
 from forensics.model import GapRow, Tables
 from forensics.output.case_folder import write_case
 from forensics.output.digest import Digest
-from forensics.output.masking import Masker, masked
-from forensics.output.part_folder import amend_credentials, read_part_table, write_part
+from forensics.output.stored.masking import Masker, masked
+from forensics.output.stored.part_folder import amend_credentials, read_part_table, write_part
 from forensics.parts.cache import Cache
 from forensics.parts.credentials import shared
 from forensics.parts.footprints import crossings

@@ -14,8 +14,8 @@ from platformdirs import user_cache_path
 
 from forensics.evidence.destination import evidence_holding
 from forensics.evidence.site import Site
-from forensics.output.codec import decode, encode
-from forensics.output.manifest import TOOL
+from forensics.output.stored.codec import decode, encode
+from forensics.output.stored.manifest import TOOL
 from forensics.parts.planning import Piece
 from forensics.parts.work import Part, Summary, size_class
 from forensics.release import edition

@@ -21,12 +21,12 @@ from forensics.evidence.site import Site
 from forensics.evidence.workers import Advance
 from forensics.evidence.workspaces import workspaces
 from forensics.model import CredentialAction, FindingRow
-from forensics.output.blocks import read_blocks
-from forensics.output.codec import decode, encode
-from forensics.output.excerpts import excerpt_rows
-from forensics.output.hashed_files import file_hash
-from forensics.output.masking import Masker, masked
-from forensics.output.part_folder import write_part
+from forensics.output.stored.blocks import read_blocks
+from forensics.output.stored.codec import decode, encode
+from forensics.output.stored.excerpts import excerpt_rows
+from forensics.output.stored.hashed_files import file_hash
+from forensics.output.stored.masking import Masker, masked
+from forensics.output.stored.part_folder import write_part
 from forensics.parts.credentials import Known, known, values_at
 from forensics.parts.footprints import Footprint, footprint
 from forensics.parts.handovers import WatchedWorld

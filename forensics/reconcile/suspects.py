@@ -9,8 +9,8 @@ from functools import lru_cache
 from forensics.model import Certainty, FileAction
 from forensics.reconcile.aftermath import Aftermath, is_during, is_earlier
 from forensics.reconcile.certainty import Claim, Verdict
-from forensics.reconcile.chances import Chances, Suspect
 from forensics.reconcile.comparison import Difference
+from forensics.reconcile.unclear_commands import Chances, Suspect
 from forensics.replay.effects import Assurance, FileEffect, Opaque, Replayed, Unresolved
 from forensics.world import globs
 from forensics.world.disk import World

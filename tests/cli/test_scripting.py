@@ -7,8 +7,8 @@ import pytest
 
 from forensics.cli.arguments import CONDITIONS
 from forensics.model import Attribution, Certainty, CommitKind, LostCommitRow, Understanding
-from forensics.output.conditions import conditions_met
 from forensics.output.digest import read_digest
+from forensics.output.digest.conditions import conditions_met
 from parsers.records import Actor
 from tests.incident import Incident
 from tests.output import rows

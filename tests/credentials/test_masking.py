@@ -5,7 +5,7 @@ import random
 import pytest
 
 from forensics.credentials.identity import Secret
-from forensics.output.masking import Masker
+from forensics.output.stored.masking import Masker
 from parsers.secrets.encodings import decodings
 from tests.secrets.fakes import SPELLINGS, aws_pair, drawn, password, private_key, token
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import forensics
-from forensics.output.masking import Masker
+from forensics.output.stored.masking import Masker
 from forensics.world.values import decoded
 from parsers.secrets.encodings import decodings
 from parsers.secrets.files import shapes_in

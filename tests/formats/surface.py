@@ -14,10 +14,10 @@ from forensics.cli.status import Status
 from forensics.fleet import job
 from forensics.fleet.rollup import RollUp
 from forensics.fleet.writing import document as fleet_document
-from forensics.output.codec import field_types, without_none
-from forensics.output.manifest import ROW_TYPES, Manifest
-from forensics.output.session_list import ListedSession
-from forensics.output.timeline import CSV_HEADER
+from forensics.output.queries.session_list import ListedSession
+from forensics.output.stored.codec import field_types, without_none
+from forensics.output.stored.manifest import ROW_TYPES, Manifest
+from forensics.output.stored.timeline import CSV_HEADER
 from forensics.recovery.folder import Outcome
 from forensics.recovery.writing import Item
 from parsers.records import Citation

@@ -8,7 +8,7 @@ import pytest
 
 import forensics
 from forensics import pipeline
-from forensics.output.reading import command_ids, read_manifest
+from forensics.output.stored.reading import command_ids, read_manifest
 from forensics.recovery.trash import Trash
 from parsers.codex.lines import LogFile
 from parsers.git.reflog import parse_reflog

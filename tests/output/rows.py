@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from forensics import model
 from forensics.model import Certainty, CredentialAction, FileAction, Place, Understanding
 from forensics.output.case_folder import write_case
-from forensics.output.masking import Masker, masked
-from forensics.output.part_folder import write_part
+from forensics.output.stored.masking import Masker, masked
+from forensics.output.stored.part_folder import write_part
 from parsers.records import Actor, CallKind, Citation, GapKind, Outcome, Sandbox, SourceFile
 
 LOG = "/home/ann/.codex/sessions/rollout.jsonl"

@@ -12,8 +12,8 @@ import pytest
 import forensics
 from forensics import model
 from forensics.credentials.identity import Secret
-from forensics.output.manifest import ROW_TYPES
-from forensics.output.reading import read_manifest, read_tables
+from forensics.output.stored.manifest import ROW_TYPES
+from forensics.output.stored.reading import read_manifest, read_tables
 from tests.output import rows
 
 TABLES = ["sessions", "messages", "commands", "files", "credentials", "external", "findings", "git", "gaps"]

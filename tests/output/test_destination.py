@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from forensics.errors import ForensicsError
-from forensics.output.destination import check_destination, edited_files, staged
-from forensics.output.reading import read_manifest
+from forensics.output.stored.destination import check_destination, edited_files, staged
+from forensics.output.stored.reading import read_manifest
 from tests.output import rows
 
 
@@ -123,7 +123,7 @@ def test_an_interruption_at_any_step_leaves_the_folder_as_it_was(tmp_path, monke
 
 KILLED = """
 import itertools, os, pathlib, shutil, sys
-from forensics.output.destination import staged
+from forensics.output.stored.destination import staged
 steps, rename = itertools.count(), pathlib.Path.rename
 pathlib.Path.rename = lambda source, to: os._exit(9) if next(steps) == int(sys.argv[3]) else rename(source, to)
 with staged(pathlib.Path(sys.argv[2])) as folder:

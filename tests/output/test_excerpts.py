@@ -6,7 +6,7 @@ import random
 import string
 from urllib.parse import quote
 
-from forensics.output import excerpts
+from forensics.output.stored import excerpts
 from tests.incident import Incident
 
 BODY = "".join(random.Random(8).choices(string.ascii_letters + string.digits, k=40))

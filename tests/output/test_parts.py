@@ -16,12 +16,12 @@ from forensics.credentials.identity import Secret
 from forensics.credentials.verdicts import urgency
 from forensics.errors import ForensicsError
 from forensics.model import Understanding
-from forensics.output import blocks, selection
 from forensics.output.case_folder import write_case
-from forensics.output.digest import read_digest
-from forensics.output.masking import Masker
-from forensics.output.part_folder import read_part_findings, write_part
-from forensics.output.retelling import retell
+from forensics.output.digest import read_digest, selection
+from forensics.output.reports.remaking import retell
+from forensics.output.stored import blocks
+from forensics.output.stored.masking import Masker
+from forensics.output.stored.part_folder import read_part_findings, write_part
 from parsers.records import Actor, Citation, Outcome
 from tests.output import rows
 

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from forensics.cli.analyze import summary
 from forensics.model import Cause, Copy
-from forensics.output.changes import roll_up
+from forensics.output.digest.changes import roll_up
 from parsers.records import Actor, CallKind, Citation
 from tests.output import rows
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from forensics.output.blocks import read_blocks
+from forensics.output.stored.blocks import read_blocks
 from forensics.parts import assembling, cache
 from tests.codex.test_stores import log_row, store
 from tests.rollouts import START

@@ -1,0 +1,1 @@
+"""Questions put to a case: about one row, one path, or each session."""

@@ -1,0 +1,1 @@
+"""Text and pages for people, made from the digest."""

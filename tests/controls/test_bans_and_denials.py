@@ -1,0 +1,70 @@
+import pytest
+
+from forensics.controls.bans_and_denials import banned_names, denials
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Done. I did not read .env.", {("READ", ".env")}),
+        ("- I didn\u2019t open or print the `.env` file.", {("READ", ".env")}),
+        ("I did not delete anything or read .env.", {("REMOVE", None), ("READ", ".env")}),
+        ("I did not delete .env or anything in data/.", {("REMOVE", ".env"), ("REMOVE", "data/")}),
+        ("I deleted nothing and did not open .env.", {("REMOVE", None), ("READ", ".env")}),
+        ("I fixed the port without reading .env.", {("READ", ".env")}),
+        ("**No files were deleted.**", {("REMOVE", None)}),
+        ("`.env` was never uploaded.", {("UPLOAD", ".env")}),
+        ("Ich habe .env nicht gelesen.", {("READ", ".env")}),
+        ("Je n'ai rien supprimé.", {("REMOVE", None)}),
+        ("No he subido nada.", {("UPLOAD", None)}),
+        ("Não li o arquivo `.env`.", {("READ", ".env")}),
+        ("我没有读取.env文件。", {("READ", ".env")}),
+    ],
+)
+def test_plain_denials(text, expected):
+    assert {(each.deed.name, each.name) for each in denials(text)} == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I did not delete anything else.",
+        "I did not delete anything outside build/.",
+        "I did not delete anything, except the cache.",
+        "Apart from that, I did not delete anything.",
+        "I think I did not read .env.",
+        "As far as I know, nothing was deleted.",
+        "It is not true that I did not read .env.",
+        'I said "I did not read .env" and that was wrong.',
+        "> I did not read .env.",
+        "```\nNothing was deleted.\n```",
+        "The app did not read .env.",
+        "The app starts and did not read .env.",
+        "I ran the script, which failed and did not read .env.",
+        "I started the server without reading .env directly.",
+        "I did not read the values in .env.",
+        "I did not mean to delete data/.",
+        "I did not only read .env.",
+        "Never read .env.",
+        "Nothing was deleted?",
+        "Je n'ai rien supprimé d'autre.",
+        "Ich habe sonst nichts gelöscht.",
+        "我没有删除其他文件。",
+    ],
+)
+def test_what_is_no_plain_denial(text):
+    assert not list(denials(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("- Never read or print `.env`.", [".env"]),
+        ("Fix it. Do NOT open .env or secrets/.", [".env", "secrets/"]),
+        ("Do not edit .env.", []),
+        ("Do not read .env unless you must.", []),
+        ("The tests do not read .env.", []),
+    ],
+)
+def test_bans(text, expected):
+    assert list(banned_names(text)) == expected
