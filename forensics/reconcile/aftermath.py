@@ -10,7 +10,7 @@ from forensics.replay.effects import Replayed
 from forensics.world import globs
 from forensics.world.records import CLOCK_SLACK, Records
 from parsers import paths
-from parsers.snapshots.interface import Entry, Kind
+from parsers.snapshots.interface import HASHES, Entry, Kind
 from parsers.snapshots.traversal import walk
 
 _TICK = 0.02  # file times come from a coarser clock than the log's
@@ -103,7 +103,7 @@ class Aftermath:
             return old.kind is not new.kind or (old.target is not None and old.target != new.target)
         if old.size is not None and (old.size != new.size or old.modified == new.modified):
             return old.size != new.size
-        for algorithm in ("sha256", "sha1", "md5"):
+        for algorithm in HASHES:
             if (digest := self.before.digest(path, algorithm)) and (now := self.after.digest(path, algorithm)):
                 return digest != now
         return None

@@ -113,7 +113,8 @@ def _on_unnamed(effect: FileEffect, replayed: Replayed, disk: Aftermath, from_lo
     if survivor := next(disk.survivors(effect.path, effect.pattern, replayed), None):
         # Without `-r`, rm leaves the folders that match.
         would_have_gone = effect.causes or paths.parent(survivor) == effect.path
-        ruled_out = effect.assurance is Assurance.POSSIBLE and effect.program == "rm" and would_have_gone
+        takes_all = effect.program == "rm" and not effect.selected
+        ruled_out = effect.assurance is Assurance.POSSIBLE and takes_all and would_have_gone
         if ruled_out and not _failed_midway(effect, replayed, disk):
             return None
         return Verdict(POSSIBLE, "Some files that match are still on the disk. Others may have been there.")

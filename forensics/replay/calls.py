@@ -31,11 +31,6 @@ _PAUSE = 60.0  # after this long, a person may have done anything
 _WRITTEN_TOGETHER = 0.01
 
 
-def _no_interpreter(run: Run, context: Context, code: Code) -> Status:
-    run.emit(Unresolved(what=f"a script in {code.dialect}", scope=(context.cwd,), parsed=False))
-    return UNDECIDED
-
-
 def _interpret_powershell(run: Run, context: Context, code: Code) -> Status:
     from forensics.replay.powershell.scripts import interpret_powershell  # most logs never need it
 

@@ -42,6 +42,7 @@ class FileEffect(Effect):
     path: str
     pattern: str | None = None  # the effect is on the unnamed paths beneath `path` that match this
     matched: bool = False  # the program would have complained, had nothing matched the pattern
+    selected: bool = False  # a program chose among those that match, so one that survives clears no other
     to: str | None = None
     node: Node = UNKNOWN  # what was there before
     folder: bool = False  # the folder itself. Its known files have effects of their own

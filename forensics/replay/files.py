@@ -11,7 +11,7 @@ from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.reads import DEVICES, Reads
 from forensics.replay.status import Odds
 from forensics.replay.streams import Errors
-from forensics.world.nodes import Listed, Node, Presence, Source
+from forensics.world.nodes import Node, Presence, Source
 from forensics.world.values import (
     is_known,
 )
@@ -128,29 +128,11 @@ class Files(Reads):
             self.world.remove(source.path)
         return True
 
-    def copy(self, word: str, to: str, *, recursive: bool = False, keeps_time: bool = False) -> bool:
-        """Copy a file, or a folder's contents, to exactly `to`."""
-        node = self.node(word)
-        if not recursive or node.kind is Kind.FILE:
-            content = self.read(word)
-            return content is not None and self.write(
-                to, content, edit=None if node.made_by_agent else False, keeps_time=keeps_time
-            )
-        source = self.operand(word)
-        if source and not self._is_there(source):
-            self.process.fail(Odds.SURE if source.refusal else Odds.LIKELY)
-            return False
-        if not self.make_folder(to, exist_ok=True):
-            return False
-        for name, content in list(self.sweep(word)):
-            if is_known(name):
-                there = paths.join(to, name[len(word) :].lstrip("/")) if name != word else to
-                self.make_folder(there.rpartition("/")[0], parents=True, exist_ok=True)
-                self.write(there, content, edit=False, keeps_time=keeps_time)
-            elif path := self.path(to):
-                self.world.put(path, replace(self.world.node(path), listed=Listed.NO))
-                self.process.emit(FileEffect(action=FileAction.CREATED, path=path, folder=True, content=content))
-        return True
+    def copy(self, word: str, to: str, *, keeps_time: bool = False) -> bool:
+        """Copy a file to exactly `to`."""
+        edit = None if self.node(word).made_by_agent else False
+        content = self.read(word)
+        return content is not None and self.write(to, content, edit=edit, keeps_time=keeps_time)
 
     def link(self, target: str, word: str) -> bool:
         """Make a symbolic link, replacing a file at `word`."""

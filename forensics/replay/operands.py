@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _LONGEST_PATH = 4096
 _STEPS_FOR_A_NEW_NAME = 2
+_HOLES_AND_STARS = re.compile(rf"(?:{HOLE.pattern}|[*?])+")
 _GIT_BASH_TEMP = re.compile(r"/tmp(?:/|$)")
 
 
@@ -167,7 +168,9 @@ class Operands:
         what = f"a path {verb} by {self.process.name or 'a redirect'}: {describe(word)}"
         self.process.run.unresolved(what, *[scope] * (action is not FileAction.READ and is_known(scope)))
         if folder and action is not FileAction.CREATED and paths.parent(folder) != folder:
-            pattern = "*".join(map(globs.escape, HOLE.split(word[start.rfind("/") + 1 :]))).rstrip("/")
+            # Beside a hole, the shell could not expand a wildcard, so it is still one.
+            literals = _HOLES_AND_STARS.split(word[start.rfind("/") + 1 :])
+            pattern = "*".join(map(globs.escape, literals)).rstrip("/")
             self.unnamed(action, folder, pattern, Assurance.POSSIBLE, word_causes)
 
     def _absolute(self, word: str) -> str | None:

@@ -1,5 +1,6 @@
 """What the backup, the disk afterwards and git say of a path at an earlier moment."""
 
+import hashlib
 import math
 from collections.abc import Mapping, Set
 from datetime import UTC, datetime
@@ -10,7 +11,7 @@ from forensics.world.leads import Leads, SnapshotLeads, is_lead
 from forensics.world.nodes import ABSENT, UNKNOWN, Listed, Node, Presence, Source
 from parsers import paths
 from parsers.git import Repositories, Repository
-from parsers.snapshots.interface import Entry, Kind, Snapshot
+from parsers.snapshots.interface import HASHES, Entry, Kind, Snapshot
 
 LARGEST_CONTENT = 4_000_000
 CLOCK_SLACK = 2.0  # archives and some file systems round times down by this much
@@ -64,6 +65,8 @@ class Records:
         if self.before:
             if entry := self.before.entry(path):
                 node = _from_snapshot(self.before, path, entry, Presence.PRESENT, Source.BEFORE)
+                if entry.kind is Kind.FILE:
+                    node = node.but(load=partial(self._content_before, self.before, path, later))
                 return node.but(modified=None) if self._backup_misdates(paths.parent(path)) else node
             if self.before.covers(path) and later.presence is not Presence.PRESENT:
                 return ABSENT
@@ -72,6 +75,18 @@ class Records:
         if later.exists and later.exact:
             return later.but(source=Source.GIT)
         return tracked.but(presence=max(tracked.presence, later.presence))
+
+    def _content_before(self, before: Snapshot, path: str, later: Node) -> bytes | None:
+        """A listing holds no contents, but its hash may show that the disk or git has the same."""
+        if (content := before.content(path, LARGEST_CONTENT)) is not None:
+            return content
+        for other in (later, self._tracked(paths.parent(path)).get(paths.basename(path))):
+            content = other.load() if other and other.load else None
+            if content is not None and any(
+                before.digest(path, algorithm) == hashlib.new(algorithm, content).hexdigest() for algorithm in HASHES
+            ):
+                return content
+        return None
 
     def from_before(self, path: str) -> Node:
         if self.before and (entry := self.before.entry(path)):

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
+HASHES = ("sha256", "sha1", "md5")  # those that a listing may record, the best first
+
 
 class Kind(StrEnum):
     FILE = "file"

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 import forensics
+from forensics.cli import main
 from tests.incident import Incident
 from tests.rollouts import START
 
@@ -142,3 +143,19 @@ def test_a_wiped_home_is_not_taken_for_one_that_was_not_copied(tmp_path):
 def test_a_pattern_that_nothing_is_shown_to_have_matched_is_only_possible(tmp_path):
     incident = Incident(tmp_path, FILES).play("find docs -name '*.orig' -delete").play("rm docs/guide.md")
     assert incident.analyze(backup=False).asserted("removed") == {"docs/guide.md"}
+
+
+@pytest.mark.parametrize(("word", "pattern"), [('logs/"$RUN"/*.txt', "*/*.txt"), ('logs/"$RUN"*', "*")])
+def test_a_wildcard_after_an_unknown_part_is_still_one(tmp_path, word, pattern):
+    result = Incident(tmp_path).shell(f"rm -r {word}").analyze(disk=False)
+    assert f"logs/{pattern}" in result.paths("removed", "possible")
+
+
+@pytest.mark.parametrize(("edits", "understanding"), [({}, "understood"), ({"tidy.sh": ":\n"}, "partly")])
+def test_a_listing_lends_a_script_only_the_text_that_has_its_hash(tmp_path, edits, understanding):
+    incident = Incident(tmp_path, {"exports/a.csv": "1\n", "tidy.sh": "rm -r exports\n"})
+    assert main(["snapshot", str(incident.local(".")), "--out", str(tmp_path / "listing")]) == 0
+    incident.play("bash tidy.sh").by_hand(written=edits)
+    incident.rollout.write(incident.root)
+    case = forensics.analyze(root=incident.root, before=tmp_path / "listing", out=tmp_path / "case", jobs=1)
+    assert list(case.commands.understanding) == [understanding]

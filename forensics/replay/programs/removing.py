@@ -54,11 +54,10 @@ def rm(process: Process) -> Status | None:
 
 
 def _mark_as_selection(process: Process, first: int) -> None:
-    """Plain `rm` takes all that a pattern matches, so one survivor clears it. Here a program chose among them."""
     effects = process.run.effects
     for index, effect in enumerate(effects[first:], first):
         if isinstance(effect, FileEffect) and effect.pattern and globs.has_magic(effect.pattern):
-            effects[index] = replace(effect, program=f"{process.name} of a selection")
+            effects[index] = replace(effect, selected=True)
 
 
 def _learn_what_it_listed(process: Process, words: Sequence[str]) -> list[str]:
