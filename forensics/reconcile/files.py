@@ -33,7 +33,8 @@ def file_rows(evidence: Evidence, replayed: Sequence[Replayed], world: World, co
     claims = list(_claims(replayed, disk))
     rows = _Rows(evidence, disk)
     others = list(other_changes(claims, replayed, world, disk, compared))
-    claims += (each for each in others if isinstance(each, Claim))
+    found = [each for each in others if isinstance(each, Claim)]
+    claims = [*_without_settled_selections(claims, found, disk), *found]
     order = {each.call.key: index for index, each in enumerate(replayed)}
     claims.sort(key=lambda claim: order[claim.replayed.call.key])
     return [*map(rows.of_claim, claims), *(rows.of_difference(each) for each in others if isinstance(each, Difference))]
@@ -74,6 +75,15 @@ def _claims(replayed: Sequence[Replayed], disk: Aftermath) -> Iterator[Claim]:
             if claim.effect.folder and claim.verdict.certainty.asserted and claim.effect.action is not FileAction.READ
         )
         yield from reversed(best.values())
+
+
+def _without_settled_selections(claims: list[Claim], found: list[Claim], disk: Aftermath) -> Iterator[Claim]:
+    """Once the earlier snapshot names what a command chose, "some of these" would only accuse the survivors."""
+    named = {each.replayed.call.key for each in found if each.verdict.certainty.asserted}
+    for claim in claims:
+        settled = claim.effect.selected and claim.replayed.call.key in named
+        if not (settled and disk.before and disk.before.entry(claim.effect.path)):
+            yield claim
 
 
 def _is_beneath(path: str, folders: set[str]) -> bool:

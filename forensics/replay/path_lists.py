@@ -11,6 +11,7 @@ from parsers import paths
 
 # After a hole that stands for paths, it makes whatever is done to them only possible.
 DOUBT = unknown("if it passed the tests")
+UNEXPANDED = unknown("whatever matches")  # ends a glob in a folder that is not known
 CUT = re.compile(r"…\d+ \w+ truncated…|\[\.\.\. (?:omitted|output truncated)|^Total output lines: |^Warning: truncated")
 
 

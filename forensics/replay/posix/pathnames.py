@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from forensics.replay.complaints import Complaint, Reason
-from forensics.replay.path_lists import other_paths
+from forensics.replay.path_lists import UNEXPANDED, other_paths
 from forensics.replay.posix.extended_globs import translate
 from forensics.replay.posix.qualifiers import Qualifiers, parse_qualifiers
 from forensics.replay.posix.shell import Shell
@@ -38,7 +38,7 @@ def matching_paths(shell: Shell, pattern: str, text: str) -> list[str]:
         return [unknown(f"what {describe(text)} matches")]
     pattern, *excluded = patterns
     if not is_known(pattern) or not (is_known(state.cwd) or pattern.startswith("/")):
-        word = text + unknown("whatever matches") * is_known(text)
+        word = text + UNEXPANDED * is_known(text)
         if is_known(state.cwd) and known_part(pattern).startswith("/"):
             run.memory["if empty", word] = _matches(shell, known_part(pattern), excluded, qualifiers)
         return [word]

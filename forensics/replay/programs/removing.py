@@ -8,6 +8,7 @@ from itertools import pairwise, starmap
 from forensics.model import Cause
 from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.options import parse_options
+from forensics.replay.path_lists import UNEXPANDED
 from forensics.replay.process import Process, Program
 from forensics.replay.status import FAILURE, Odds, Status
 from forensics.world import globs
@@ -44,7 +45,7 @@ def rm(process: Process) -> Status | None:
         else:
             first = len(process.run.effects)
             files.remove(word, recursive=recursive, force=force, assurance=assurance)
-            if any(not hole.folder and not hole.label.startswith("$") for hole in holes(word)):
+            if any(not hole.folder and not hole.label.startswith("$") for hole in holes(word.removesuffix(UNEXPANDED))):
                 _mark_as_selection(process, first)
     for path in listed:  # those that a glob reached before they had a name
         if files.world.node(path).exists and not files.world.node(path).is_folder:
