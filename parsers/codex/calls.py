@@ -14,8 +14,9 @@ from parsers.light import light
 from parsers.records import Actor, CallKind, Citation, GapKind, Outcome, Posture, Progress, Role, Sandbox
 
 _USER_COMMAND = re.compile(
-    r"<user_shell_command>\s*<command>\n?(?P<command>.*?)\n?</command>\s*<result>\s*Exit code: (?P<code>-?\d{1,10})\n"
-    r"Duration: (?P<seconds>\d{1,9}(?:\.\d+)?) seconds\nOutput:\n(?P<output>.*)</result>",
+    r"<user_shell_command>\s*<command>(?>\n?(?P<command>.*?)\n?</command>\s*<result>\s*"
+    r"Exit code: (?P<code>-?\d{1,10})\nDuration: (?P<seconds>\d{1,9}(?:\.\d+)?) seconds\nOutput:\n)"
+    r"(?P<output>.*)</result>",
     re.DOTALL,
 )
 _UNSANDBOXED = Posture(sandbox=Sandbox.NONE, network=True)

@@ -36,7 +36,7 @@ def integer(value: object) -> int | None:
         return None
     if isinstance(value, str) and value.isdecimal() and len(value) < 19:
         return int(value)
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
         return int(value)
     return value if type(value) is int else None
 

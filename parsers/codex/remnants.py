@@ -14,7 +14,7 @@ from parsers.codex.threads import Thread, ThreadReader
 from parsers.light import light_by_name
 from parsers.records import Actor, Citation, Gap, GapKind, KeepText
 
-_LOGGED_CALL = re.compile(r"(?:^|: )ToolCall: (\S+) ?(.*?)(?: ?thread_id=\S+)?\s*\Z", re.DOTALL)
+_LOGGED_CALL = re.compile(r"(?:^|: )ToolCall: (\S+) ?(.*?)(?: ?thread_id=\S{1,99})?\Z", re.DOTALL)
 _PROFILES = ("disabled", "managed", "external")
 _LOG_SLACK = timedelta(seconds=0.25)
 _CLOCK_SLACK = timedelta(seconds=2)
@@ -147,6 +147,7 @@ def _rebuild(stores: Stores, header: Header, trace: _Beyond, threads: Sequence[T
 def _read_logged(reader: ThreadReader, trace: _Beyond, *, only_input: bool) -> Iterator[datetime | None]:
     """The diagnostic log has what was asked for, and nothing of how it ended. Typed input has no item."""
     for citation, row in trace.calls:
-        if (match := _LOGGED_CALL.search(log_body(row))) and match[2] and (match[1] == "write_stdin" or not only_input):
+        match = _LOGGED_CALL.search(log_body(row).rstrip())
+        if match and match[2] and (match[1] == "write_stdin" or not only_input):
             reader.calls.ask(match[1], match[2], "", reader.setting, citation, log_time(row))
             yield log_time(row)

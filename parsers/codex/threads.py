@@ -48,7 +48,9 @@ _TURN_IS_OPEN = {
 }
 _COMMONEST = ("token_count", "agent_reasoning", "agent_message", "user_message")
 _INSTRUCTIONS = lazy_regex(r"\s*(?:# AGENTS\.md instructions|<user_instructions>)")
-_INJECTED = lazy_regex(r"\s*(?:</?image\b|<(?:skill|\w+[_ ]\w[\w ]*)>|Warning: (?:apply_patch|The maximum number))")
+_INJECTED = lazy_regex(
+    r"\s*(?:</?image\b|<(?=[\w ]*+>)(?:skill>|\w+[_ ]\w)|Warning: (?:apply_patch|The maximum number))"
+)
 _IMPORTED = "<EXTERNAL SESSION IMPORTED>"
 _BYTES_PER_TOKEN = 4
 _HISTORY_ALLOWANCE = 1.2
@@ -129,7 +131,7 @@ class ThreadReader:
         posture = old.posture if posture == old.posture else posture  # one object, however many calls refer to it
         self.setting = Setting(cwd=cwd, shell=string(settings.get("shell")) or old.shell, posture=posture)
         policy = mapping(settings.get("truncation_policy"))
-        if limit := integer(policy.get("limit")):
+        if (limit := integer(policy.get("limit")) or 0) > 0:
             self._budget = int(limit * _HISTORY_ALLOWANCE * (_BYTES_PER_TOKEN if policy.get("mode") == "tokens" else 1))
 
     def begin_turn(self, turn_id: str, citation: Citation, time: datetime | None) -> None:
@@ -195,7 +197,7 @@ class ThreadReader:
             self.calls.ask(tool, item.get("arguments", item.get("input")), call_id, self.setting, citation, time)
         elif kind in ("function_call_output", "custom_tool_call_output", "local_shell_call_output"):
             tokens = "metadata" in line and integer(mapping(line["metadata"]).get("fallback_token_limit_override"))
-            budget = tokens * _BYTES_PER_TOKEN if tokens else self._budget
+            budget = tokens * _BYTES_PER_TOKEN if tokens and tokens > 0 else self._budget
             self.calls.answer(call_id, item.get("output"), budget, citation, time)
         elif kind == "message":
             origins = mapping(item.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")

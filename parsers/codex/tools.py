@@ -16,7 +16,7 @@ _PATCH_PROGRAMS = ("apply_patch", "applypatch")
 _WEB_TOOLS = (WEB_TOOL, "web__run", "web.run")
 # These run nothing and send nothing, so only their text is kept.
 _BOOKKEEPING = re.compile(
-    r"(?:\w+__)?(?:update_plan|request_user_input\w*|send_message_to_user\w*|tool_search|\w+_goal|js_repl_reset"
+    r"(?:\w{1,99}__)?(?:update_plan|request_user_input\w*|send_message_to_user\w*|tool_search|\w+_goal|js_repl_reset"
     r"|wait|wait_agent|list_agents|list_agent_models|close_agent)|clock__\w+"
 )
 _READING_MCP_TOOL = re.compile(r"read(?:_text|_media|_multiple)?_files?")

@@ -14,7 +14,7 @@ from parsers.remembering import remembered
 _STAR = "*"
 _FOLDERS = "**/"
 _NOTHING = "(?!)"
-_NAMED_CLASS = re.compile(r"\[:([^\]]*):\]")
+_NAMED_CLASS = re.compile(r"\[:([^\]]{0,99}):\]")
 _STARS = re.compile(r"\*+")
 _NAMED_CLASSES = {
     "alnum": string.ascii_letters + string.digits,
@@ -121,7 +121,7 @@ def _tokens(pattern: str, pathname: bool) -> Iterator[str]:
     at = 0
     while at < len(pattern):
         if stars := _STARS.match(pattern, at):
-            before, after = pattern[:at][-1:] or "/", pattern[stars.end() : stars.end() + 1]
+            before, after = pattern[at - 1] if at else "/", pattern[stars.end() : stars.end() + 1]
             at = stars.end()
             if pathname and len(stars[0]) > 1 and before == "/" and after in ("/", ""):
                 yield from (_FOLDERS,) if after else (_FOLDERS, _STAR)

@@ -30,6 +30,7 @@ _SECOND_BODY = re.compile(r"[0-9a-f]{32}\||[-rwxsStT]{9}\|")
 _NOT_ON_DISK = (" (deleted)", " (deleted-realloc)", " ($FILE_NAME)")
 
 _MTREE_KINDS = {"file": Kind.FILE, "dir": Kind.FOLDER, "link": Kind.LINK}
+_MOST_MTREE_WORDS = 1000
 _MTREE_KEYWORD = re.compile(r"\s(?:type=(?:file|dir|link)|size=\d+|sha256(?:digest)?=\w+)(?:\s|$)")
 _MTREE_ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|M-.|M\^.|.)")
 _MTREE_LETTERS = {b"s": b" ", b"t": b"\t", b"n": b"\n", b"r": b"\r"}
@@ -102,6 +103,9 @@ class MtreeParser:
         if line.lstrip().startswith("#"):
             return None
         self._continued += line.removesuffix(" \\").split()
+        if len(self._continued) + len(self._defaults) > _MOST_MTREE_WORDS:
+            self._continued = []
+            raise ValueError(line)
         if line.endswith(" \\") or not self._continued:
             return None
         (first, *words), self._continued = self._continued, []

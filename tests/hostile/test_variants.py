@@ -193,7 +193,18 @@ def test_a_damaged_listing_invents_no_name(tmp_path, damage):
 
 
 @pytest.mark.parametrize(
-    "damage", ["size=-1", f"size={2**63}", "time=" + "9" * 400, "time=nan", "mode=" + "7" * 12, "sha256=5a", "md5=x"]
+    "damage",
+    [
+        "size=-1",
+        f"size={2**63}",
+        "time=" + "9" * 400,
+        "time=nan",
+        "mode=" + "7" * 12,
+        "sha256=5a",
+        "md5=x",
+        "k " * 1000,
+    ],
+    ids=lambda damage: damage[:12],
 )
 def test_a_listed_value_that_no_file_has_is_damage(tmp_path, damage):
     hashes, (gap,) = listed(tmp_path, f"#mtree\n/home/a/x type=file sha256={SHA}\n/home/a/y type=file {damage}\n")

@@ -87,19 +87,21 @@ class Scanner(ABC):
 
     def variable(self) -> nodes.Variable | None:
         found = self.match(_VARIABLE)
+        if not found and self.sees("${"):
+            raise self.error("`${` lacks a name or its `}`")
         return nodes.Variable(found.span(), found[1] or found[2] or found[3]) if found else None
 
     def string(self) -> nodes.Node | None:
         start, parts = self.at, list[str | nodes.Node]()
         if here := self.match(_HERE_START):
             literal = here[1] in SINGLE
-            end = _HERE_END[SINGLE if literal else DOUBLE].search(self.text, self.at - 1)
-            if not end:
-                raise ParseError("a here-string is not closed", start, incomplete=True)
+            end = self._here_end(start, SINGLE if literal else DOUBLE, self.at - 1)
             if literal:
                 parts.append(self.text[self.at : end.start()])
             while not literal and self.at < end.start():
                 parts.append(self._part(_PLAIN_QUOTED, end.start()))
+                if self.at > end.start():  # that end lay within a `$(...)`
+                    end = self._here_end(start, DOUBLE, self.at)
             self.at = end.end()
         elif not self._quoted(parts):
             return None
@@ -115,6 +117,11 @@ class Scanner(ABC):
         if self.at == start:
             raise self.error("a word is missing")
         return _joined((start, self.at), parts, bare=not quoted)
+
+    def _here_end(self, start: int, quotes: str, at: int) -> re.Match[str]:
+        if end := _HERE_END[quotes].search(self.text, at):
+            return end
+        raise ParseError("a here-string is not closed", start, incomplete=True)
 
     def _quoted(self, parts: list[str | nodes.Node]) -> bool:
         if single := self.match(_SINGLE_QUOTED):
