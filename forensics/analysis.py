@@ -44,7 +44,7 @@ class Analysis:
     world: World
 
 
-def analyse(
+def run_stages(
     evidence: Evidence,
     on_progress: OnProgress,
     stack: ExitStack,

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from forensics.analysis import analyse
+from forensics.analysis import run_stages
 from forensics.evidence import OnProgress, Request, no_progress, open_evidence, refuse_inside_evidence
 from forensics.evidence.destination import evidence_test
 from forensics.evidence.opening import read_evidence
@@ -37,7 +37,7 @@ def run(request: Request, out: Path, on_progress: OnProgress = no_progress) -> D
 def _analyse_whole(site: Site, out: Path, on_progress: OnProgress) -> Digest:
     (part := site.scratch / "part").mkdir()
     with read_evidence(site, on_progress) as evidence, ExitStack() as stack:
-        found = analyse(evidence, on_progress, stack, to_recover=False)
+        found = run_stages(evidence, on_progress, stack, to_recover=False)
         tables, masker = found.tables, Masker(found.secrets)
         held = write_part(part, replace(tables, excerpts=excerpt_rows(evidence.history, tables, masker)), masker)
         proposal = found.proposal if tables.safeguards else None
@@ -61,7 +61,7 @@ def recover(
     protected = replace(request, evidence=(*request.evidence, *homes_of(inputs), case))
     refuse_inside_evidence(protected, to, "--to")
     with seldom_collecting(), open_evidence(request, on_progress) as evidence, ExitStack() as stack:
-        found = analyse(evidence, on_progress, stack)
+        found = run_stages(evidence, on_progress, stack)
         files = [each for each in found.salvage.files if each.row.command is None or each.row.command in commands]
         mask = Masker(found.secrets).mask
         salvage = replace(found.salvage, files=files)

@@ -37,7 +37,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from forensics.analysis import analyse
+    from forensics.analysis import run_stages
     from forensics.evidence import Evidence
     from forensics.evidence.collecting import collect
     from forensics.evidence.request import NoHomeError
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         def replay(evidence: Evidence) -> None:
             with ExitStack() as stack:
-                analyse(evidence, on_progress, stack)
+                run_stages(evidence, on_progress, stack)
 
         try:
             done = collect(arguments.root, out, replay, on_progress, with_credentials=arguments.with_credentials)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import orjson
 
-from forensics.analysis import REPLAYING, analyse
+from forensics.analysis import REPLAYING, run_stages
 from forensics.credentials.identity import Secret
 from forensics.credentials.versions import blob_text, disk_text
 from forensics.evidence import Evidence, no_progress
@@ -96,7 +96,7 @@ def analyse_part(size_class: int, whole: Site, pieces: Sequence[Piece], advance:
     folder = Path(tempfile.mkdtemp(prefix="part-", dir=whole.scratch))
     with _opened(whole, pieces) as site, ExitStack() as stack:
         evidence = stack.enter_context(read_evidence(site, on_progress, WatchedSnapshot))
-        found = analyse(evidence, on_progress, stack, to_recover=False, world_type=WatchedWorld)
+        found = run_stages(evidence, on_progress, stack, to_recover=False, world_type=WatchedWorld)
         history, tables, masker = evidence.history, found.tables, Masker(found.secrets)
         excerpts = excerpt_rows(history, tables, masker, size_of(pieces) / size_class)
         write_part(folder, replace(tables, excerpts=excerpts), masker)

@@ -19,14 +19,14 @@ def summary_of_removal(folder, capsys, count):
 
 def test_a_folder_with_a_few_named_files(tmp_path, capsys):
     summary = summary_of_removal(tmp_path, capsys, 1)
-    assert "destroyed at least 1 file and 1 file or folder." in summary
+    assert "destroyed at least 2 files or folders." in summary
     assert "removed the file or folder ~/shop/docs/images, confirmed; no copy found" in summary
     assert "docs with its contents, confirmed; no copy found of contents that cannot be named" in summary
 
 
 def test_a_folder_with_many_named_files(tmp_path, capsys):
     summary = summary_of_removal(tmp_path, capsys, 9)
-    assert "removed at least 9 files and 1 file or folder in ~/shop/docs" in summary
+    assert "removed at least 10 files or folders in ~/shop/docs" in summary
     assert "9 recoverable from the session log, 1 with no copy found, no copy found of contents that" in summary
 
 
