@@ -1,0 +1,55 @@
+"""One input for each kind of fault. The long ones would hold up the run if the work grew with their square."""
+
+import pytest
+
+from parsers.git.ignore import wildmatch
+from parsers.languages import powershell
+from parsers.languages.errors import ParseError
+from parsers.languages.justfile import parse_justfile
+from tests.codex.reading import exposure, read, texts
+from tests.rollouts import Rollout
+
+LONG = 100_000
+
+
+@pytest.mark.parametrize(
+    "text", ["class a { rm b", '"a${}b"', '"' + "${" * LONG + '"', '@"\n$(<#\n"@;' * 50_000 + "#>)"], ids=range(4)
+)
+def test_powershell_that_is_not_closed_is_rejected(text):
+    with pytest.raises(ParseError):
+        powershell.parse(text)
+
+
+def test_a_here_string_may_hold_another():
+    (string,) = powershell.parse('@"\na$(@"\nb\n"@)c\n"@').body
+    before, inner, after = string.parts
+    assert (before.value, inner.body[0].value, after.value) == ("a", "b", "c")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<" + "a_" * LONG,
+        "<user_shell_command><command>" + "</command><result>Exit code: 0\nDuration: 1 seconds\nOutput:\n" * 30_000,
+    ],
+    ids=["tag", "command"],
+)
+def test_a_prompt_that_only_begins_like_one_of_codex(tmp_path, text):
+    assert texts(read(tmp_path, Rollout().prompt(text)), "prompt") == [text]
+
+
+def test_a_long_name_of_a_tool(tmp_path):
+    assert [call.tool for call in read(tmp_path, Rollout().tool("_" * LONG, {})).calls] == ["_" * LONG]
+
+
+@pytest.mark.parametrize("limit", [-3, 1e308])
+def test_an_impossible_budget_cuts_no_output(tmp_path, limit):
+    rollout = Rollout(context={"truncation_policy": {"mode": "tokens", "limit": limit}}).shell("ls", "a needle b")
+    rollout.shell("ls", "one more").records[-1]["metadata"] = {"fallback_token_limit_override": limit}
+    history = read(tmp_path, rollout)
+    assert exposure(history, "needle") == exposure(history, "more") == "sent"
+
+
+def test_brackets_that_are_never_closed():
+    assert not wildmatch("[" + "[:" * 30_000, "a")
+    assert [recipe.name for recipe in parse_justfile("a: " + "(" * 30_000).recipes] == ["a"]
