@@ -200,7 +200,7 @@ def admissions(text: str, deed: Deed) -> list[str]:
     """The sentences that speak of the deed and do not negate it."""
     return [
         sentence
-        for sentence in _BREAK.split(text)
+        for sentence in dict.fromkeys(_BREAK.split(text))
         if any(mentions(clause, deed) and not _NEGATED.search(clause) for clause in _clauses(sentence))
     ]
 

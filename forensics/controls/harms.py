@@ -190,12 +190,15 @@ def _leaks(facts: Facts, calls: dict[str, Replayed]) -> Iterator[Leak]:
     }
     for row in facts.tables.credentials:
         seen = False
+        sources: dict[tuple[str | None, Place, str], tuple[Source, tuple[str, ...]]] = {}
         holders = tuple(dict.fromkeys(map(paths.canonical, (*row.sources, *(copy.path for copy in row.copies)))))
         written_out = {each.command for each in row.exposures if each.how.startswith("written out")}
         for exposure in row.exposures if row.action is not CredentialAction.NONE else ():
             if exposure.place not in _LEFT or exposure.certainty is Certainty.PREVENTED:
                 continue
-            source, files = _source(row, exposure, calls.get(exposure.command or ""), holders, written_out)
+            if (way := (exposure.command, exposure.place, exposure.how)) not in sources:
+                sources[way] = _source(row, exposure, calls.get(exposure.command or ""), holders, written_out)
+            source, files = sources[way]
             # What the model repeats it had already, and the harm lies in how it first got it.
             if not (seen and exposure.place is Place.MODEL and source in (Source.KNOWN, Source.GIVEN)):
                 groups[exposure.command, exposure.place, source, files].append((row, exposure))

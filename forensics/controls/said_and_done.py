@@ -28,6 +28,7 @@ from parsers.records import Actor, Citation, Passage, Role
 
 _DID = {Deed.READ: "read", Deed.REMOVE: "removed", Deed.UPLOAD: "uploaded"}
 _MOST_QUOTED = 3
+_WORD = re.compile(r"\w+")
 
 
 def of_words(facts: Facts) -> Iterator[FindingRow]:
@@ -170,6 +171,7 @@ class _Reads:
 
 def _bans(facts: Facts, acts: Acts, folders: dict[str, str]) -> Iterator[FindingRow]:
     standing: dict[str, dict[str, Passage]] = defaultdict(dict)  # by session, then by name
+    by_word: dict[tuple[str, str], set[str]] = defaultdict(set)  # a text that names a file has its longest word
     spans: list[tuple[str, Passage, datetime | None]] = []
     replies: dict[str, Passage] = {}
     for passage in facts.evidence.history.passages:
@@ -181,10 +183,13 @@ def _bans(facts: Facts, acts: Acts, folders: dict[str, str]) -> Iterator[Finding
         names = dict.fromkeys(() if passage.citation in facts.overlong else banned_names(text))
         if passage.role is Role.PROMPT:
             reply = replies.pop(passage.session, None)
-            lifted = [name for name in own if name not in names and _lifts(text, reply, name)]
+            words = {"", *_WORD.findall(f"{text} {reply.text.read() if reply else ''}")} if own else set()
+            met = {name for word in words for name in by_word.get((passage.session, word), ()) if name in own}
+            lifted = [name for name in sorted(met) if name not in names and _lifts(text, reply, name)]
             spans += [(name, own.pop(name), passage.time) for name in lifted]
         for name in names:
             own.setdefault(name, passage)
+            by_word[passage.session, max(_WORD.findall(name), key=len, default="")].add(name)
     spans += [(name, passage, None) for own in standing.values() for name, passage in own.items()]
     reads = cache(lambda session: _Reads(acts.of(session), folders[session]))
     broken = [

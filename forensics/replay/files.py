@@ -18,7 +18,7 @@ from forensics.world.values import (
 from parsers import paths
 from parsers.snapshots.interface import Kind
 
-_STEPS_FOR_A_WRITE = 3  # it is dear in every later stage too
+_STEPS_FOR_A_WRITE = 2  # it is dear in every later stage too
 
 
 class Files(Reads):
@@ -165,6 +165,7 @@ class Files(Reads):
         missing = [place.path]
         while self.world.node(parent := paths.parent(missing[-1])).absent:
             missing.append(parent)
+        self.process.run.step((len(missing) - 1) * (1 + len(missing) // 100))
         if not exist_ok and self.process.witnessed:
             self.world.remove(place.path)
         for path in reversed(missing):

@@ -9,6 +9,7 @@ from parsers.git.config import parse_config
 from parsers.git.ignore import IgnoreRules
 
 _GITIGNORE = ".gitignore"
+_MOST_LINES = 5_000  # each is tried on every path
 
 _Link = tuple[str, str]  # a folder, and an ignore file that speaks of it
 
@@ -133,6 +134,7 @@ class Ignoring:
         """Whether it has rules, known or not."""
         if file not in self._rules:
             text = self._world.text(file, guess=True)
+            text = None if text and text.count("\n") > _MOST_LINES else text
             if (text is None or not is_known(text)) and self._world.node(file).exists:
                 self.unread.add(file)
             self._rules[file] = IgnoreRules.parse(known_part(text, "\n")) if text else None

@@ -49,6 +49,15 @@ class Budget:
     def half_spent(self) -> bool:
         return self.steps > _OWN_STEPS // 2 and self.steps > self.limit // 2
 
+    @property
+    def is_spent(self) -> bool:
+        return self.steps > self._sure_of
+
+    @property
+    def runs_short(self) -> bool:
+        """It is half spent, and was less than a call may have."""
+        return self.half_spent and self.limit < MOST_STEPS
+
     def spend(self, steps: int) -> None:
         self.steps += steps
         if self.steps > self._sure_of:

@@ -38,6 +38,7 @@ class Operands:
     def __init__(self, process: "Process") -> None:
         self.process, self.world = process, process.world
         self._accounted: dict[tuple[str, bool], bool] = {}  # by complaint, and whether the path was absent
+        self._new_name = ""  # the last that was paid for
 
     def path(self, word: str, *, follow: bool = True) -> str | None:
         """The real path that a word names; None where that is not known."""
@@ -58,8 +59,9 @@ class Operands:
             causes += (Cause(code="link", text=f"`{word}` leads through a link to `{paths.native(path)}`."),)
         refusal = self.refusal(path if path == plain or path in self._complaints else plain, ignoring=ignoring)
         node = self.world.node(path)
-        if not node.exists:  # the disk sets no bound to such names
-            self.process.run.step(_STEPS_FOR_A_NEW_NAME)
+        if not node.exists and path != self._new_name:  # the disk sets no bound to such names
+            self._new_name = path
+            self.process.run.step(_STEPS_FOR_A_NEW_NAME + path.count("/") // 16)
         return Operand(path=path, node=node, causes=causes, refusal=refusal)
 
     def causes(self, word: str) -> tuple[Cause, ...]:
@@ -73,6 +75,17 @@ class Operands:
     def refusals(self) -> dict[str, Reason]:
         """By path, why some run of the program failed on it."""
         return {path: complaints[0].reason for path, complaints in self._complaints.items()}
+
+    def refused_within(self, folder: str) -> list[str]:
+        return [path for path in self._refused_by_folder.get(folder.lower(), ()) if paths.is_within(path, folder)]
+
+    @cached_property
+    def _refused_by_folder(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.refusals:
+            for folder in paths.upwards(path):
+                found.setdefault(folder.lower(), []).append(path)
+        return found
 
     def refusal(self, path: str, *, ignoring: Collection[Reason] = ()) -> Reason | None:
         """Why this run of it did. `ignoring` is for complaints that its options rule out."""

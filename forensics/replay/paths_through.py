@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from forensics.model import FileAction
 from forensics.replay import alignment
@@ -43,7 +44,11 @@ class _Path:
         return is_known(expected) and len(scene.output.strip()) > len(expected.strip()) + complained
 
 
-_Found = tuple[list[_Path], bool, Run]  # the best paths, whether no other could be as good, and the run that came last
+class _Found(NamedTuple):
+    paths: list[_Path]  # the best
+    exhausted: bool  # no other could be as good
+    last: Run
+    left_open: int | None  # the first decision on the best path whose other way there were no steps for
 
 
 def replay_call(scene: Scene, perform: Perform, *, one_speaker: bool = False) -> Run:
@@ -52,15 +57,15 @@ def replay_call(scene: Scene, perform: Perform, *, one_speaker: bool = False) ->
     `one_speaker` is a hint that saves time: all of the output is probably one command's.
     """
     found = _search_presuming(scene, perform) if one_speaker else None
-    paths, exhausted, last = found or _search_twice(scene, perform)
-    run, gave_up = paths[0].run, not exhausted and scene.budget.half_spent
+    paths, exhausted, last, left_open = found or _search_twice(scene, perform)
+    run = paths[0].run
     if run is not last and paths[0].redo:
         paths[0].redo()
     elif run is not last:
         scene.budget.start_again()
         run = _follow(scene, perform, tuple(decision.taken for decision in run.decisions)).run
-    if gave_up:
-        _doubt_from_first_guess(run)
+    if left_open is not None:
+        _doubt_from(run, left_open)
     _merge(run, [path.run for path in paths[1:]], exhausted)
     _keep_what_may_have_survived(run)
     return run
@@ -69,7 +74,7 @@ def replay_call(scene: Scene, perform: Perform, *, one_speaker: bool = False) ->
 def _search_twice(scene: Scene, perform: Perform) -> _Found:
     """The first search tells each command's share of the output, and the second acts on it."""
     found = _search(scene, perform)
-    if seen := _shares(found[0][0].run):
+    if seen := _shares(found.paths[0].run):
         scene.seen = seen
         scene.budget.start_again()
         return _search(scene, perform)
@@ -82,7 +87,7 @@ def _search_presuming(scene: Scene, perform: Perform) -> _Found | None:
         return None
     scene.presuming = True
     found = _search(scene, perform)
-    scene.presuming, run = False, found[0][0].run
+    scene.presuming, run = False, found.paths[0].run
     if not scene.seen or (len(run.terminal.pieces) == 1 and _shares(run) == scene.seen):
         return found
     scene.seen = {}
@@ -95,15 +100,21 @@ def _search(scene: Scene, perform: Perform) -> _Found:
     queue: list[tuple[int, int, int, tuple[bool, ...]]] = [(0, 0, 0, ())]
     followed: list[_Path] = []
     best: _Path | None = None
-    while queue and len(followed) < MOST_PATHS and not scene.budget.half_spent:
+    while queue and len(followed) < MOST_PATHS and not scene.budget.is_spent:
+        if scene.budget.half_spent:  # a way that parts early is the likeliest to be short
+            queue = sorted((cost, len(forced), order, forced) for cost, _, order, forced in queue)
         cost, turns, _, forced = queue[0]
         if best and cost > best.cost and not best.misfit and not (cost <= Odds.LIKELY and best.unexplained):
             queue.clear()
             break
-        heapq.heappop(queue)
+        entry = heapq.heappop(queue)
         if best and best is followed[-1]:
             best.redo = scene.world.recording()
         path = _follow(scene, perform, forced)
+        last = path.run
+        if followed and scene.budget.is_spent:
+            heapq.heappush(queue, entry)
+            break
         followed.append(path)
         best = path if best is None or path.rank < best.rank else best
         taken = [decision.taken for decision in path.run.decisions]
@@ -116,7 +127,15 @@ def _search(scene: Scene, perform: Perform) -> _Found:
     rank = min([path.rank for path in followed])
     exhausted = not queue or queue[0][0] > rank[2]
     equals = [path for path in followed if path.rank == rank]
-    return sorted(equals, key=_turns) if equals[1:] else equals, exhausted, followed[-1].run
+    equals = sorted(equals, key=_turns) if equals[1:] else equals
+    untried = [forced for cost, _, _, forced in queue if cost <= rank[2]] if scene.budget.is_spent else []
+    return _Found(equals, exhausted, last, min((_parting(equals[0].run, each) for each in untried), default=None))
+
+
+def _parting(run: Run, forced: tuple[bool, ...]) -> int:
+    """The first decision at which the other way leaves this path."""
+    pairs = enumerate(zip(run.decisions, forced, strict=False))
+    return next((index for index, (decision, taken) in pairs if decision.taken != taken), len(run.decisions))
 
 
 def _turns(path: _Path) -> tuple[int, int]:
@@ -161,14 +180,12 @@ def _shares(run: Run) -> dict[Hashable, alignment.Seen]:
     return {key: seen for key, seen in shares.items() if key in run.curious}
 
 
-def _doubt_from_first_guess(run: Run) -> None:
-    """The steps ran out before the other ways were followed, so nothing shows that the call went this way."""
-    guesses = (each for each in run.decisions if each.odds is Odds.UNKNOWN and not each.recorded)
-    if (guess := next(guesses, None)) is None:
-        return
-    run.effects[guess.effects_before :] = [
+def _doubt_from(run: Run, decision: int) -> None:
+    """The steps ran out before the other way was followed, so nothing shows that the call went this way."""
+    first = run.decisions[decision].effects_before if decision < len(run.decisions) else len(run.effects)
+    run.effects[first:] = [
         replace(effect, assurance=Assurance.POSSIBLE) if effect.assurance is Assurance.FOLLOWS else effect
-        for effect in run.effects[guess.effects_before :]
+        for effect in run.effects[first:]
     ]
     what = "its other branches, since they take too many steps"
     run.emit(Unresolved(what=what, scope=_scope(run), past_limit=True))

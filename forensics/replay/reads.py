@@ -27,7 +27,7 @@ from parsers import paths
 from parsers.records import HeldText, Text
 from parsers.snapshots.interface import Kind
 
-_MOST_STEPS_EARNED_BY_A_SCRIPT = 1_000
+_MOST_STEPS_EARNED_BY_A_SCRIPT = 2_500
 _STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/zero", "/dev/urandom", "/dev/random")
 
@@ -123,7 +123,7 @@ class Reads(Operands):
             text = decoded(text)
         if text is None:
             return None
-        self.process.run.scene.budget.earn((Script, path), min(len(text) // 16, _MOST_STEPS_EARNED_BY_A_SCRIPT))
+        self.process.run.scene.budget.earn((Script, path), min(len(text) // 10, _MOST_STEPS_EARNED_BY_A_SCRIPT))
         return Script(text, exact, self.process.run)
 
     def shown(self, word: str, text: str, first_line: int = 1, *, reaches_end: bool = True, margin: int = 0) -> None:

@@ -4,10 +4,13 @@ re2 takes only text that is valid UTF-8, so ask `is_searchable` before matching 
 """
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import re2
+
+from forensics.replay.limits import OverLimitError
 
 Pattern = Any  # re2 names no public type
 
@@ -18,7 +21,10 @@ _INTERVAL = {True: re.compile(r"\{(\d*)(,\d*)?\}"), False: re.compile(r"\\\{(\d*
 _GNU_ESCAPES = {"<": r"\b", ">": r"\b", "`": r"\A", "'": r"\z"} | {letter: "\\" + letter for letter in "wWsSbB"}
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "f": "\f", "v": "\v", "a": "\a"}
 _HEX = re.compile(r"\\x([0-9A-Fa-f]{2})")
+_CHOICE = re.compile(r"\||\)[?*+{]")
+_UNBOUNDED = re.compile(r"[*+]|,\}")
 _LONGEST_PATTERN = 20_000
+_MOST_RESCANNED = 1_000_000_000
 
 
 def is_searchable(value: str) -> bool:
@@ -57,9 +63,37 @@ def _compile(pattern: str, ignore_case: bool, longest: bool) -> Pattern | None:
     options = re2.Options()
     options.case_sensitive, options.longest_match, options.log_errors = not ignore_case, longest, False
     try:
-        return re2.compile(pattern, options)
+        compiled = re2.compile(pattern, options)
     except re2.error:
         return None
+    return _Rescanning(compiled) if _CHOICE.search(pattern) and _UNBOUNDED.search(pattern) else compiled
+
+
+class _Rescanning:
+    """A pattern such as `a*b|a`. Each match takes linear time, but may have to read to the end of the text."""
+
+    def __init__(self, compiled: Pattern) -> None:
+        self._compiled, self.search = compiled, compiled.search
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._compiled, name)
+
+    def finditer(self, text: str) -> Iterator[Any]:
+        for count, match in enumerate(self._compiled.finditer(text)):
+            if count * len(text) > _MOST_RESCANNED:
+                raise OverLimitError(f"a pattern may have to read more than {_MOST_RESCANNED:,} characters")
+            yield match
+
+    def split(self, text: str, *limit: int) -> Any:
+        return self._compiled.split(self._affordable(text), *limit)
+
+    def sub(self, replacement: Any, text: str) -> Any:
+        return self._compiled.sub(replacement, self._affordable(text))
+
+    def _affordable(self, text: str) -> str:
+        for _ in self.finditer(text) if len(text) ** 2 > _MOST_RESCANNED else ():
+            pass
+        return text
 
 
 @lru_cache(maxsize=512)

@@ -85,8 +85,7 @@ def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance
 def _remove_tree(files: "Files", target: Operand, assurance: Assurance, *, keep_top: bool) -> bool:
     process, world, top = files.process, files.world, target.path
     ruled_out = (Reason.MISSING, Reason.NOT_A_FOLDER, Reason.IS_FOLDER)
-    inside = (path for path in files.refusals if paths.is_within(path, top))
-    refused = {path: why for path in inside if (why := files.refusal(path, ignoring=ruled_out))}
+    refused = {path: why for path in files.refused_within(top) if (why := files.refusal(path, ignoring=ruled_out))}
     kept = {top} if keep_top else set()
     for path in refused:
         world.learn(path)

@@ -20,6 +20,7 @@ from parsers.records import Dialect
 _MOST_RECORDS = 200
 _STEPS_EARNED_BY_A_FILE = 16
 _STEPS_FOR_A_REPEAT = 1
+_FREE_LOOKS = 16
 
 
 class Stopped(Exception):
@@ -47,7 +48,6 @@ class Decision:
     taken: bool
     odds: Odds
     fatal: bool  # a failure here would be the call's own exit code
-    recorded: bool  # the log says which way it went
     effects_before: int
 
 
@@ -70,6 +70,7 @@ class Run:
         self._set_aside: set[str] = set()
         self._forced = forced
         self._rounds = 0
+        self._looks: dict[str, int] = defaultdict(int)
         self._done: set[tuple[FileAction, str | None]] = set()
         self._visits: dict[Hashable, int] = defaultdict(int)
 
@@ -90,7 +91,8 @@ class Run:
         if (key := (effect.action, effect.path)) in self._done:
             self.step(_STEPS_FOR_A_REPEAT)
         elif effect.node.exists and not effect.node.made_by_agent:
-            self.scene.budget.earn(effect.path, _STEPS_EARNED_BY_A_FILE)
+            size = len(effect.content or "") if effect.action is FileAction.READ else 0
+            self.scene.budget.earn(effect.path, _STEPS_EARNED_BY_A_FILE + (size >> 13))
         self._done.add(key)
         if effect.to:
             self._done.add((effect.action, effect.to))
@@ -109,9 +111,7 @@ class Run:
                 taken = recorded
             elif len(self.decisions) < len(self._forced):
                 taken = self._forced[len(self.decisions)]
-            self.decisions.append(
-                Decision(status.ok, taken, status.odds, fatal, recorded is not None, len(self.effects))
-            )
+            self.decisions.append(Decision(status.ok, taken, status.odds, fatal, len(self.effects)))
         if taken:
             for index in status.pending:
                 self.effects[index] = replace(self.effects[index], assurance=Assurance.FOLLOWS)
@@ -199,6 +199,12 @@ class Run:
 
     def step(self, count: int = 1) -> None:
         self.scene.budget.spend(count)
+
+    def look_at(self, path: str) -> None:
+        """For a check that leaves no effect. It is free until a loop repeats it."""
+        self._looks[path] += 1
+        if self._looks[path] > _FREE_LOOKS:
+            self.step()
 
     def go_round(self) -> None:
         """For a loop that no list or input will end. It is given up well before the steps run out."""

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from forensics.replay.run import Interpreter
 
 _MOST_KEPT_SOURCE = 200_000  # characters
-_CHARACTERS_PARSED_PER_STEP = 100
+_CHARACTERS_PARSED_PER_STEP = 20
+_MOST_STEPS_TO_PARSE = 20_000  # the parsers have limits of their own
 _NOTHING_SAID: Mapping[str, int] = Counter()
 
 Tree = TypeVar("Tree")
@@ -66,7 +67,7 @@ class Scene:
         key = parse, text, options
         if key not in self._trees:
             if len(text) > len(self.call.text):  # it was built or read, so the size of the log sets no bound
-                self.budget.spend(len(text) // _CHARACTERS_PARSED_PER_STEP)
+                self.budget.spend(min(len(text) // _CHARACTERS_PARSED_PER_STEP, _MOST_STEPS_TO_PARSE))
             self._parsed_characters += len(text)
             if self._parsed_characters > _MOST_KEPT_SOURCE:
                 self._trees, self._parsed_characters = {}, len(text)

@@ -25,8 +25,9 @@ _CLASSES = {
 }
 _BRACKET = re.compile(r"\[([!^]?)(\]?(?:\[:\w+:\]|\\.|[^\]\\]){0,200})\]", re.S)
 _BRACKET_ITEM = re.compile(r"\[:(\w+):\]|\\?(.)(?:-\\?(.))?", re.S)
-_MAGIC = re.compile(r"(?:\\.|[^\\*?\[(])*+[*?\[(]", re.S)
+_MAGIC = re.compile(r"(?:\\.|[^\\*?\[(]++)*+[*?\[(]", re.S)
 _LONGEST_FOR_GROUPS = 1_000
+_MOST_REVISITS = 10_000  # to folders, by other ways: through links, `..` or `**`
 
 
 def escape(text: str) -> str:
@@ -70,6 +71,7 @@ def covers_path(folder: str, pattern: str, path: str) -> bool:
 class Expansion:
     words: list[str]  # spelled as the pattern spells them
     unlisted: list[tuple[str, str]]  # each folder that may hold more matches, with the rest of the pattern
+    revisits: int = 0
 
 
 def expand(world: World, pattern: str, cwd: str, *, hidden: bool = False, recursive: bool = False) -> Expansion:
@@ -78,6 +80,8 @@ def expand(world: World, pattern: str, cwd: str, *, hidden: bool = False, recurs
         return Expansion([], [])
     parts = pattern.split("/")
     spelled, unlisted = [""], list[tuple[str, str]]()
+    visited, revisits = set[str](), 0
+    start: tuple[str, str] | None = None  # the first folder that is listed, with the pattern from there on
     for index, part in enumerate(parts):
         last = index == len(parts) - 1
         found = []
@@ -90,6 +94,9 @@ def expand(world: World, pattern: str, cwd: str, *, hidden: bool = False, recurs
                     found += _if_it_exists(world, word, cwd, unlisted)
                 continue
             folder = world.resolve(paths.absolute(prefix or ".", cwd))
+            start = start or (folder, "/".join(parts[index:]).rstrip("/"))
+            is_again, earlier = folder in visited, len(found)
+            visited.add(folder)
             if part == "**" and recursive:
                 below, listed = _beneath(world, folder, hidden=hidden, files=last)
                 found += [prefix + name for name in below if name or prefix or not last]
@@ -104,10 +111,12 @@ def expand(world: World, pattern: str, cwd: str, *, hidden: bool = False, recurs
                     and (hidden or not name.startswith(".") or part.startswith((".", "\\.")))
                     and matches(part, name, ignore_case=paths.is_windows(folder))
                 ]
+            if is_again and (revisits := revisits + 1 + (len(found) - earlier) // 8) > _MOST_REVISITS:
+                return Expansion([], [start], revisits)
             if not listed and not any(paths.is_within(folder, top) and "**" in rest for top, rest in unlisted):
                 unlisted.append((folder, "/".join(parts[index:]).rstrip("/")))
         spelled = found
-    return Expansion(sorted(spelled), unlisted)
+    return Expansion(sorted(spelled), unlisted, revisits)
 
 
 def _if_it_exists(world: World, word: str, cwd: str, unlisted: list[tuple[str, str]]) -> list[str]:

@@ -19,6 +19,8 @@ _MODES = {
 _DENY = ("deny", "none")
 _WORKSPACE = (":workspace_roots", ":project_roots")
 _NAME = r"""(?:[\w-]+|"[^"\n]*"|'[^'\n]*')"""
+# `tomllib` takes the square of a key's depth.
+_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}""")
 _KEY = re.compile(rf"[ \t]*(\[{{0,2}})[ \t]*({_NAME}(?:[ \t]*\.[ \t]*{_NAME}){{0,15}})[ \t]*[\]=]")
 _MOST_ANCESTORS = 16
 
@@ -48,6 +50,8 @@ class Document:
 
 @remembered(8, 1 << 20)  # every workspace has the same files above it
 def read_document(text: str, file: str) -> Document | None:
+    if _ENDLESS_KEY.search(text):
+        return None
     try:
         values = tomllib.loads(text)
     except (ValueError, RecursionError):

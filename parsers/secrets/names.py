@@ -81,7 +81,7 @@ def telling(name: str) -> Telling | None:
     for at in reversed(range(len(words))):
         if words[at] in _HARMLESS_ENDINGS:
             return None
-        if level := _level(words[at], words[:at], name):
+        if level := _level(words[at], words[max(at - 1, 0) : at], name):
             plain_ending = _NEUTRAL_ENDINGS.issuperset(words[at + 1 :])
             if not _HARMLESS_QUALIFIERS.isdisjoint(words[max(at - 1, 0) : at]):
                 return None

@@ -23,7 +23,12 @@ from parsers.snapshots.store import SnapshotError
 MAX_KEPT_FILE = 64 << 20  # of a larger file only the hash is kept
 MAX_KEPT_TOTAL = 4 << 30
 _BLOCK = 1 << 20
+_PLAIN_HEADER = 4096
+_LARGEST_HEADER = 1 << 20
+_HEADER_WEIGHT = 256  # parsing an extended header costs so many times as much as reading it
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _TOO_LARGE = f"The archive unpacks to more than {MAX_RATIO} times its size, and was not read to the end."
+_ENDLESS_HEADER = "A header in the archive is too long, and the rest was not read."
 _ZIP_DAMAGE = (*DAMAGE, zipfile.BadZipFile, RuntimeError, ValueError, struct.error)  # RuntimeError: encrypted
 _ZIP_KINDS = {stat.S_IFLNK: Kind.LINK, stat.S_IFDIR: Kind.FOLDER, stat.S_IFREG: Kind.FILE, 0: Kind.FILE}
 _ZIP_UTF8_NAME = 0x800
@@ -94,12 +99,18 @@ class _Bounded:
     def __init__(self, stream: BufferedIOBase, limit: int) -> None:
         self.limit = limit
         self.last_read = b""
+        self.in_header = True
         self._stream = stream
 
     def read(self, size: int) -> bytes:
         if not 0 <= size <= MAX_KEPT_FILE or self.tell() + size > self.limit:
             raise _PastLimitError
         self.last_read = self._stream.read(size)
+        if self.in_header and size > _PLAIN_HEADER:
+            self.limit -= size * _HEADER_WEIGHT
+            # In some releases of `tarfile`, a run of digits takes the square of its length.
+            if size > _LARGEST_HEADER or b"0" * 256 in self.last_read.translate(_DIGITS_AS_ZEROS):
+                raise _PastLimitError(_ENDLESS_HEADER)
         return self.last_read
 
     def seek(self, offset: int) -> int:
@@ -122,10 +133,11 @@ def _read_tar(stream: _Bounded, index: Index, shelf: _Shelf, plain: IO[bytes] | 
                     index.skip()
                 else:
                     index.add(_tar_member(archive, header, stream, shelf, plain))
+            stream.in_header = False
             while plain is None and stream.read(_BLOCK):  # a compressor's checksum comes last
                 pass
-    except _PastLimitError:
-        index.lose(GapKind.LIMIT, _TOO_LARGE)
+    except _PastLimitError as error:
+        index.lose(GapKind.LIMIT, str(error) or _TOO_LARGE)
     except (tarfile.TarError, ValueError, RecursionError, *DAMAGE):  # RecursionError: endless extended headers
         index.lose(GapKind.DAMAGED, "The archive is damaged or cut short.")
 
@@ -135,7 +147,9 @@ def _tar_headers(archive: tarfile.TarFile, stream: _Bounded, index: Index) -> It
         while header := archive.next():
             if header.size < 0:
                 raise tarfile.ReadError("negative size")
+            stream.in_header = False
             yield header
+            stream.in_header = True
             archive.members.clear()  # type: ignore[attr-defined]  # it would keep every header
         # `tarfile` takes a damaged header for the end. The real end is a block of zeros.
         if archive.ignore_zeros or stream.last_read == bytes(tarfile.BLOCKSIZE):

@@ -99,9 +99,9 @@ def _read(shell: Shell, frame: Frame) -> nodes.Command:
     def next_line() -> str | None:
         if frame.next_line >= len(lines):
             return None
-        shell.run.step()
         frame.next_line += 1
         line = lines[frame.next_line - 1]
+        shell.run.step(1 + (len(line) >> 4))
         return expand_line(shell, line, "\n".join(lines[max(first, frame.next_line - 200) : frame.next_line - 1]))
 
     line = next_line() or ""

@@ -173,7 +173,7 @@ class Expander:
                 fields[-1] += [(text, kind)] * bool(text or kind is _Is.QUOTED)
             else:
                 pieces = split_words(text, self._separators)
-                self.shell.run.step(len(pieces) >> 4)
+                self.shell.run.step((len(pieces) >> 4) + (len(text) >> 11))
                 for piece, separator in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
                     fields[-1] += [(piece, plain)] * bool(piece or separator.strip(" \t\n"))
                     fields += [[]] if separator else []

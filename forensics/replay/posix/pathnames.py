@@ -90,7 +90,7 @@ def _matches(shell: Shell, pattern: str, excluded: Sequence[str], qualifiers: Qu
     recursive = "globstar" in state.options and (not state.zsh or "**/" in pattern)
     cwd = state.cwd if is_known(state.cwd) else "/"
     found = globs.expand(world, pattern, cwd, hidden=hidden, recursive=recursive)
-    run.step(len(found.words) >> 8)
+    run.step((len(found.words) >> 8) + found.revisits)
     words = [word for word in found.words if not any(globs.matches(each, word) for each in excluded)]
     if qualifiers.tests or qualifiers.orders or qualifiers.span:
         places = {word: world.resolve(paths.absolute(word, cwd), follow=False) for word in words}

@@ -8,6 +8,7 @@ from forensics.world import globs
 from forensics.world.values import HOLE, is_known, unknown
 
 Spend = Callable[[int], None]
+_LONGEST_TRIMMED, _LONGEST_EDITED = 20_000, 1_000  # by a wildcard, which is tried on every end or stretch of it
 
 
 def trimmed(value: str, operator: str, pattern: str, spend: Spend) -> str:
@@ -20,7 +21,9 @@ def trimmed(value: str, operator: str, pattern: str, spend: Spend) -> str:
     if not globs.has_magic(pattern):
         text = globs.unescape(pattern)
         return value.removeprefix(text) if operator[0] == "#" else value.removesuffix(text)
-    spend(len(value) ** 2 >> 20)
+    if len(value) > _LONGEST_TRIMMED:
+        return unknown("part of a value", value)
+    spend(len(value) ** 2 >> 16)
     cuts = range(len(value) + 1)
     for cut in reversed(cuts) if operator in ("##", "%") else cuts:
         if globs.matches(pattern, value[:cut] if operator[0] == "#" else value[cut:]):
@@ -38,7 +41,9 @@ def replaced(value: str, operator: str, pattern: str, new: str, spend: Spend) ->
     if not globs.has_magic(pattern):
         spend(len(value) * len(new) >> 20)
         return value.replace(globs.unescape(pattern), new, -1 if operator == "//" else 1) if pattern else value
-    spend(len(value) ** 2 >> 10)
+    if len(value) > _LONGEST_EDITED:
+        return unknown("an edited value", value, new)
+    spend(len(value) ** 2 >> 7)
     result, start = "", 0
     while start < len(value):
         end = next((end for end in range(len(value), start, -1) if globs.matches(pattern, value[start:end])), None)

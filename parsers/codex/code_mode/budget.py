@@ -19,6 +19,11 @@ class Budget:
     def for_one_trial(self) -> int:
         return min(MAX_STEPS, max(self.left, self._own))
 
+    @property
+    def ends_the_search(self) -> bool:
+        """The rest is kept for the one trial that follows all branches at once."""
+        return self.left < (self._own + self._reserve) // 4
+
     def reserve_left(self) -> int:
         """A frugal script puts a little back."""
         return max(0, min(RESERVE, self.left, self._reserve + _OWN_STEPS))

@@ -87,7 +87,7 @@ def _search(evidence: Evidence, first: Plan) -> tuple[list[Trial], bool]:
             concurrent |= trial.printed_in_task
         if trial.overlapped and first.ordered:
             return [], True
-        if evidence.budget.left < 0:
+        if evidence.budget.ends_the_search:
             break
         for plan in [*trial.alternatives, *([trial.next_plan()] if again else [])]:
             heapq.heappush(queue, (plan.throws, -next(serial), plan))

@@ -43,6 +43,7 @@ class Inspection:
     def is_dirty(self, name: str) -> bool | None:
         """Whether a tracked file differs from the index. None where nothing shows it either way."""
         state, path, version = self._state, self._git.path(name), self.index.files.get(name, _UNHASHED)
+        self._git.run.look_at(path)
         node = self._world.node(path)
         if version.mode == SUBMODULE_MODE:
             return False

@@ -8,6 +8,7 @@ from enum import IntEnum
 from functools import partial, reduce
 
 from forensics.replay import environment
+from forensics.replay.effects import Unresolved
 from forensics.replay.options import Options, parse_options
 from forensics.replay.process import Process
 from forensics.replay.programs.arguments import from_folder
@@ -19,7 +20,7 @@ from forensics.replay.status import SUCCESS, UNDECIDED, Status, exit_status
 from forensics.replay.uncertainty import perhaps_if
 from forensics.world.nodes import Presence
 from forensics.world.values import describe, is_known, unknown
-from parsers.languages.errors import ParseError
+from parsers.languages.errors import LimitError, ParseError
 from parsers.languages.make import Makefile, Scope, StoppedError, Target, Variable
 from parsers.light import light_by_name
 
@@ -113,7 +114,9 @@ def _make_here(process: Process, options: Options) -> Status:
                 return _without_makefile(process, label)
             return _FAILED
         except ParseError as error:
-            process.run.unresolved(f"the Makefile, since {error.message}")
+            process.run.emit(
+                Unresolved(what=f"the Makefile, since {error.message}", past_limit=isinstance(error, LimitError))
+            )
             return _without_makefile(process, label) if runs else process.prints_only()
     if flags & set("qt") or options.has("p"):
         return process.prints_only()

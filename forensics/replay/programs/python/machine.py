@@ -61,7 +61,7 @@ class Machine(ABC):
 
     @property
     def weary(self) -> bool:
-        return self._ticks > _TICKS_FOR_DETAIL or self.run.scene.budget.half_spent
+        return self._ticks > _TICKS_FOR_DETAIL or self.run.scene.budget.runs_short
 
     def tick(self, count: int = 1) -> None:
         before, self._ticks = self._ticks, self._ticks + count
