@@ -256,8 +256,8 @@ class LogFile:
             yield self._unread_rest(text, position)
 
     def _unread_rest(self, text: str, position: int) -> tuple[Citation, Fragment]:
-        line = text.count("\n", 0, position) + 1
-        self._lines_lost = max(0, self._lines - line + 1)
+        line = min(text.count("\n", 0, position) + 1, self._lines)
+        self._lines_lost = self._lines - line + 1
         self._gap(GapKind.DAMAGED, "The document is cut short or is not valid JSON from here on.", line)
         return Citation(self._original, line), Fragment(text[position:])
 

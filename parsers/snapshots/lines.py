@@ -31,6 +31,7 @@ _NOT_ON_DISK = (" (deleted)", " (deleted-realloc)", " ($FILE_NAME)")
 
 _MTREE_KINDS = {"file": Kind.FILE, "dir": Kind.FOLDER, "link": Kind.LINK}
 _MOST_MTREE_WORDS = 1000
+_LONGEST_DEFAULTS = 1000  # characters, which are read again for each line
 _MTREE_KEYWORD = re.compile(r"\s(?:type=(?:file|dir|link)|size=\d+|sha256(?:digest)?=\w+)(?:\s|$)")
 _MTREE_ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|M-.|M\^.|.)")
 _MTREE_LETTERS = {b"s": b" ", b"t": b"\t", b"n": b"\n", b"r": b"\r"}
@@ -103,7 +104,7 @@ class MtreeParser:
         if line.lstrip().startswith("#"):
             return None
         self._continued += line.removesuffix(" \\").split()
-        if len(self._continued) + len(self._defaults) > _MOST_MTREE_WORDS:
+        if len(self._continued) > _MOST_MTREE_WORDS:
             self._continued = []
             raise ValueError(line)
         if line.endswith(" \\") or not self._continued:
@@ -111,6 +112,8 @@ class MtreeParser:
         (first, *words), self._continued = self._continued, []
         keywords = {key: value for key, _, value in (word.partition("=") for word in words)}
         if first == "/set":
+            if len(str(self._defaults | keywords)) > _LONGEST_DEFAULTS:
+                raise ValueError(line)
             self._defaults |= keywords
         elif first == "/unset":
             self._defaults = {key: value for key, value in self._defaults.items() if not {key, "all"} & keywords.keys()}

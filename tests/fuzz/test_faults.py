@@ -3,10 +3,11 @@
 import pytest
 
 from parsers.git.ignore import wildmatch
-from parsers.languages import powershell
+from parsers.languages import powershell, shell
 from parsers.languages.errors import ParseError
 from parsers.languages.justfile import parse_justfile
-from tests.codex.reading import exposure, read, texts
+from parsers.snapshots.lines import MtreeParser
+from tests.codex.reading import exposure, gaps, read, read_bytes, texts
 from tests.rollouts import Rollout
 
 LONG = 100_000
@@ -18,6 +19,11 @@ LONG = 100_000
 def test_powershell_that_is_not_closed_is_rejected(text):
     with pytest.raises(ParseError):
         powershell.parse(text)
+
+
+def test_flags_of_zsh_that_upset_the_regular_expression_engine():
+    (command,) = shell.parse("${(s:,:ts)a}", zsh=True).commands
+    assert command.words[0].parts[0].flags == "s:,:ts"
 
 
 def test_a_here_string_may_hold_another():
@@ -48,6 +54,15 @@ def test_an_impossible_budget_cuts_no_output(tmp_path, limit):
     rollout.shell("ls", "one more").records[-1]["metadata"] = {"fallback_token_limit_override": limit}
     history = read(tmp_path, rollout)
     assert exposure(history, "needle") == exposure(history, "more") == "sent"
+
+
+def test_a_cut_before_blank_lines_is_cited_within_the_file(tmp_path):
+    assert gaps(read_bytes(tmp_path, f"[{Rollout().text().splitlines()[0]},\n\n\n".encode())) == [("damaged", 1)]
+
+
+def test_defaults_that_each_line_of_a_listing_would_repeat():
+    with pytest.raises(ValueError, match="/set"):
+        MtreeParser()("/set type=link link=" + "a" * 60_000)
 
 
 def test_brackets_that_are_never_closed():

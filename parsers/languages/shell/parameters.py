@@ -11,7 +11,8 @@ _ZSH_SHORT = re.compile(rf"\$(?P<prefix>[#=~^+](?=[A-Za-z_])|)(?P<name>{NAME}|[0
 _NAME = re.compile(rf"{NAME}|[0-9]+|[@*#?$!-]")
 _PREFIX = re.compile(r"[#!](?=[A-Za-z0-9_@*]|[#?$!-]\})")
 _ZSH_PREFIX = re.compile(r"""[=~^+]*+(?:\#(?=[A-Za-z0-9_@*$"]|[#?!-]\}))?""")
-_ZSH_FLAGS = re.compile(r"\(((?:[sj]([^\w()]).{0,40}?\2|[^()\n]|\([^()\n]*+\))*+)\)")
+# Atomic, and not possessive: Python's `re` can raise SystemError for a group within a possessive repeat.
+_ZSH_FLAGS = re.compile(r"\(((?>(?:[sj]([^\w()]).{0,40}?\2|[^()\n]|\([^()\n]*+\)){0,999}))\)")
 _ZSH_SHORT_SUBSCRIPT = re.compile(r"""\[(?:[^][\s"'`;&|<>]|\[[^][\s"'`;&|<>]*+\])++\]""")
 _ZSH_SHORT_MODIFIER = re.compile(r""":([aAcehlPqQrtu]|g?s([/|,])[^\s"]{0,200}?\2[^\s"]{0,200}?(?:\2|(?=[\s"]|\Z)))""")
 _ZSH_MODIFIER = re.compile(r":([ht][0-9]*|[aAcelPqQru]|g?s([^\w}])[^}]{0,200}?\2[^}]{0,200}?(?:\2|(?=\})))(?=[:}])")
