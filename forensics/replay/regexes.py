@@ -69,6 +69,11 @@ def _compile(pattern: str, ignore_case: bool, longest: bool) -> Pattern | None:
     return _Rescanning(compiled) if _CHOICE.search(pattern) and _UNBOUNDED.search(pattern) else compiled
 
 
+def rescanned(pattern: Pattern, text: str, matches: int) -> int:
+    """At worst, the characters that it took to find so many matches, beyond one pass."""
+    return matches * len(text) if isinstance(pattern, _Rescanning) else 0
+
+
 class _Rescanning:
     """A pattern such as `a*b|a`. Each match takes linear time, but may have to read to the end of the text."""
 

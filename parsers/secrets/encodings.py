@@ -95,6 +95,7 @@ def _stretches(text: str) -> list[tuple[str, list[_Piece]]]:
 
 
 _WIDE = lazy_regex(r"(?:[^\0]\0){8,}[^\0]?")
+_WIDE_SEED = lazy_regex(r"\0(?:[^\0]\0){7}")  # with a fixed start, it passes over long noise far quicker
 _NEXT_LINE = lazy_regex(r"(?:\r?\n|(?:\\r)?\\n)[ \t]*([A-Za-z0-9+/_-]+)(?![^\s=\\\"'])")
 _NARROWEST_WRAP = 32
 _HEX_DIGITS = re.compile(r"[0-9A-Fa-f]+")
@@ -265,7 +266,7 @@ def _plain(text: str, start: int, end: int) -> Iterable[_Piece]:
 
 
 def _wide(text: str) -> Iterator[list[_Piece]]:
-    return ([(run[0][::2], *run.span())] for run in _WIDE.finditer(text))
+    return ([(run[0][::2], *run.span())] for run in _WIDE.finditer(text)) if _WIDE_SEED.search(text) else iter(())
 
 
 def _uncoloured(text: str) -> Iterator[list[_Piece]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from forensics.replay.programs.text.filtering import NotFollowedError
-from forensics.replay.regexes import Pattern, compile_posix, is_searchable
+from forensics.replay.regexes import Pattern, compile_posix, is_searchable, rescanned
 from parsers.languages.sed import Address, Command
 
 MOST_OPERATIONS = 100_000
@@ -149,7 +149,7 @@ class Machine:
         pattern, parts = self._compiled(command.pattern, command.flags), _REPLACEMENT_PART.findall(command.text)
         every = "g" in command.flags
         self._space, count = substitute(pattern, self._space, lambda match: _expanded(parts, match), every, first)
-        self.operations += count
+        self.operations += count + (rescanned(pattern, self._space, count) >> 12)
         if count:
             self._replaced = True
             if "p" in command.flags:
