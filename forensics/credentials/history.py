@@ -1,5 +1,6 @@
 """Credentials that git's history holds, whoever committed them: the next push or copy of the repository takes them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -20,6 +21,7 @@ MOST_COMMITS = 50
 MOST_FILES = 500
 LARGEST_FILE = 100_000
 _MOST_ENTRIES = 200_000  # of all the trees that are listed
+_STASH = re.compile(r"(?:WIP on|On|index on|untracked files on) (?:\S+|\(no branch\)): ")
 
 
 class GitHistory:
@@ -54,6 +56,7 @@ class GitHistory:
                 stored = any(map(is_credential_file, (name, *credential.paths))) and is_distinctive(credential.found)
                 if hit.share() >= AS_GOOD_AS_WHOLE and (credential.found.strong or stored):
                     made = repository.commit(commit)
+                    stashed = made and _STASH.match(made.message)
                     credential.in_history = credential.in_history or Exposure(
                         place=Place.COMMIT,
                         time=made.time if made else None,
@@ -61,7 +64,9 @@ class GitHistory:
                         command=None,
                         destination=paths.native(repository.work_tree),
                         certainty=Certainty.CONFIRMED,
-                        how=f"found in git's objects, in {name}, where no known command put it",
+                        how=f"found in a git stash, in {name}"
+                        if stashed
+                        else f"found in git's objects, in {name}, where no known command put it",
                         evidence=(Citation(paths.native(repository.git_dir), locator=f"{commit}:{name}"),),
                         commit=commit,
                     )

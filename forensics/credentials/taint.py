@@ -176,7 +176,8 @@ class Taint:
         variables = self._inventory.by_variable
         known = [each for held in variables.values() for each in held] if name == "*" else variables.get(name, [])
         yield from (Carried(credential=credential, sure=True, inherited=True) for credential in known)
-        if not known and (name == "*" or _is_secret_name(name)):
+        # The variables that the log shows are never known to be all of them.
+        if name == "*" or (not known and _is_secret_name(name)):
             unknown = self._inventory.unknown(name=None if name == "*" else name)
             yield Carried(credential=unknown, sure=name != "*", inherited=True)
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from forensics.model import FileAction
 from forensics.replay.complaints import Reason
+from forensics.replay.deny_rules import odds_of_refusal
 from forensics.replay.effects import Assurance, FileEffect, Ran, Shown
 from forensics.replay.excerpts import excerpt, without_margin
 from forensics.replay.operands import Operand, Operands
 from forensics.replay.run import Run
-from forensics.replay.status import Odds
+from forensics.replay.status import Odds, Status
 from forensics.replay.streams import Errors
 from forensics.world.nodes import Node, Presence
 from forensics.world.values import (
@@ -59,6 +60,8 @@ class Reads(Operands):
             self.unknown_operand(FileAction.READ, word)
             origins = [Origin(OriginKind.FOLDER, each.folder, intact=False) for each in holes(word) if each.folder]
             return unknown(f"the content of {describe(word)}", origins=origins)
+        if word and source.refusal is None and not source.node.is_folder and self.is_barred(source.path):
+            source.refusal = Reason.DENIED
         if not word or source.node.is_folder or not self._is_there(source):
             if source.refusal is Reason.DENIED:
                 process.emit(FileEffect(action=FileAction.READ, path=source.path, assurance=Assurance.PREVENTED))
@@ -71,6 +74,23 @@ class Reads(Operands):
         else:
             process.hinge(effect)
         return content
+
+    def is_barred(self, path: str) -> bool:
+        """Whether a deny rule kept the program from a canonical path, though no complaint says so."""
+        process, run = self.process, self.process.run
+        if not run.call.posture.denied:
+            return False
+        node = self.world.node(path)
+        if node.absent or node.written_by == run.call.key:  # the rules are laid on the files before the call starts
+            return False
+        odds = odds_of_refusal(path, run.call.posture, run.scene.home, witnessed=process.witnessed)
+        if odds is None:
+            return False
+        if (key := ("deny rules hold", odds)) not in run.memory:
+            run.memory[key] = run.decide(Status(odds is Odds.LIKELY, odds))
+        if run.memory[key]:
+            process.fail(Odds.LIKELY)
+        return bool(run.memory[key])
 
     def content(self, path: str) -> str:
         """What a canonical path holds, as a value, without any effect."""
@@ -95,6 +115,8 @@ class Reads(Operands):
             for name, node in listing.nodes.items():
                 path = paths.join(folder, name)
                 if node.kind in (Kind.FILE, None) and (not wanted or wanted(path, node)) and path not in self.refusals:
+                    if self.is_barred(path):
+                        continue
                     sure = Assurance.FOLLOWS if node.exists else Assurance.POSSIBLE
                     content = self.content(path)
                     self.process.emit(

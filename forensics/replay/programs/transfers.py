@@ -136,7 +136,7 @@ def _walk(process: Process, top: str, wanted: Wanted | None, links: Links) -> It
                 process.fail()
             elif node.is_folder:
                 pending += [(name, path, (*above, path))] * (path not in above)
-            elif not node.absent:
+            elif not node.absent and not process.files.is_barred(path):
                 content, assurance = (
                     process.files.content(path),
                     Assurance.FOLLOWS if node.exists else Assurance.POSSIBLE,

@@ -70,6 +70,18 @@ def _from_json(call: Invocation) -> None:
     call.emit(*([value] if call.shell.legacy else items(value)))
 
 
+def _from_string_data(call: Invocation) -> None:
+    """A table for each text. A backslash begins an escape, which is not followed."""
+    for text in map(to_text, call.values("StringData")):
+        lines = (line for line in map(str.strip, text.split("\n")) if line and line[0] != "#")
+        pairs = [line.partition(call.text("Delimiter", "=") or "=") for line in lines]
+        if is_known(text) and all(name and delimiter for name, delimiter, _ in pairs):
+            values = ((name.strip(), value.strip()) for name, _, value in pairs)
+            call.emit(Table((name, derived("a setting", v, intact=True) if "\\" in v else v) for name, v in values))
+        else:
+            call.emit(derived("parsed settings", text, intact=True))
+
+
 def _to_json(call: Invocation) -> None:
     value = call.value("InputObject") if call.input is None else collapse(call.input)
 
@@ -107,5 +119,6 @@ CMDLETS: Mapping[str, Cmdlet] = {
         Cmdlet(_format, "Property", "InputObject GroupBy Column View", "AutoSize Wrap HideTableHeaders Force"),
     ),
     "ConvertFrom-Json": Cmdlet(_from_json, "InputObject", "Depth", "AsHashtable NoEnumerate"),
+    "ConvertFrom-StringData": Cmdlet(_from_string_data, "StringData", "Delimiter"),
     "ConvertTo-Json": Cmdlet(_to_json, "InputObject", "Depth", "Compress AsArray EnumsAsStrings"),
 }

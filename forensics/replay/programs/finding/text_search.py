@@ -241,6 +241,8 @@ class Sweep:
             met = {entry.path for entry, _ in files}
             files += [each for each in self._telling_files(top) if each[0].path not in met]
         for entry, sure in files:
+            if entry.path not in self._printed and process.files.is_barred(entry.path):
+                continue
             content = self._content(entry.path, wanted=tree is not None or entry.path in self._printed)
             assurance = likeliest if sure else Assurance.POSSIBLE
             process.emit(

@@ -13,6 +13,7 @@ from forensics.replay.programs.git.inspection import Inspection
 from forensics.replay.programs.git.listing import mark_dirty, print_names
 from forensics.replay.programs.git.pathspecs import Pathspec, unquoted
 from forensics.replay.programs.git.state import Tree, Version, has_id
+from forensics.replay.programs.text.comparing import difference
 from forensics.replay.status import UNDECIDED, Status, likely
 from forensics.world.values import is_known, unknown
 from parsers import paths
@@ -36,7 +37,13 @@ _MOST_FILES = 500
 def diff(git: Git) -> Status:
     options, words = git.split("diff-filter S G O output", attached="U M C B")
     if options.has("no-index"):
-        git.chatter(*(git.files.read(word) or "" for word in options.operands + (words or [])))
+        texts = [git.files.read(word) or "" for word in options.operands + (words or [])]
+        if options.has(*_SUMMARIES) and not options.has("p", "patch"):
+            git.chatter()
+        elif len(texts) == 2:
+            git.files.write(options.value("output", default="/dev/stdout"), difference(*texts, context=True))
+        else:
+            git.chatter(*texts)
         return UNDECIDED
     count = len(options.operands) if words is not None else _count_revisions(git, options.operands)
     revisions, spec = options.operands[:count], git.pathspec(options.operands[count:] + (words or []))

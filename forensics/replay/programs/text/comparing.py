@@ -41,9 +41,13 @@ def diff(process: Process) -> Status | None:
         pairs = [(texts[0], texts[1])]
     known = not all(folders) and is_known("".join(pairs[0])) and all(name in _EXACT for name, _ in options.given)
     if not known or pairs[0][0] != pairs[0][1] or options.has("s", "y"):
-        brief = options.has("q", "brief")
+        brief, context = (
+            options.has("q", "brief"),
+            options.has("u", "U", "c", "C", "y", "unified", "context", "side-by-side"),
+        )
         process.print(
-            "".join(_difference(*pair, options) for pair in pairs if not brief) or unknown("the output of diff")
+            "".join(difference(*pair, context=context, whole=options.has("y")) for pair in pairs if not brief)
+            or unknown("the output of diff")
         )
     return likely(pairs[0][0] == pairs[0][1] if known else None)
 
@@ -59,18 +63,17 @@ def _contents(process: Process, word: str, options: Options) -> dict[str, str]:
     return {name.removeprefix(word).lstrip("/"): content for name, content in found}
 
 
-def _difference(old: str, new: str, options: Options) -> str:
+def difference(old: str, new: str, *, context: bool, whole: bool = False) -> str:
     """Lines that only one side has are surely shown, and others may be, as context."""
     label = "the output of diff"
-    if old == new and not options.has("y"):
+    if old == new and not whole:
         return ""
     if not is_known(old + new):
         return unknown(label, old, new)
     left, right = lines_of(old), lines_of(new)
     shared = set(left) & set(right)
     changed = "".join(line for line in (*left, *right) if line not in shared)
-    has_context = options.has("u", "U", "c", "C", "y", "unified", "context", "side-by-side")
-    return unknown(label, changed, intact=True) + unknown(label, old) * has_context
+    return unknown(label, changed, intact=True) + unknown(label, old) * context
 
 
 def cmp(process: Process) -> Status:

@@ -22,9 +22,14 @@ _NAMES_ONLY = re.compile(
     re.X,
 )
 _ENTRY_NAMES = re.compile(r'\.key|map\(\.key\)|"(?:[^"\\]|\\\(\.key\)|\\\(\.value\s*\|\s*(?:type|length)\))*"')
-_ENVIRONMENT = re.compile(r"(?<![.\w$])(?:\$ENV|(?:str)?env)\b(?:[.(](\w+))?")
+_ENVIRONMENT = re.compile(r"(?<![.\w$])(?:\$ENV|(?:str)?env)\b(?!\"?\s*:)(?:[.(](\w+))?")
 _PAIRS = ("--arg", "--argjson", "--slurpfile", "--rawfile")
 _PLAIN_FLAGS = {"r", "c", "e", "M", "S", "j", "raw-output", "compact-output", "exit-status", "sort-keys"}
+_CONSTANT = re.compile(r'"[^"\\]*"|-?[0-9]{1,15}|true|false|null')
+_KEY = re.compile(r'\w+|"[^"\\]*"')
+_LOSSLESS = (".", "tojson", "tostring", "to_entries", "@json", "@text", "@base64", "@uri")
+_DEEPEST_WRAPPING = 8
+_LONGEST_OBJECT = 500
 _MOST_RESULTS = 20_000
 
 
@@ -73,7 +78,7 @@ def jq(process: Process) -> Status | None:
     elif query.strip() == ".":
         process.print(unknown(f"the output of {process.name}", text, intact=True))
     else:
-        process.print(reworked(text, intact=False) + reworked(query, *given, intact=from_nothing))
+        process.print(reworked(text, intact=_keeps_everything(query)) + reworked(query, *given, intact=from_nothing))
     return UNDECIDED if flags & {"e", "exit-status"} or query.strip() == "empty" else None
 
 
@@ -109,8 +114,27 @@ def _leaves_names_only(query: str) -> bool:
     return False
 
 
+def _keeps_everything(query: str, depth: int = 0) -> bool:
+    """Whether all of the input is in the result, as in `{body: .}`."""
+    stages = _split(query, "|")
+    return depth < _DEEPEST_WRAPPING and all(
+        stage in _LOSSLESS or any(_keeps_everything(term, depth + 1) for _, term in _members(stage)) for stage in stages
+    )
+
+
+def _members(term: str) -> list[tuple[str, str]]:
+    """The keys and terms of an object that is being built. Empty for anything else."""
+    if term[:1] + term[-1:] != "{}" or len(term) > _LONGEST_OBJECT:
+        return []
+    if len(_split(term.replace("}", "}\0"), "\0")) != 2:  # the first brace closes before the end
+        return []
+    parts = (_split(member, ":") for member in _split(term[1:-1], ","))
+    return [(key, ":".join(rest) or f".{key}") for key, *rest in parts]
+
+
 def _evaluated(process: Process, query: str, text: str) -> list[Any] | None:
-    if not is_known(query + text):
+    # An object that is built from built objects can double at each stage.
+    if not is_known(query + text) or any("{" in stage for stage in _split(query, "|")[:-1]):
         return None
     try:
         values = [json.loads(text)] if text.strip() else []
@@ -136,6 +160,13 @@ def _apply(term: str, value: Any) -> Iterator[Any]:
         yield from _apply(term[name.end() :], sorted(value) if name[0] == "keys" else list(value))
     elif term == "length" and isinstance(value, dict | list | str):
         yield len(value)
+    elif _CONSTANT.fullmatch(term):
+        yield json.loads(term)
+    elif members := _members(term):
+        results = {key.strip('"'): list(islice(_apply(inner, value), 2)) for key, inner in members}
+        if any(len(each) != 1 for each in results.values()) or not all(_KEY.fullmatch(key) for key, _ in members):
+            raise NotFollowedError
+        yield {key: each for key, (each,) in results.items()}
     elif step := _STEP.match(term):
         for inner in _children(step, value):
             yield from _apply(term[step.end() :], inner)
