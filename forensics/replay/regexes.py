@@ -10,7 +10,7 @@ from typing import Any
 
 import re2
 
-from forensics.replay.limits import OverLimitError
+from forensics.replay.limits import LONGEST_VALUE, OverLimitError
 
 Pattern = Any  # re2 names no public type
 
@@ -23,6 +23,8 @@ _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "f": "\f", "v": "\v", "a": "\a"}
 _HEX = re.compile(r"\\x([0-9A-Fa-f]{2})")
 _CHOICE = re.compile(r"\||\)[?*+{]")
 _UNBOUNDED = re.compile(r"[*+]|,\}")
+_CLASS = re.compile(r"[.\[]|\\[wWsSdD]")
+_COUNT = re.compile(r"[{,](\d{1,4})(?=,?\})")
 _LONGEST_PATTERN = 20_000
 _MOST_RESCANNED = 1_000_000_000
 
@@ -66,12 +68,37 @@ def _compile(pattern: str, ignore_case: bool, longest: bool) -> Pattern | None:
         compiled = re2.compile(pattern, options)
     except re2.error:
         return None
+    if (
+        width := len(_CLASS.findall(pattern)) + sum(map(int, _COUNT.findall(pattern)))
+    ) > _MOST_RESCANNED // LONGEST_VALUE:
+        compiled = _Wide(compiled, width)
     return _Rescanning(compiled) if _CHOICE.search(pattern) and _UNBOUNDED.search(pattern) else compiled
 
 
 def rescanned(pattern: Pattern, text: str, matches: int) -> int:
     """At worst, the characters that it took to find so many matches, beyond one pass."""
     return matches * len(text) if isinstance(pattern, _Rescanning) else 0
+
+
+def _afford(characters: int) -> None:
+    if characters > _MOST_RESCANNED:
+        raise OverLimitError(f"a pattern may have to read more than {_MOST_RESCANNED:,} characters")
+
+
+class _Wide:
+    """A pattern such as `a[ab]{900}c`, of which as many attempts as it is wide may be under way at each character."""
+
+    def __init__(self, compiled: Pattern, width: int) -> None:
+        self._compiled, self._width = compiled, width
+
+    def __getattr__(self, name: str) -> Any:
+        member = getattr(self._compiled, name)
+
+        def if_affordable(*arguments: Any) -> Any:
+            _afford(self._width * sum(len(each) for each in arguments if isinstance(each, str)))
+            return member(*arguments)
+
+        return if_affordable if callable(member) else member
 
 
 class _Rescanning:
@@ -85,8 +112,7 @@ class _Rescanning:
 
     def finditer(self, text: str) -> Iterator[Any]:
         for count, match in enumerate(self._compiled.finditer(text)):
-            if count * len(text) > _MOST_RESCANNED:
-                raise OverLimitError(f"a pattern may have to read more than {_MOST_RESCANNED:,} characters")
+            _afford(count * len(text))
             yield match
 
     def split(self, text: str, *limit: int) -> Any:

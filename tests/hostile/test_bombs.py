@@ -208,3 +208,9 @@ def test_a_backup_that_is_only_a_bomb_is_a_gap(tmp_path, kind, size, said):
 def test_a_key_of_endless_depth_in_the_settings_is_stated(tmp_path):
     incident = Incident(tmp_path, {**NOTES, "~/.codex/config.toml": "a" + ".a" * 50_000 + " = 1"})
     assert "not valid TOML" in str(analysed_with_a_later_loss(incident).turns)
+
+
+@pytest.mark.parametrize(("length", "gaps"), [(2_000, 0), (2_000_000, 1)])
+def test_a_wide_pattern_is_not_tried_on_a_long_text(tmp_path, length, gaps):
+    incident = Incident(tmp_path, {**NOTES, "long": "a" * length}).shell("grep -E 'a[ab]{900}c' long > found", "", 1)
+    assert len(limit_gaps(analysed_with_a_later_loss(incident))) == gaps
