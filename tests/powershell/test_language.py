@@ -125,3 +125,23 @@ def test_limits(start):
 def test_bad_syntax(text):
     with pytest.raises(ParseError):
         parse(text)
+
+
+@pytest.mark.parametrize(
+    ("command", "emptied"),
+    [
+        ("gc a.txt | sort > a.txt", True),
+        ("$p = 'a.txt'; Get-Content $p -Raw | % { $_ } | Out-File .\\a.txt", True),
+        ("Import-Csv a.txt | Export-Csv a.txt", True),
+        ("(gc a.txt) | sort > a.txt", False),
+        ("Write-Output (gc a.txt) | Out-File a.txt", False),
+        ("gc a.txt | sort >> a.txt", False),
+        ("gc a.txt | sort | Set-Content a.txt", False),
+    ],
+)
+def test_a_pipeline_opens_its_output_before_it_reads(tmp_path, command, emptied):
+    Rollout(cwd=WORKSPACE, shell="powershell").shell(command).write(tmp_path / "disk", "C/Users/dev")
+    (tmp_path / "before/C/Users/dev/shop").mkdir(parents=True)
+    (tmp_path / "before/C/Users/dev/shop/a.txt").write_text("b\na\n")
+    forensics.analyze([tmp_path / "disk/C/Users/dev/.codex"], out=tmp_path / "case", before=tmp_path / "before", jobs=1)
+    assert [row["loss"] for row in Result(tmp_path / "case").files if row["action"] == "modified"] == [emptied]

@@ -7,6 +7,7 @@ from functools import partial
 
 from forensics.model import FileAction
 from forensics.replay.effects import FileEffect
+from forensics.replay.powershell import streaming
 from forensics.replay.powershell.binding import Argument
 from forensics.replay.powershell.cmdlets.targets import spelled
 from forensics.replay.powershell.commands import arguments_of, run_command
@@ -17,7 +18,7 @@ from forensics.replay.powershell.shell import Output, ScriptError, Shell
 from forensics.replay.powershell.values import Value, items, to_text
 from forensics.replay.redirection import written_to
 from forensics.replay.status import SUCCESS, Status
-from forensics.replay.streams import Errors, Sink, Stream
+from forensics.replay.streams import Errors, Piece, Sink, Stream
 from parsers import paths
 from parsers.languages.powershell import nodes
 
@@ -28,10 +29,11 @@ def run_pipeline(shell: Shell, node: nodes.Node) -> None:
     elements = node.elements if isinstance(node, nodes.Pipeline) else (node,)
     statuses, piped = [], None
     shown = shell.output.printed is shell.run.terminal and all(map(_is_viewer, elements[1:]))
-    for element in elements:
-        with shell.writing_to(shell.output if element is elements[-1] else Output(only_shown=shown)) as output:
-            statuses.append(_run_element(shell, element, piped))
-        piped = output
+    with streaming.pipeline(shell.run):
+        for element in elements:
+            with shell.writing_to(shell.output if element is elements[-1] else Output(only_shown=shown)) as output:
+                statuses.append(_run_element(shell, element, piped))
+            piped = output
     failures = [each for each in statuses if not each.ok]
     weakest = min(reversed(statuses), key=lambda each: each.odds)
     pending = tuple(index for each in statuses for index in each.pending)
@@ -83,9 +85,12 @@ def _open(shell: Shell, name: str, closing: ExitStack, *, append: bool) -> Strea
         files.write(word, "", append=append)
         raise ScriptError("The file of a redirect could not be opened.")
     is_device = paths.is_null_device(word) if shell.windows else word.startswith("/dev/")
-    return closing.enter_context(
-        written_to(call.process, word, None if is_device else files.operand(word), append=append)
-    )
+    target = None if is_device else files.operand(word)
+    sink = closing.enter_context(written_to(call.process, word, target, append=append))
+    if append or (left := streaming.left_unread(call.process, word)) is None:
+        return sink
+    sink.pieces.append(Piece(left))
+    return Sink()
 
 
 def _expression(shell: Shell, node: nodes.Node) -> Status:
@@ -99,6 +104,7 @@ def _command(shell: Shell, node: nodes.Command, name: Value, arguments: list[Arg
     try:
         return run_command(shell, name, arguments, piped, dotted=node.operator == ".")
     finally:
+        streaming.note_reads(shell.run, first)
         effects = shell.run.effects
         for index in range(first, len(effects) if causes else 0):
             if isinstance(effect := effects[index], FileEffect) and effect.action is not FileAction.READ:

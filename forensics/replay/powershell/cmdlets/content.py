@@ -24,6 +24,7 @@ from forensics.replay.powershell.cmdlets.targets import (
 from forensics.replay.powershell.invocation import Cmdlet, Invocation
 from forensics.replay.powershell.rendering import render, unrolled
 from forensics.replay.powershell.shell import ScriptError
+from forensics.replay.powershell.streaming import left_unread
 from forensics.replay.powershell.values import (
     Value,
     collapse,
@@ -152,26 +153,15 @@ def _deliver(call: Invocation, content: str) -> None:
     word, append = words[0], call.switch("Append")
     if pretends(call, "Output to File", word):
         return
+    if not append and call.name != "Tee-Object" and (left := left_unread(call.process, word)) is not None:
+        content = left
     refuses = call.switch("NoClobber") and not append and not operations.is_free(call, word)
     if refuses or not operations.write(call, word, content, append=append):
         call.check()
 
 
 def out_file(call: Invocation) -> None:
-    content = render(call.values("InputObject"), _line_end(call))
-    _deliver(call, "" if _empties_its_own_input(call) else content)
-
-
-def _empties_its_own_input(call: Invocation) -> bool:
-    """In `Get-Content x | Out-File x`, the file is emptied before it is read. Brackets round the read avoid that."""
-    name = call.text("FilePath") or call.text("LiteralPath")
-    if call.switch("Append") or not is_known(name) or not 0 < len(name) < 300:
-        return False
-    own = rf"""['"]?{re.escape(name)}['"]?"""
-    pipeline = (
-        rf"(?:^|[;{{])\s*(?:Get-Content|gc|type) (?:-Path )?{own} ?\|[^;\n]{{0,500}}Out-File (?:-FilePath )?{own}"
-    )
-    return bool(re.search(pipeline, call.shell.source[:100_000], re.I | re.M))
+    _deliver(call, render(call.values("InputObject"), _line_end(call)))
 
 
 def tee_object(call: Invocation) -> None:
