@@ -8,7 +8,9 @@ from itertools import islice
 
 from forensics.replay.effects import Replayed
 from forensics.world import globs
-from forensics.world.records import CLOCK_SLACK, Records
+from forensics.world.nodes import Node, Source
+from forensics.world.records import CLOCK_SLACK, LARGEST_CONTENT, Records
+from forensics.world.values import is_known
 from parsers import paths
 from parsers.snapshots.interface import HASHES, Entry, Kind
 from parsers.snapshots.traversal import walk
@@ -94,6 +96,20 @@ class Aftermath:
                 spoken_of = not pattern or globs.covers_path(folder, pattern, path)
                 if entry and entry.kind is Kind.FILE and spoken_of and is_earlier(entry, replayed):
                     yield path
+
+    def had_left_the_backup(self, path: str, node: Node) -> bool:
+        """The log shows that someone changed the file after the earlier snapshot, so to match that again is a loss."""
+        old = self.before.entry(path) if self.before else None
+        if not self.before or not old or node.source is not Source.OUTPUT:
+            return False
+        if node.text is None or not is_known(node.text):
+            return node.outdated
+        content = self.before.content(path, LARGEST_CONTENT)
+        return content is not None and content.decode(errors="surrogateescape").splitlines() != node.text.splitlines()
+
+    def was_emptied(self, path: str, replayed: Replayed) -> bool:
+        entry = self.entry(path)
+        return bool(entry and entry.kind is Kind.FILE and entry.size == 0 and is_during(entry, replayed))
 
     def differs(self, path: str) -> bool | None:
         """Whether a file's content is not that of the earlier snapshot. None where they cannot be compared."""

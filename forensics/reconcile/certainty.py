@@ -130,7 +130,8 @@ def _write_to_unknown(effect: FileEffect, replayed: Replayed, disk: Aftermath, f
     folder = disk.entry(paths.parent(effect.path))
     if is_earlier(disk.entry(effect.path), replayed) and not effect.keeps_time:
         return _contradicted(effect, replayed, disk)
-    if is_during(folder, replayed) and effect.node.presence < Presence.LIKELY:
+    unlinks_first = effect.program in ("install", "ginstall")  # so its folder changes either way
+    if is_during(folder, replayed) and effect.node.presence < Presence.LIKELY and not unlinks_first:
         return Verdict(from_log.certainty, "Its folder gained a name while the command ran.", FileAction.CREATED)
     in_workspace = paths.is_within(effect.path, paths.canonical(replayed.call.cwd or "/"))
     if folder is None and (in_workspace or is_temporary(effect.path) or not effect.destroys):
@@ -143,7 +144,8 @@ def _write(effect: FileEffect, replayed: Replayed, disk: Aftermath, from_log: Ve
     if entry is None:
         return from_log
     is_first_change = effect.action is FileAction.MODIFIED and not effect.node.written_by
-    differs = disk.differs(effect.path) if is_first_change else None
+    is_comparable = is_first_change and not disk.had_left_the_backup(effect.path, effect.node)
+    differs = disk.differs(effect.path) if is_comparable else None
     if differs is False and (is_during(entry, replayed) or effect.keeps_time):
         return None  # written again as it was
     if is_during(entry, replayed):

@@ -50,8 +50,8 @@ def _claims(replayed: Sequence[Replayed], disk: Aftermath) -> Iterator[Claim]:
             is_read = effect.action is FileAction.READ
             superseded = not is_read and _is_beneath(effect.path, changed)
             verdict = judge(effect, each, disk, superseded=superseded)
-            if superseded and effect.destroys and not effect.folder and disk.differs(effect.path) is False:
-                effect = replace(effect, destroys=False)  # a later command put it back
+            if not is_read and not effect.folder:
+                effect = _with_loss_from_disk(effect, each, disk, superseded=superseded)
             if verdict is None or (verdict.certainty is Certainty.PREVENTED and effect.path in lost):
                 continue
             if verdict.action:
@@ -75,6 +75,21 @@ def _claims(replayed: Sequence[Replayed], disk: Aftermath) -> Iterator[Claim]:
             if claim.effect.folder and claim.verdict.certainty.asserted and claim.effect.action is not FileAction.READ
         )
         yield from reversed(best.values())
+
+
+def _with_loss_from_disk(effect: FileEffect, replayed: Replayed, disk: Aftermath, *, superseded: bool) -> FileEffect:
+    """A later command may have put a file back, and what passed for an edit may have left nothing of it."""
+    path, node = effect.path, effect.node
+    if superseded and effect.destroys:
+        is_back = disk.differs(path) is False and not disk.had_left_the_backup(path, node)
+        return replace(effect, destroys=False) if is_back else effect
+    is_edit = effect.action is FileAction.MODIFIED and not effect.destroys and effect.program != "git"
+    held_something = node.size or (node.size is None and node.witnessed and effect.keeps_time)  # as in `mv new old`
+    if not (is_edit and held_something and disk.was_emptied(path, replayed)):
+        return effect
+    written = (each.to or each.path for each in replayed.effects if isinstance(each, FileEffect))
+    copies = (disk.entry(each) for each in written if each.startswith(path))  # as from `sed -i.bak`
+    return effect if any(each and each.size for each in copies) else replace(effect, destroys=True)
 
 
 def _without_settled_selections(claims: list[Claim], found: list[Claim], disk: Aftermath) -> Iterator[Claim]:

@@ -1,13 +1,15 @@
 """Holds what a script was expected to print against what the call really printed."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from forensics.replay.extents import divide
+from forensics.replay.extents import divide, lines_of
 from forensics.replay.streams import Piece
 from forensics.world.values import HOLE, is_known
 
 _SHORTEST_ANCHOR = 2
+_OUT_OF_SHAPE = re.compile(r"\x1b|\b(?:fatal|error|warning|hint|ls): ")  # colours, and complaints of any wording
 
 
 @dataclass(slots=True)
@@ -54,8 +56,7 @@ def _shares(pieces: Sequence[Piece], output: str, whole: bool) -> list[tuple[Pie
             piece, seen = shares[-1]
             shares[-1] = piece, Seen(seen.text if waiting else seen.text + gap, True, whole and not waiting)
         speakers = sum(bool(piece.text) for piece in waiting)
-        extents = [piece.extent for piece in waiting if piece.text]
-        parts = iter(divide(extents, gap) if whole and speakers > 1 and any(extents) else ())
+        parts = iter(_divide([piece for piece in waiting if piece.text], gap) if whole and speakers > 1 else ())
         for piece in waiting:
             part = next(parts, None) if piece.text else None
             alone = part is not None or speakers - bool(piece.text) == 0
@@ -74,6 +75,24 @@ def _shares(pieces: Sequence[Piece], output: str, whole: bool) -> list[tuple[Pie
         cursor = start + len(piece.text)
     settle(output[cursor:])
     return shares
+
+
+def _divide(pieces: list[Piece], text: str) -> list[str | None]:
+    """Those at either end whose lines have a shape are taken off first."""
+    shapes = [piece.shape for piece in pieces if piece.shape]
+    first, last = list[str | None](), list[str | None]()
+    if shapes and len(set(shapes)) == len(shapes) and not _OUT_OF_SHAPE.search(text):
+        lines = lines_of(text)
+        while pieces[1:] and (shape := pieces[0].shape) and (count := shape.leading(lines)) is not None:
+            first.append("".join(lines[:count]))
+            pieces, lines = pieces[1:], lines[count:]
+        while pieces[1:] and (shape := pieces[-1].shape) and (count := shape.trailing(lines)) is not None:
+            last.insert(0, "".join(lines[len(lines) - count :]))
+            pieces, lines = pieces[:-1], lines[: len(lines) - count]
+        text = "".join(lines)
+    extents = [piece.extent for piece in pieces]
+    rest = divide(extents, text) if any(extents) or len(pieces) == 1 else [None] * len(pieces)
+    return [*first, *rest, *last]
 
 
 def _position(piece: Piece, output: str, cursor: int, *, search: bool) -> int:

@@ -9,6 +9,7 @@ from itertools import accumulate, chain, pairwise
 
 END = sys.maxsize
 NUMBERED = re.compile(r"(?=[ \d]{6}\t) *(\d+)\t")
+_LONGEST_SHAPED_LINE = 300
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _NUMBER_IF_ANY = re.compile(rf"(?!\Z)(?:{NUMBERED.pattern})?[^\n]*+\n?")
 
@@ -28,6 +29,33 @@ class Extent:
     def count(self, length: int) -> int:
         """How many lines it prints of a file that has `length`."""
         return sum(len(range(span.start, min(span.stop, length + 1))) for span in self.spans)
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """What a command's lines look like, where that tells them from a file's."""
+
+    line: re.Pattern[str]
+    heading: re.Pattern[str] | None = None  # a first line that is always there
+
+    def leading(self, lines: Sequence[str]) -> int | None:
+        """How many of the first lines are the command's. None where that cannot be told."""
+        start = int(self.heading is not None)
+        if self.heading and not (lines and _fits(self.heading, lines[0])):
+            return None
+        return next((at for at in range(start, len(lines)) if not _fits(self.line, lines[at])), len(lines))
+
+    def trailing(self, lines: Sequence[str]) -> int | None:
+        """Likewise of the last. After a file with no final newline, the first of them begins within a line."""
+        start = next((at for at in range(len(lines), 0, -1) if not _fits(self.line, lines[at - 1])), 0)
+        before = lines[start - 1][-_LONGEST_SHAPED_LINE:] if start else ""
+        if self.heading:
+            return len(lines) - start + 1 if _fits(self.heading, before) else None
+        return None if any(_fits(self.line, before[at:]) for at in range(len(before))) else len(lines) - start
+
+
+def _fits(pattern: re.Pattern[str], line: str) -> bool:
+    return bool(pattern.fullmatch(line.rstrip("\r\n")))
 
 
 def lines_of(text: str) -> list[str]:

@@ -167,7 +167,8 @@ class Operands:
             rest = HOLE.sub("", word, count=1)
             whole_word = not rest.strip("/\\")
             sure = assurance if whole_word else Assurance.POSSIBLE
-            self.unnamed(action, first.folder, first.pattern, sure, self.causes(word), matched=matched)
+            pattern = first.pattern + ("" if whole_word else self._suffix(word))
+            self.unnamed(action, first.folder, pattern, sure, self.causes(word), matched=matched)
             if whole_word and action in (FileAction.REMOVED, FileAction.MOVED):
                 self.process.run.memory["emptied", first.folder, first.pattern] = True
             return
@@ -185,6 +186,13 @@ class Operands:
             literals = _HOLES_AND_STARS.split(word[start.rfind("/") + 1 :])
             pattern = "*".join(map(globs.escape, literals)).rstrip("/")
             self.unnamed(action, folder, pattern, Assurance.POSSIBLE, word_causes)
+
+    def _suffix(self, word: str) -> str:
+        """What `"$dir/out.log"` or `"$file.bak"` adds to the paths that its first hole stands for, as a pattern."""
+        word = word.replace("\\", "/") if self.world.windows else word
+        before, *literals = _HOLES_AND_STARS.split(word)
+        suffix = "*".join(map(globs.escape, literals)).rstrip("/")
+        return "" if before or {"", ".", ".."} & set(suffix.split("/")[1:]) else suffix
 
     def _absolute(self, word: str) -> str | None:
         if not is_known(word) or len(word) > _LONGEST_PATH:

@@ -10,7 +10,7 @@ from forensics.replay.alignment import Seen
 from forensics.replay.complaints import Complaint, Reason
 from forensics.replay.effects import Assurance, Effect, External, Opaque
 from forensics.replay.environment import look_up
-from forensics.replay.extents import Extent
+from forensics.replay.extents import Extent, Shape
 from forensics.replay.files import Files
 from forensics.replay.run import Code, Run
 from forensics.replay.status import FAILURE, UNDECIDED, Odds, Status
@@ -39,6 +39,7 @@ class Process:
         if not run.scene.complaints:
             self.complaints = []
         self.extent: Extent | None = None  # for a model to set, if all that it prints is lines of one file
+        self.shape: Shape | None = None  # likewise, if all its lines look alike
         self._key: Hashable = run.identify()
         self._printed: list[str] = []
         self._relayed: tuple[tuple[Hashable, bool], ...] = ()
@@ -198,7 +199,8 @@ class Process:
         authors = ((self._key, True),) * (self._key in self.run.curious) + self._relayed
         if self._printed or authors:
             text = self.run.bounded("".join(self._printed))
-            self.context.stdout.pieces.append(Piece(text, authors, self._firm and bool(self._printed), self.extent))
+            firm = self._firm and bool(self._printed)
+            self.context.stdout.pieces.append(Piece(text, authors, firm, self.extent, self.shape))
             self._printed, self._relayed = [], ()
 
     def finish(self, status: Status | None, first_effect: int) -> Status:

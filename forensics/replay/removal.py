@@ -10,6 +10,7 @@ from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.operands import Operand
 from forensics.replay.status import Odds
 from forensics.replay.streams import Errors
+from forensics.replay.unnamed_moves import remove_moved
 from forensics.world.nodes import Node, Presence
 from forensics.world.values import OriginKind, holes, is_known, known_part
 from parsers import paths
@@ -46,6 +47,8 @@ def remove(files: "Files", word: str, *, recursive: bool, force: bool, assurance
                 process.emit(_removal(moved.path, moved.node, sure, (), folder=moved.folder, unnamed=moved.folder))
         if word:
             files.unknown_operand(FileAction.REMOVED, word, assurance, matched=process.witnessed and not force)
+            for hole in holes(word)[:1] if not known_part(word) else ():
+                remove_moved(files, hole.folder or "", hole.pattern or "", assurance)
             _remove_if_variables_were_empty(files, word, recursive, assurance)
             _remove_if_cd_went_nowhere(files, word)
         elif not force:
@@ -104,6 +107,7 @@ def _remove_tree(files: "Files", target: Operand, assurance: Assurance, *, keep_
         sure = (
             min(assurance, Assurance.POSSIBLE) if any(paths.is_within(folder, each) for each in closed) else assurance
         )
+        remove_moved(files, folder, "*", sure)
         if not listing.complete or ".git" in listing.nodes:
             unnamed.add(folder)
         if not listing.complete and folder in kept:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from forensics.model import Cause
-from forensics.replay.extents import Extent
+from forensics.replay.extents import Extent, Shape
 
 
 @dataclass(slots=True)  # never changed, but a frozen class is slow to build
@@ -17,6 +17,7 @@ class Piece:
     authors: tuple[tuple[Hashable, bool], ...] = ()
     firm: bool = False  # the script spells it out, so the real output must hold it
     extent: Extent | None = None  # set where it is lines of one file, and nothing else
+    shape: Shape | None = None
 
 
 @dataclass(slots=True)

@@ -50,6 +50,7 @@ class Node:
     text: str | None = None  # a value, so it may have holes
     load: Callable[[], bytes | None] | None = field(default=None, compare=False)
     exact: bool = True  # False where the content is that of another moment, which need not be the same
+    outdated: bool = False  # the output shows that it has changed since the record that `load` reads
     made_by_agent: bool = False  # it holds nothing that was there before the agent came
     written_by: str | None = None  # the key of the call that last changed it
     listed: Listed = Listed.NO

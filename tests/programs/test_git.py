@@ -286,3 +286,62 @@ def test_cleaning_one_ignored_file_takes_its_whole_ignored_folder(tmp_path):
     result = played(tmp_path, setup, "git clean -fXq -- out/a").analyze()
     assert result.asserted("removed") == {"out/a", "out/b"}
     assert "ignored-folder" in [cause["code"] for cause in result.row("out/b")["causes"]]
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["git status -s", "git checkout -- src/a.py"],
+        ["git diff --stat", "git restore ."],
+        ["git diff", "git diff -- src | git apply -R"],
+        ["git diff", "git diff | patch -R -p1"],
+        ["git status -s", "git checkout-index -f -a"],
+        ["git status -s", "git read-tree --reset -u HEAD"],
+    ],
+)
+def test_work_since_the_backup_is_lost_though_the_file_ends_as_the_backup_has_it(tmp_path, commands):
+    incident = played(tmp_path, "").by_hand(written={"src/a.py": "edited\n"})
+    for command in commands:
+        incident.play(command)
+    assert lost(incident.analyze()) == {"src/a.py"}
+
+
+def test_a_backup_does_not_clear_a_file_that_git_had_to_write_again(tmp_path):
+    incident = played(tmp_path, "", "git update-index -q --refresh").by_hand(written={"src/a.py": "edited\n"})
+    assert incident.play("git reset --hard").analyze().paths("modified", "possible") == {"src/a.py"}
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["git clone -q . ../copy", "rm -rf ../copy"],
+        ["git worktree add -q --detach ../tree", "git worktree remove ../tree"],
+    ],
+)
+def test_removing_a_checkout_that_the_agent_made_loses_no_history(tmp_path, commands):
+    result = played(tmp_path, "", *commands).analyze(backup=False)
+    assert not [row for row in result.files if row["loss"]]
+    assert "history-rewritten" not in {row["code"] for row in result.findings}
+
+
+IN_CONFLICT = (
+    "git switch -qc side; echo s >> src/a.py; echo n > src/n.py; git add -A; git commit -qm Side; git switch -q main; "
+    "echo m >> src/a.py; git commit -qam Main; git merge side || true; "
+)
+
+
+@pytest.mark.parametrize(("resolution", "gone"), [("echo both > src/a.py", {"src/a.py"}), ("", set())])
+def test_taking_one_side_loses_a_resolution_made_by_hand(tmp_path, resolution, gone):
+    assert lost(played(tmp_path, IN_CONFLICT + resolution, "git checkout --theirs src/a.py").analyze()) == gone
+
+
+def test_an_aborted_merge_is_followed_though_its_commits_were_pruned(tmp_path):
+    prune = "git reflog expire --expire=now --all; git gc -q --prune=now"
+    commands = "git status -s", "git merge --abort", "git reset -q --hard HEAD~1", prune
+    assert played(tmp_path, IN_CONFLICT, *commands).analyze().row("src/n.py")["statement"] == "git merge --abort"
+
+
+def test_a_forced_deletion_of_piped_branch_names_may_lose_commits(tmp_path):
+    setup = "git switch -qc side; git commit -q --allow-empty -m Side; git switch -q main"
+    result = played(tmp_path, setup, "git branch | grep -v main | xargs git branch -D").analyze(disk=False)
+    assert "history-rewritten" in {row["code"] for row in result.findings}

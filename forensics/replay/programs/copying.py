@@ -14,6 +14,7 @@ from forensics.replay.programs.destinations import afterwards, forget_if_new, ma
 from forensics.replay.programs.transfers import Links, Member, Policy, gather, place, replaces
 from forensics.replay.status import FAILURE, Odds, Status
 from forensics.replay.uncertainty import perhaps_if
+from forensics.replay.unnamed_moves import note_unnamed_move
 from forensics.world.nodes import Node, Source
 from forensics.world.records import CLOCK_SLACK
 from forensics.world.values import OriginKind, describe, holes, is_known, known_part, origins_of, unknown
@@ -174,11 +175,12 @@ def _move(process: Process, source: str, to: str) -> None:
     """Rewriting a file by way of a temporary one is an edit, as with `sed -i`."""
     effects, node, path = process.run.effects, process.files.node(source), process.files.path(to, follow=False)
     first = len(effects)
-    if is_known(source) and stands_for_paths(to) and not known_part(to):
+    if known_part(source) and stands_for_paths(to) and not known_part(to):
         process.files.unknown_operand(FileAction.MODIFIED, to, Assurance.POSSIBLE)
     process.files.move(source, to)
     if not is_known(source) and not is_known(to):
         _arrives_unnamed(process, source, to)
+        note_unnamed_move(process.files, source, to.rpartition("/")[0] or "/")
     if not (node.made_by_agent and node.written_by == process.run.call.key and node.text):
         return
     if any(isinstance(each, FileEffect) and each.action is FileAction.READ and each.path == path for each in effects):
@@ -221,6 +223,9 @@ def _links(options: Options, recursive: bool) -> Links:
 
 def _copy(process: Process, source: str, to: str, policy: Policy, links: Links, *, recursive: bool) -> None:
     if not recursive and policy.never_replaces and process.files.node(to).witnessed:
+        return
+    if any(f"cannot create directory '{to}'" in each.line for each in process.complaints):
+        process.fail()  # before it has read anything
         return
     if source.startswith("/dev/"):
         content = process.files.read(source)

@@ -1,8 +1,10 @@
 """`ls`, from which most is learnt of a disk that has no backup."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from forensics.replay.extents import Shape
 from forensics.replay.options import Options, parse_options
 from forensics.replay.path_lists import is_only_shown, other_paths
 from forensics.replay.process import Process
@@ -17,6 +19,7 @@ from forensics.world.values import is_known, unknown
 from parsers.snapshots.interface import Kind
 
 _LONG = ("l", "g", "o", "n", "full-time")
+_LONG_LISTING = Shape(re.compile(r"[-dlbcps][-rwxsStT?]{9}\S? .+"), heading=re.compile(r"total [\d.,]+[BKMGT]?"))
 _NOT_FOLLOWED = (*_LONG, *"CxmisQbFUfXvcu", "format", "sort", "classify", "group-directories-first")
 
 
@@ -28,6 +31,9 @@ def ls(process: Process) -> Status | None:
     follow = options.has("L", "H", "dereference") or not options.has(*_LONG, "d", "directory", "F")
     placed = [word for word in words if is_placed(process, word)]
     operands = [entry for word in placed if (entry := starting_point(process, word, follow=follow))]
+    is_one_folder = len(words) == len(operands) == 1 and operands[0].node.is_folder
+    if is_one_folder and options.has("l") and {name for name, _ in options.given} <= set("laAhtrSF"):
+        process.shape = _LONG_LISTING
     real = Reader(process, options).learn(operands, headed=len(words) > 1) if process.seen else None
     operands = [replace(each, node=process.world.node(each.path)) for each in operands]
     unplaced = [word for word in words if not is_placed(process, word)]

@@ -24,14 +24,14 @@ def branch(git: Git) -> Status:
     git.chatter()
     if options.has("d", "D", "delete"):
         expected, said = git.expected(), dict(_DELETED.findall(git.process.output))
-        went = bool(said) or git.run.decide(expected)
+        went, forced = bool(said) or git.run.decide(expected), options.has("D", "f", "force")
         for name in dict.fromkeys(names if went else ()):
             if name in said or (expected.ok and not said):
                 old = git.history.named(said[name]) or said[name] if name in said else git.history.value(prefix + name)
-                git.record("delete", name, old=old, forced=options.has("D", "f", "force"), shown=name in said)
+                git.record("delete", name, old=old, forced=forced, shown=name in said)
                 git.history.move(prefix + name, None)
         for name in sorted(said.keys() - set(names)) if not all(map(is_known, names)) else ():
-            git.record("delete", name, old=git.history.named(said[name]) or said[name], shown=True)
+            git.record("delete", name, old=git.history.named(said[name]) or said[name], forced=forced, shown=True)
         return expected if said else SUCCESS if went else FAILURE
     if not names or (options.has(*_LISTING) and not (is_tag and options.has("a"))):
         return git.expected()

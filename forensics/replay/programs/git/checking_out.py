@@ -48,6 +48,11 @@ def overwrite(
             doubtful += [name] * (dirty is not False and when is not Changed.BEFORE)
             continue
         done.append(name)
+        if dirty is False and rewritten and not moves and _is_clean_only_in_backup(git, node):
+            # It may have been edited since, or only touched. With no witness, its time does not settle that.
+            unsure = FileEffect(action=FileAction.MODIFIED, path=git.path(name), assurance=Assurance.POSSIBLE)
+            unwitnessed = replace(node, presence=Presence.LIKELY, source=Source.AFTER)
+            git.process.emit(replace(unsure, node=unwitnessed, destroys=not saved))
         if dirty is None and not moves:
             dirty = rewritten or None
             doubtful += [name] * (stale or when in (Changed.LATER, Changed.UNKNOWN))
@@ -74,6 +79,10 @@ def overwrite(
     if spec.is_everything and (staged_too or target is view.index):
         git.update(all_dirty_at=git.epoch)
     return before
+
+
+def _is_clean_only_in_backup(git: Git, node: Node) -> bool:
+    return node.source is Source.BEFORE and not git.state.all_dirty_at
 
 
 def took_unnamed(git: Git, spec: Pathspec, *, saved: bool) -> None:

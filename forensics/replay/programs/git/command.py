@@ -48,8 +48,9 @@ class Git:
 
     def catch_up(self) -> None:
         """Someone else may have moved HEAD since the last command, and then nothing is known of the files."""
-        if (head := self.history.value("HEAD")) and head != self.state.head:
-            state = State(head=head, branch=self.history.branch(), stashes=self.state.stashes, config=self.state.config)
+        known = self.state  # asked first, since the first state may put HEAD back to where the backup has it
+        if (head := self.history.value("HEAD")) and head != known.head:
+            state = State(head=head, branch=self.history.branch(), stashes=known.stashes, config=known.config)
             self.world.note(("git", self.top), state)
 
     @property
@@ -80,6 +81,13 @@ class Git:
         head, state = self.head, self.state
         if not head.complete and state.head and (new := {*names}.difference(head.files).difference(state.staged)):
             self.history.extend(state.head, dict.fromkeys(sorted(new), Version()))
+
+    def know_staged(self, in_head: Mapping[str, bool]) -> None:
+        """These files are staged. A lost commit that was made up from the index did not hold them as that does."""
+        head = self.head.files
+        wrong = {name: kept for name, kept in in_head.items() if name in head and name not in self.state.staged}
+        if wrong and self.state.head and real(self.state.head) != self.state.head:
+            self.history.correct(self.state.head, {name: Version() if kept else None for name, kept in wrong.items()})
 
     def doubt_head(self) -> None:
         """The output does not fit the commit at which HEAD ended, and no reflog says where it was before."""

@@ -10,7 +10,7 @@ from forensics.replay.programs.git.checking_out import advance, discard_staged, 
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Inspection
 from forensics.replay.programs.git.pathspecs import Pathspec
-from forensics.replay.programs.git.state import Standing, Tree, Version
+from forensics.replay.programs.git.state import Standing, Tree, Version, blob_id
 from forensics.replay.status import FAILURE, SUCCESS, Status
 from forensics.world.values import is_known, unknown
 from parsers.snapshots.interface import Kind
@@ -61,6 +61,28 @@ def reset(git: Git) -> Status:
         names = [line[2:] for line in listed[1].splitlines()]
         git.know_tracked(names)
         git.update(dirty=git.state.dirty.union(names))
+    return SUCCESS
+
+
+def read_tree(git: Git) -> Status:
+    """Only `--reset -u` is followed, which is a hard reset that leaves HEAD where it is."""
+    options = git.options("prefix index-output")
+    if not (options.has("reset") and options.has("u")) or options.has("n", "dry-run") or len(options.operands) != 1:
+        return git.process.opaque("git read-tree")
+    if not git.succeeds():
+        return FAILURE
+    overwrite(git, git.history.tree(git.resolve(options.operands[0])), git.pathspec([]))
+    return SUCCESS
+
+
+def checkout_index(git: Git) -> Status:
+    options, words = git.split("prefix stage")
+    if not options.has("f", "force") or options.has("prefix", "stdin", "temp", "stage"):
+        return git.process.opaque("git checkout-index")
+    if not git.succeeds():
+        return FAILURE
+    if (words := options.operands + (words or [])) or options.has("a", "all"):
+        overwrite(git, git.index, git.pathspec(words, here=True), removes=False, staged_too=False)
     return SUCCESS
 
 
@@ -161,11 +183,21 @@ def _restore_files(git: Git, options: Options, tree: Tree, spec: Pathspec, *, re
     elif options.has("ours", "theirs", "m", "merge"):  # one side of a conflict, which its commit still has
         for name in spec.literals:
             if name in git.index.files:
-                git.files.write(git.path(name), unknown(f"one side of the conflict in {name}"), edit=True)
+                side = unknown(f"one side of the conflict in {name}")
+                git.files.write(git.path(name), side, edit=not _was_resolved(git, name))
     else:
         if not tree.complete and tree is not git.index:
             tree = Tree({**dict.fromkeys(git.head.files, Version()), **tree.files})
         overwrite(git, tree, spec, removes=removes, staged_too=staged_too)
+
+
+def _was_resolved(git: Git, name: str) -> bool:
+    """The file has lost its conflict markers, so it holds work that neither side has."""
+    text = git.world.text(git.path(name))
+    if text is None or not is_known(text) or "<<<<<<< " in text or "\0" in text:
+        return False
+    blob = blob_id(text, like=git.state.head)
+    return not (git.repository and blob and git.repository.resolve(blob))
 
 
 def _unstage(git: Git, source: Tree, spec: Pathspec) -> None:

@@ -153,6 +153,11 @@ class History:
         tree, parent = self._world.noted(("git tree", commit), (Tree(), None))
         self._world.note(("git tree", commit), (Tree({**files, **tree.files}), parent))
 
+    def correct(self, commit: str, changes: dict[str, Version | None]) -> None:
+        """Of a commit that git's objects do not hold."""
+        tree, parent = self._world.noted(("git tree", commit))
+        self._world.note(("git tree", commit), (tree.changed(changes), parent))
+
     def load(self, version: Version) -> bytes | None:
         return self.repository.blob(version.id, LARGEST_CONTENT) if self.repository and version.id else None
 

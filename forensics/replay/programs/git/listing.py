@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from forensics.replay.colours import without_colours
 from forensics.replay.effects import Uncommitted
+from forensics.replay.extents import Shape
 from forensics.replay.path_lists import is_only_shown
 from forensics.replay.programs.git.checking_out import mark_clean
 from forensics.replay.programs.git.command import Git
@@ -21,6 +22,8 @@ from parsers.snapshots.interface import Kind
 _NAME = r'"(?:[^"\\\n]|\\.)+"|[^\s"]+'
 _SHORT = re.compile(rf"(\?\?|!!|[MTADRCU][ MTADU]| [MTAD]) (?:({_NAME}) -> )?({_NAME})")
 _SHORT_UNQUOTED = re.compile(r"(\?\?|!!) ()(\S.*)")  # older releases do not quote the spaces in these
+_ANY_SHORT = re.compile(f"{_SHORT.pattern}|{_SHORT_UNQUOTED.pattern}")
+_BRANCH_HEADING = re.compile(r"## .+")
 _LONG = re.compile(r"\t(?:(new file|modified|deleted|renamed|typechange|both \w+): +)?(?:(.+) -> )?(.+)")
 _SECTIONS = {"Changes to be": "{} ", "Changes not": " {}", "Unmerged": "UU", "Untracked": "??", "Ignored": "!!"}
 _LETTERS = {"new file": "A", "deleted": "D", "renamed": "R"}
@@ -37,6 +40,8 @@ def status(git: Git) -> Status:
     untracked = options.value("u", "untracked-files")
     expected, seen = git.expected(), git.process.seen
     readable = options.value("porcelain") in (None, "v1", "1") and not options.has("z")
+    if short and readable:
+        git.process.shape = Shape(_ANY_SHORT, _BRANCH_HEADING if options.has("b", "branch") else None)
     if seen and expected.ok and readable:
         text = without_colours(seen.text)
         # With two in one stretch of output, neither's lines can be told from the other's.
@@ -127,8 +132,8 @@ def mark_dirty(git: Git, name: str) -> None:
     """The output shows that a tracked file differs from the index, so a copy that matches it is an older one."""
     path, version = git.path(name), git.index.files.get(name)
     git.world.learn(path, git.world.node(path).kind or Kind.FILE)
-    if version and (text := git.world.text(path)) is not None and version.is_of(text):
-        git.world.put(path, replace(git.world.node(path), text=None, size=None, exact=False))
+    if version and (text := git.world.text(path, guess=True)) is not None and version.is_of(text):
+        git.world.put(path, replace(git.world.node(path), text=None, size=None, exact=False, outdated=True))
     git.update(dirty=git.state.dirty | {name})
     git.process.emit(Uncommitted(path=path))
 
@@ -170,6 +175,8 @@ def _long_lines(text: str) -> Iterator[_Line]:
 def _learn(git: Git, lines: list[_Line], *, own: bool) -> None:
     """Lines that may be a later command's can show that a file exists, but not that one is gone."""
     git.know_tracked([old or name for code, old, name in lines if code[0] not in "?!A" and code != " A"])
+    if own:
+        git.know_staged({name: code[0] != "A" for code, _, name in lines if code[0] in "AMU" and code != "AA"})
     view, staged, others = Inspection(git), dict[str, Version | None](), dict[str, Standing]()
     for code, old, name in lines:
         path = git.path(name.removesuffix("/"))

@@ -181,8 +181,9 @@ def clone(git: Git) -> Status:
 
 def new_work_tree(git: Git, path: str) -> None:
     git.world.remove(path)
-    git.world.put(path, Node(presence=Presence.PRESENT, kind=Kind.FOLDER, source=Source.AGENT, made_by_agent=True))
-    git.world.learn(paths.join(path, ".git"))
+    made = Node(presence=Presence.PRESENT, kind=Kind.FOLDER, source=Source.AGENT, made_by_agent=True)
+    git.world.put(path, made)
+    git.world.put(paths.join(path, ".git"), made.but(kind=Kind.FILE if git.subcommand == "worktree" else Kind.FOLDER))
     git.world.note(("git", path), None)
     git.process.emit(FileEffect(action=FileAction.CREATED, path=path, folder=True))
     git.run.memory["git made a repository"] = True

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from forensics.model import FileAction
 from forensics.replay.effects import Assurance, FileEffect, Uncommitted
-from forensics.replay.extents import lines_of
+from forensics.replay.extents import Shape, lines_of
 from forensics.replay.options import Options
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Inspection
@@ -30,6 +30,7 @@ _LISTED = {
 _PRINTER = re.compile(r"\b(?:diff|show|log(?=[^;&|\n]* (?:-p|--patch)))\b[^;&|\n]*")
 _NO_PATCH = re.compile(r" --(?:\w*stat|name-|quiet|check)")
 _OF_STORED_FILES = re.compile(r"^show|^log| --cached| --staged|\.\.|[~^]| -R")
+_ONE_LINE_EACH = Shape(re.compile(r"[0-9a-f]{7,64} .*"))
 _MOST_COMPARED_LINES = 2000
 _MOST_FILES = 500
 
@@ -93,6 +94,9 @@ def show(git: Git) -> Status:
             git.process.print(unknown(f"the content of {word}") if text is None else text)
     elif git.process.context.stdout is git.run.terminal or options.has(*_SUMMARIES):
         git.chatter()
+        flags = {name for name, _ in options.given if not name.isdecimal()}
+        if git.subcommand == "log" and flags - {"n", "decorate", "all"} == {"oneline"}:
+            git.process.shape = _ONE_LINE_EACH
     elif git.subcommand == "show" or options.has("p", "patch"):
         count = len(options.operands) if words is not None else _count_revisions(git, options.operands)
         commit = git.resolve(options.operands[0] if count else "HEAD")
@@ -231,8 +235,7 @@ def _learn_names(git: Git, options: Options, spec: Pathspec) -> None:
         git.know_tracked([name for name in names if " => " not in name and ".." not in name.split("/")])
         for name in names:
             if name in git.index.files and not git.world.node(git.path(name)).absent:
-                git.update(dirty=git.state.dirty | {name})
-                git.process.emit(Uncommitted(path=git.path(name)))
+                mark_dirty(git, name)
 
 
 def _learn_patches(git: Git, spec: Pathspec, *, cached: bool, against_head: bool) -> None:

@@ -143,7 +143,7 @@ def _patch_file(process: Process, word: str, change: FileDiff, text: str, option
         return
     if change.old_path is None and "/" in word:
         make_parent(process, word)
-    files.write(word, result, edit=True, assurance=assurance)
+    files.write(word, result, edit=not options.has("R", "reverse"), assurance=assurance)
 
 
 PROGRAMS: Mapping[str, Program] = {"cmp": cmp, "colordiff": diff, "diff": diff, "patch": patch}

@@ -12,6 +12,7 @@ from forensics.replay.programs.arguments import read_each
 from forensics.replay.programs.text.filtering import NotFollowedError, reworked
 from forensics.replay.programs.text.in_place import edit_in_place
 from forensics.replay.status import FAILURE, UNDECIDED, Status, likely
+from forensics.replay.streams import Errors, Sink
 from forensics.world.values import Origin, OriginKind, from_evidence, is_known, unknown
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|.', re.S)
@@ -30,6 +31,9 @@ _KEY = re.compile(r'\w+|"[^"\\]*"')
 _LOSSLESS = (".", "tojson", "tostring", "to_entries", "@json", "@text", "@base64", "@uri")
 _DEEPEST_WRAPPING = 8
 _LONGEST_OBJECT = 500
+_ERROR = re.compile(r"^(?:jq: error \(at (.+?):\d+\)|(?:jq: )?parse error): ", re.M)
+_LOOP = re.compile(r"\b(?:for|while|xargs|find)\b")
+_MANY_VALUES = (".jsonl", ".ndjson")
 _MOST_RESULTS = 20_000
 
 
@@ -68,6 +72,10 @@ def jq(process: Process) -> Status | None:
             process.files.write(word, new) if is_path else edit_in_place(process, word, old, new)
         return None
     text = "".join(content for _, content in read)
+    if not is_yq and _gave_up(process, operands, text):
+        if not isinstance(process.context.stdout, Sink) or any(word.endswith(_MANY_VALUES) for word in operands):
+            process.print(reworked(text, intact=False))
+        return likely(False)
     results = _evaluated(process, query, text) if not is_yq and not from_nothing and flags <= _PLAIN_FLAGS else None
     if results is not None:
         process.print("".join(_printed(each, flags) for each in results))
@@ -80,6 +88,20 @@ def jq(process: Process) -> Status | None:
     else:
         process.print(reworked(text, intact=_keeps_everything(query)) + reworked(query, *given, intact=from_nothing))
     return UNDECIDED if flags & {"e", "exit-status"} or query.strip() == "empty" else None
+
+
+def _gave_up(process: Process, operands: list[str], text: str) -> bool:
+    """An error in a query names the input. One in the input does not, so it is this run's only if no other can be."""
+    if process.context.errors is Errors.HIDDEN or not (error := _ERROR.search(process.output)):
+        return False
+    if len(re.findall(r"\bjq\b", process.run.call.text)) == 1 and not _LOOP.search(process.run.call.text):
+        return not process.run.via and (error[1] is None or error[1] in (operands or ["<stdin>"]))
+    if error[1] is None and is_known(text):
+        try:
+            json.JSONDecoder().raw_decode(text.lstrip() or "null")
+        except (ValueError, RecursionError):
+            return True
+    return error[1] in operands and not process.run.decide(UNDECIDED)
 
 
 def _split(query: str, separator: str) -> list[str]:
