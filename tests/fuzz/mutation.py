@@ -1,6 +1,7 @@
 """Ways to spoil an input. Each takes a `random.Random`, so a seed repeats it."""
 
 import json
+import re
 
 ODD_TEXTS = [
     "\0",
@@ -29,7 +30,10 @@ ODD_VALUES = [
 
 
 def spoil(data, chance, words, seeds):
-    """Inserts, cuts, repeats or splices a few stretches."""
+    """Inserts, cuts, repeats or splices a few stretches, or puts something odd in place of a number."""
+    if chance.random() < 0.1 and (numbers := list(re.finditer(rb"\d+", data))):
+        start, end = chance.choice(numbers).span()
+        return data[:start] + chance.choice(ODD_BYTES) + data[end:]
     for _ in range(chance.choice([1, 1, 2, 4])):
         start, end = _stretch(data, chance)
         other = chance.choice(seeds)

@@ -8,6 +8,7 @@ from parsers.languages.errors import ParseError
 from parsers.languages.justfile import parse_justfile
 from parsers.snapshots.lines import MtreeParser
 from tests.codex.reading import exposure, gaps, read, read_bytes, texts
+from tests.incident import Incident
 from tests.rollouts import Rollout
 
 LONG = 100_000
@@ -68,3 +69,16 @@ def test_defaults_that_each_line_of_a_listing_would_repeat():
 def test_brackets_that_are_never_closed():
     assert not wildmatch("[" + "[:" * 30_000, "a")
     assert [recipe.name for recipe in parse_justfile("a: " + "(" * 30_000).recipes] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "command"),
+    [
+        ("bash", "declare -A a=([²]=x [NINES]=y); a+=(z); OPTIND=000000001NINES; getopts a x -a"),
+        ("pwsh", "$a = NINESmb"),
+    ],
+)
+def test_digits_that_python_cannot_convert(tmp_path, dialect, command):
+    command = command.replace("NINES", "9" * 4400) + "; rm README.md"
+    result = Incident(tmp_path, shell=dialect).shell(command, gone=["README.md"]).analyze()
+    assert result.asserted("removed") == {"README.md"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from forensics.model import Cause
 from forensics.replay import environment
 from forensics.replay.citing import cited
-from forensics.replay.posix.state import Exit, State, Variable
+from forensics.replay.posix.state import Exit, State, Variable, index_after
 from forensics.replay.process import Process
 from forensics.replay.run import Run
 from forensics.replay.status import Status
@@ -160,7 +160,7 @@ class Shell:
         if variable.associative or not is_known(number := self.calculate(index)):
             return index if variable.associative else number
         if int(number) < 0:
-            return str(int(number) + max(map(int, filter(str.isdigit, variable.items or ())), default=-1) + 1)
+            return str(int(number) + index_after(variable.items or ()))
         return str(int(number) - self.state.zsh)
 
     def home(self) -> str:

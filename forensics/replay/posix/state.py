@@ -1,6 +1,6 @@
 """What one shell process remembers, and the ways in which control leaves a command."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from forensics.model import Cause
@@ -75,3 +75,8 @@ class State:
     def environment(self) -> Mapping[str, str | None]:
         exported = {name: each.value for name, each in self.variables.items() if each.exported}
         return {**self.env, **exported} if exported else self.env
+
+
+def index_after(keys: Iterable[str]) -> int:
+    """The one above an array's highest, or 0. Keys that no shell could count up to are only text."""
+    return max((int(key) for key in keys if key.isdecimal() and len(key) < 20), default=-1) + 1

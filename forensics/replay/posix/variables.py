@@ -8,7 +8,7 @@ from forensics.replay import environment
 from forensics.replay.options import parse_options
 from forensics.replay.posix.expansion import Expander, split_words
 from forensics.replay.posix.shell import Shell
-from forensics.replay.posix.state import Variable
+from forensics.replay.posix.state import Variable, index_after
 from forensics.replay.status import FAILURE, SUCCESS, UNDECIDED, Status
 from forensics.world.values import holes, is_known, known_part, unknown
 from parsers.languages.shell.nodes import Assignment
@@ -30,11 +30,11 @@ def assign(shell: Shell, node: Assignment) -> None:
     if node.index and node.value:
         key = shell.key(name, expander.text(node.index))
         items[key] = items.get(key, "") * node.append + expander.text(node.value)
-    following = max(map(int, filter(str.isdigit, items)), default=-1) + 1
+    following = index_after(items)
     for index, word in node.elements or ():
         if index:
             items[key := shell.key(name, expander.text(index))] = expander.text(word)
-            following = int(key) + 1 if key.isdigit() else following
+            following = index_after([key]) or following
         else:
             for value in expander.words(word):
                 items[str(following)], following = value, following + 1
@@ -153,7 +153,7 @@ def getopts(shell: Shell, args: list[str]) -> Status:
     letters, name, *words = args
     words = words or shell.state.arguments
     index, offset = shell.value("OPTIND") or "1", int(shell.declared("=getopts").value or 1)
-    word = words[int(index) - 1] if index.isdecimal() and 0 < int(index[:9]) <= len(words) else ""
+    word = words[int(index) - 1] if index.isdecimal() and len(index) < 10 and 0 < int(index) <= len(words) else ""
     if not word.startswith("-") or word in ("-", "--") or offset >= len(word):
         if word == "--":
             shell.assign("OPTIND", str(int(index) + 1))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Value: TypeAlias = "bool | int | float | str | bytes | list[Value] | Table | Object | Block | None"
 Method: TypeAlias = "Callable[[Invocation], Value]"  # its arguments are `Invocation.arguments`
 
-_NUMBER = re.compile(r"([-+]?)(?:0x([\da-f]{1,16})|(\d{1,300}\.?\d*|\.\d+)(e[-+]?\d{1,3})?)[ld]?([kmgtp]b)?", re.I)
+_NUMBER = re.compile(r"([-+]?)(?:0x([\da-f]{1,16})|(\d{1,300}(?:\.\d*)?|\.\d+)(e[-+]?\d{1,3})?)[ld]?([kmgtp]b)?", re.I)
 _DEEPEST_TEXT = 8
 _DOUBTED = "Doubted"
 
