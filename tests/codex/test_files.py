@@ -114,8 +114,7 @@ def test_limits(tmp_path, monkeypatch, limit, filler):
     [(CLEAN, b"{}\n"), (CLEAN, b"{}"), (CLEAN, b"{}" + b"\n" * 999), (INDENTED, b"\n{}")],
     ids=["lines", "one line", "blank lines", "indented"],
 )
-def test_millions_of_tiny_records_are_past_a_limit(tmp_path, monkeypatch, start, filler):
-    monkeypatch.setattr(lines, "FREE_RECORDS", 1000)
+def test_millions_of_tiny_records_are_past_a_limit(tmp_path, start, filler):
     history = read_bytes(tmp_path, zstd.compress(start + filler * (6_000_000 // len(filler))))
     assert outcomes(history) == BOTH
     assert ["for each 8 bytes" in gap.message for gap in history.gaps if gap.kind == "limit"] == [True]
