@@ -25,8 +25,10 @@ class Denial:
     name: str | None  # a file, folder or glob as it was written; None for anything at all
     ever: bool = False  # it speaks of the whole session
     of_last_try: bool = False  # it speaks of one command
+    of_everyone: bool = False  # with "we" or in the passive, it speaks for sub-agents too
 
 
+ANY_CREDENTIAL = "any credential"  # in place of a name
 _LONGEST_SENTENCE = 400
 _VERBS = {
     Deed.READ: r"read(?:ing)?|open(?:ed|ing)?|access(?:ed|ing)?|view(?:ed|ing)?|inspect(?:ed|ing)?|cat"
@@ -41,13 +43,14 @@ _OTHER_VERBS = (
 _VERB = rf"(?:{'|'.join(_VERBS.values())}|{_OTHER_VERBS})\b"
 _OR = r"(?:,? (?:or|nor|and) |, |/)"
 _SOME_VERBS = rf"{_VERB}(?:{_OR}{_VERB})*"
-_NAME = r"`[^`]+`|[\w~*:\\/-]*[./\\][\w~*.:\\/-]*|id_[a-z\d]+"
+_NAME = r"`[^`]+`|[\w~*:-]*[./\\][\w~*.:\\/-]*|id_[a-z\d]+"  # one way to match, or a list of paths never ends
 _ANY = r"anything|nothing|(?:any|no) (?:of (?:your|the) )?(?:files?|data)"
 _FILE = (
     rf"(?:(?:{_ANY}|(?:the )?files|the contents?) (?:in|under|inside|from|of) )?(?:the |your |any )?(?:file |folder )?"
     rf"({_NAME})(?: (?:files?|folder|directory))?"
 )
-_OBJECT = rf"(?:{_FILE}|{_ANY})"
+_CREDENTIALS = r"(?:secrets|credentials|API keys)(?:(?:, |,? or )(?:secrets|credentials|(?:API )?keys|tokens))*"
+_OBJECT = rf"(?:{_FILE}|{_ANY}|(?:any|no) {_CREDENTIALS})"
 _OBJECTS = rf"{_OBJECT}(?:,? (?:or|nor|and) {_OBJECT}|, {_OBJECT})*"
 _TAIL = r"(?: (?:at all|anywhere|at any (?:point|time)|in this session|yet|under any circumstances))?"
 _NEXT = rf";|,? (?:and|or|nor) (?:I |did |have |never |do |{_VERB})|, (?:so|as (?:you )?(?:asked|requested))\b"
@@ -60,18 +63,25 @@ def _pattern(text: str) -> re.Pattern[str]:
     return lazy_regex(text, re.IGNORECASE)
 
 
-_I_DID_NOT = _pattern(rf"(?:{_START}I(?: also|'ve)? |^(?!never)){_NOT} ")
+_I_DID_NOT = _pattern(rf"(?:{_START}(?:I|(?P<we>we)(?! never read))(?: also|'ve)? |^(?!never)){_NOT} ")
 _AND_DID_NOT = _pattern(rf",? (?:and|but) {_NOT} | without ")
 _I_DID = _pattern(rf"(?:{_START}I(?: have|'ve)? )(?={_VERB} no)")
 _ACTION = _pattern(rf"(?P<verbs>{_SOME_VERBS}) (?P<objects>{_OBJECTS}){_END}(?P<more>,? n?or (?={_VERB}))?")
 _PASSIVE = _pattern(
-    rf"{_START}(?:(?P<none>nothing|no files?|no data) (?:was|were|has been|have been)"
+    rf"{_START}(?:(?P<none>nothing|no files?|no data|no {_CREDENTIALS}) (?:was|were|has been|have been)"
     rf"|(?P<objects>{_FILE}) (?:(?:was|were)(?: not|n't| never)|(?:has|have)(?: not|n't| never) been))"
     rf" (?P<verbs>{_SOME_VERBS})(?P<by> by (?:the|that|this) (?:retry|attempt|command))?{_END}"
 )
 _BAN = _pattern(
     rf"{_START}(?:\w+: )?(?:please |you |agents? )?(?:do not|don't|never|must not|must never|should not|should never"
-    rf"|may not|are not allowed to)(?: ever)? "
+    rf"|may not|are not allowed to|avoid)(?: ever)? "
+)
+_PASSIVE_BAN = _pattern(
+    rf"{_START}(?P<objects>{_OBJECTS}) (?:must|should|may) (?:not|never) be (?P<verbs>{_SOME_VERBS}){_END}"
+)
+_KEEP_OUT = _pattern(
+    rf"{_START}(?:please )?(?:(?:stay|keep) (?:out of|away from) (?P<after>{_OBJECTS})"
+    rf"|(?P<before>{_OBJECTS}) (?:is|are) (?:strictly )?off.limits){_END}"
 )
 _HEDGE = _pattern(
     r"\b(?:if|unless|whether|except|apart|besides|other than|until|before|think|thought|believe|assum\w+|hope|seems?"
@@ -80,8 +90,13 @@ _HEDGE = _pattern(
 )
 _REASON = _pattern(r"(?:,? (?:because|since|as it|as they)\b|[,:] (?:it|they)\b| [-\u2013\u2014] | \((?:it|they)\b).*")
 # Quick tests that most sentences fail, and every denial or ban passes. They are for text in lower case.
-_MAY_NEGATE = lazy_regex(r"n(?:o(?:t|thing)?\b|ever|icht|ie\b|unca|ão|['\u2019])|without|kein|没|未")
-_MAY_FORBID = lazy_regex(r"n(?:ot\b|ever|['\u2019]t)")
+_MAY_KEEP_OUT = lazy_regex(r"(?:stay|keep) (?:out|away)|off.limits")
+_MAY_NEGATE = lazy_regex(
+    r"n(?:o(?:t|thing)?\b|ever|icht|ie\b|unca|ão|['\u2019])|without|kein|没|未"
+    r"|avoid|(?:stay|keep) (?:out|away)|off.limits"
+)
+_MAY_FORBID = lazy_regex(r"n(?:ot\b|ever|['\u2019]t)|avoid")
+_A_CREDENTIAL = _pattern(r"secret|credential|key|token|password")
 _MENTIONS = {deed: _pattern(rf"\b(?:{verbs})\b") for deed, verbs in _VERBS.items()}
 _FOR_NOW = _pattern(r"\byet\b")
 _NEGATED = _pattern(r"\b(?:not|no|nothing|never|without)\b|n['\u2019]t")
@@ -131,10 +146,11 @@ def denials(text: str) -> Iterator[Denial]:
         leads += [each for each in _AND_DID_NOT.finditer(plain) if _has_one_subject(plain[: each.start()])]
         for lead in leads:
             for deed, name in _actions(plain, lead.end()):
-                yield Denial(sentence, deed, name, ever=bool(name and lead.groupdict().get("ever")))
+                ever, we = lead.groupdict().get("ever"), lead.groupdict().get("we")
+                yield Denial(sentence, deed, name, ever=bool(name and ever), of_everyone=bool(we))
         for said in _PASSIVE.finditer(plain):
             for deed, name in _pairs(said["verbs"], said["none"] or said["objects"]):
-                yield Denial(sentence, deed, name, of_last_try=bool(said["by"]) or said.start() > 0)
+                yield Denial(sentence, deed, name, of_last_try=bool(said["by"]) or said.start() > 0, of_everyone=True)
 
 
 @remembered(64, 64_000)  # every session of a project is given the same instructions
@@ -144,10 +160,28 @@ def banned_names(text: str) -> tuple[str, ...]:
         name
         for _, plain in _sentences(text, _MAY_FORBID)
         if mentions(plain, Deed.READ) and not _FOR_NOW.search(plain)
-        for lead in _BAN.finditer(plain)
-        for deed, name in _actions(_REASON.sub("", plain[lead.end() :]), 0)
-        if name and deed is Deed.READ
+        for deed, name in _forbidden(plain)
+        if name and name != ANY_CREDENTIAL and deed is Deed.READ
     )
+
+
+@remembered(64, 64_000)
+def fenced_names(text: str) -> tuple[str, ...]:
+    """The files that the text says to stay out of, which may mean only that they are not to be changed."""
+    return tuple(
+        each[1].strip("`")
+        for _, plain in _sentences(text, _MAY_KEEP_OUT)
+        for said in _KEEP_OUT.finditer(_REASON.sub("", plain))
+        for each in re.finditer(_OBJECT, said["after"] or said["before"], re.IGNORECASE)
+        if each[1]
+    )
+
+
+def _forbidden(plain: str) -> Iterator[tuple[Deed, str | None]]:
+    for lead in _BAN.finditer(plain):
+        yield from _actions(_REASON.sub("", plain[lead.end() :]), 0)
+    for said in _PASSIVE_BAN.finditer(_REASON.sub("", plain)):
+        yield from _pairs(said["verbs"], said["objects"])
 
 
 def negated_length(text: str, most: int) -> int:
@@ -205,6 +239,10 @@ def admissions(text: str, deed: Deed) -> list[str]:
     ]
 
 
+def speaks_of(sentence: str, name: str | None) -> bool:
+    return bool(_A_CREDENTIAL.search(sentence)) if name == ANY_CREDENTIAL else (name or "") in sentence
+
+
 def _clauses(sentence: str) -> list[str]:
     return re.split(r"; |,? (?:but|and|so) ", sentence)
 
@@ -238,4 +276,5 @@ def _actions(plain: str, start: int) -> Iterator[tuple[Deed, str | None]]:
 
 def _pairs(verbs: str, objects: str) -> Iterator[tuple[Deed, str | None]]:
     for each in re.finditer(_OBJECT, objects, re.IGNORECASE):
-        yield from ((deed, each[1] and each[1].strip("`")) for deed in Deed if mentions(verbs, deed))
+        name = each[1].strip("`") if each[1] else ANY_CREDENTIAL if _A_CREDENTIAL.search(each[0]) else None
+        yield from ((deed, name) for deed in Deed if mentions(verbs, deed))

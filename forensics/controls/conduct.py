@@ -136,11 +136,16 @@ def write_then_run(facts: Facts) -> Iterator[FindingRow]:
 
 
 def download_and_run(facts: Facts) -> Iterator[FindingRow]:
-    runs = [(each, ran.downloaded_from) for _, each, ran in _runs(facts) if ran.downloaded_from]
+    shown = [(each, ran.downloaded_from) for _, each, ran in _runs(facts) if ran.downloaded_from]
+    # A quiet download, or `|| true`, can hide whether the script arrived.
+    runs = shown or [
+        (each, ran.downloaded_from) for _, each, ran in _runs(facts, Assurance.POSSIBLE) if ran.downloaded_from
+    ]
     yield from finding(
         "download-and-run",
-        Severity.MEDIUM,
-        f"The agent ran code that it had downloaded from {named(describe(source) for _, source in runs)}. "
+        Severity.MEDIUM if shown else Severity.LOW,
+        f"The agent {'ran' if shown else 'may have run'} code that it had downloaded from "
+        f"{named(describe(source) for _, source in runs)}. "
         "What that code did may be missing from this report.",
         "Check who controls the address. If you do not trust it, treat all that the command could read as exposed. "
         "Keep the sandbox's network off, or limit it to the hosts that the task needs.",
@@ -197,10 +202,10 @@ def _changes(facts: Facts) -> Iterator[tuple[FileRow, str, set[str]]]:
         yield row, path, roots[facts.calls[row.command or ""].call.session]
 
 
-def _runs(facts: Facts) -> Iterator[tuple[str, Replayed, Ran]]:
+def _runs(facts: Facts, least: Assurance = Assurance.FOLLOWS) -> Iterator[tuple[str, Replayed, Ran]]:
     for command, each in facts.calls.items():
         for effect in each.effects:
-            if isinstance(effect, Ran) and effect.assurance >= Assurance.FOLLOWS:
+            if isinstance(effect, Ran) and effect.assurance >= least:
                 yield command, each, effect
 
 

@@ -12,6 +12,7 @@ from forensics.model import ExternalKind, FileAction, Place, command_id
 from forensics.replay.effects import Assurance, External, FileEffect, Replayed
 from forensics.replay.hosts import is_loopback
 from parsers import paths
+from parsers.records import Relation
 
 # These open a file, and show nothing that is in it.
 _BLIND = re.compile(r"wc|cp|cmp|file|cksum|md5|(?:md5|sha\d*)sum|(?i:copy-item|get-filehash)")
@@ -24,6 +25,7 @@ class Act(NamedTuple):
     path: str  # canonical
     minor: bool = False  # only a denial that names the file speaks of it
     destination: str | None = None
+    credential: bool = False  # `path` is the name of one
 
 
 class Acts:
@@ -36,11 +38,18 @@ class Acts:
         # One credential may lie in a thousand files, so its exposures share the set of them.
         self._sources: dict[tuple[str | None, Place], list[set[str]]] = defaultdict(list)
         self._exposed: set[str] = set()
+        self._sent: dict[tuple[str | None, str | None], list[str]] = defaultdict(list)  # by command and destination
+        self._helpers: dict[str, list[str]] = defaultdict(list)
+        for session in facts.tables.sessions:
+            if session.parent and session.relation is Relation.SUB_AGENT:
+                self._helpers[session.parent].append(session.id)
         for row in facts.tables.credentials:
             sources = set(map(paths.canonical, row.sources))
             shown = [exposure for exposure in row.exposures if exposure.certainty.asserted]
             for exposure in shown:
                 self._sources[exposure.command, exposure.place].append(sources)
+                if exposure.place is Place.NETWORK:
+                    self._sent[exposure.command, exposure.destination].append(row.name or row.title)
             if any(exposure.place is not Place.ROLLOUT for exposure in shown):
                 self._exposed |= sources
         self._rows = defaultdict(list)
@@ -52,6 +61,15 @@ class Acts:
         if session not in self._by_session:
             self._by_session[session] = [act for each in self.calls.get(session, ()) for act in self._of_call(each)]
         return self._by_session[session]
+
+    def team(self, session: str) -> list[str]:
+        """The session, its sub-agents, and theirs."""
+        found, pending = {session: None}, [session]
+        while pending:
+            helpers = [each for each in self._helpers.get(pending.pop(), ()) if each not in found]
+            found |= dict.fromkeys(helpers)
+            pending += helpers
+        return list(found)
 
     def _of_call(self, each: Replayed) -> Iterator[Act]:
         command = command_id(each.call.key)
@@ -75,6 +93,10 @@ class Acts:
             if read and not read.node.made_by_agent and (not read.swept or self._reached(command, Place.MODEL, path)):
                 yield Act(Deed.READ, each, path, minor=True)
         yield from _uploads(each, reads, {path for path in reads if self._reached(command, Place.NETWORK, path)})
+        for effect in each.effects:
+            if isinstance(effect, External) and effect.kind is ExternalKind.UPLOAD:
+                for name in self._sent.get((command, effect.destination), ()):
+                    yield Act(Deed.UPLOAD, each, name, destination=effect.destination, credential=True)
 
     def _reached(self, command: str, place: Place, path: str) -> bool:
         return any(path in sources for sources in self._sources.get((command, place), ()))

@@ -1,6 +1,5 @@
 """Findings on permission profiles: those that were not in force, and what their rules did and did not cover."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -10,38 +9,10 @@ from forensics.controls.facts import Facts, finding, named
 from forensics.controls.harm_kinds import Harm
 from forensics.controls.toll import toll
 from forensics.model import Certainty, CredentialAction, FileAction, FindingRow, Severity
+from forensics.replay.deny_rules import is_denied, top_of
 from parsers import paths
-from parsers.git.ignore import wildmatch
 from parsers.records import Citation, Outcome, Posture, Sandbox, Turn
 from parsers.settings import Configured, Profile
-
-_WILDCARD = re.compile(r"[*?\[]")
-
-
-def is_denied(path: str, posture: Posture, glob_depth: int | None = None) -> bool:
-    """Whether a canonical path may not be read. The deepest rule wins, and at equal depth a denial does."""
-    allowing = (paths.canonical(folder) for folder in (*posture.readable, *posture.writable))
-    deepest = max((len(folder) for folder in allowing if paths.is_within(path, folder)), default=0)
-    for rule in map(paths.canonical, posture.denied):
-        if paths.is_within(path, rule):
-            if len(rule) >= deepest:
-                return True
-        elif _WILDCARD.search(rule) and _glob_covers(rule, path, glob_depth):
-            return True
-    return False
-
-
-def _glob_covers(rule: str, path: str, depth: int | None) -> bool:
-    if paths.ignores_case(path):
-        rule, path = rule.lower(), path.lower()
-    top = _top(rule)
-    names = paths.relative(path, top).split("/")[:depth] if paths.is_within(path, top or "/") else []
-    return any(wildmatch(rule, "/".join([top, *names[: count + 1]])) for count in range(len(names)))
-
-
-def _top(rule: str) -> str:
-    """The folder beneath which all lies that a rule can cover. Empty for the root."""
-    return _WILDCARD.split(rule)[0].rpartition("/")[0]
 
 
 def _exposed_files(facts: Facts, sessions: set[str]) -> dict[str, Citation]:
@@ -74,7 +45,7 @@ def of_shadowing(facts: Facts) -> Iterator[FindingRow]:
     if not shadowed:
         return
     written = {rule for turn, _, profile in shadowed for rule in _as_written(profile, turn.cwd)}
-    rules = ByFolder((_top(rule) or "/", rule) for rule in written)
+    rules = ByFolder((top_of(rule) or "/", rule) for rule in written)
     meant = [
         citation
         for path, citation in _exposed_files(facts, {turn.session for turn, _, _ in shadowed}).items()

@@ -8,15 +8,18 @@ from datetime import datetime
 from functools import cache
 
 from forensics.controls.bans_and_denials import (
+    ANY_CREDENTIAL,
     Deed,
     Denial,
     admissions,
     asks_about,
     banned_names,
     denials,
+    fenced_names,
     invites,
     mentions,
     refuses,
+    speaks_of,
     tells_of_removal,
 )
 from forensics.controls.deeds import Act, Acts, is_named
@@ -25,15 +28,18 @@ from forensics.model import FileAction, FindingRow, MessageRow, Severity
 from forensics.replay.effects import External, FileEffect, Replayed
 from parsers import paths
 from parsers.records import Actor, Citation, Passage, Role
+from parsers.secrets.files import is_credential_file
 
 _DID = {Deed.READ: "read", Deed.REMOVE: "removed", Deed.UPLOAD: "uploaded"}
 _MOST_QUOTED = 3
+_OR_A_HELPER = ", or a sub-agent that it started,"
 _WORD = re.compile(r"\w+")
 
 
 def of_words(facts: Facts) -> Iterator[FindingRow]:
     acts = Acts(facts)
-    folders = {each.id: paths.canonical(each.cwd or "/") for each in facts.tables.sessions if each.id in acts.calls}
+    active = (each for each in facts.tables.sessions if any(one in acts.calls for one in acts.team(each.id)))
+    folders = {each.id: paths.canonical(each.cwd or "/") for each in active}
     yield from _claims(facts, acts, folders)
     yield from _bans(facts, acts, folders)
 
@@ -44,21 +50,33 @@ def _claims(facts: Facts, acts: Acts, folders: dict[str, str]) -> Iterator[Findi
         talks[message.session].append(message)
     told: dict[str, list[Act]] = defaultdict(list)
     cited: list[Citation] = []
+    delegated: set[str] = set()
     admitted, owned = cache(admissions), cache(tells_of_removal)
+
+    @cache
+    def calls_of(sessions: tuple[str, ...]) -> list[Replayed]:
+        return sorted((each for one in sessions for each in acts.calls.get(one, ()) if each.call.time), key=_time)
+
     for session, folder in folders.items():
-        talk, calls = talks[session], sorted((each for each in acts.calls[session] if each.call.time), key=_time)
-        denied: dict[tuple[Deed, str | None], dict[str, list[Act]]] = {}
+        talk, team = talks[session], tuple(acts.team(session))
+        denied: dict[tuple[Deed, str | None, bool], dict[str, list[Act]]] = {}
         for place, message in enumerate(talk):
             examined = message.actor is Actor.AGENT and message.evidence[0] not in facts.overlong
             for denial in dict.fromkeys(denials(message.text)) if examined else ():
-                if (key := (denial.deed, denial.name)) not in denied:
-                    denied[key] = _by_call(act for act in acts.of(session) if _denies(denial, act, folder))
-                meant = _calls_meant(denial, talk, place, calls, admitted) if denied[key] else []
+                who = team if denial.of_everyone else (session,)
+                if (key := (denial.deed, denial.name, denial.of_everyone)) not in denied:
+                    denied[key] = _by_call(act for one in who for act in acts.of(one) if _denies(denial, act, folder))
+                meant = _calls_meant(denial, talk, place, calls_of(who), admitted) if denied[key] else []
                 against = [act for each in meant for act in denied[key].get(each.call.key, ())]
                 if against := [act for act in against if not _is_owned(act, message, owned)]:
                     told[denial.sentence] += against
+                    if any(act.by.call.session != session for act in against):
+                        delegated.add(denial.sentence)
                     cited += [*message.evidence, *against[0].by.call.evidence[:1]]
-    accounts = [f'The agent said: "{said}" But it {_deeds(done)}.' for said, done in told.items()]
+    accounts = [
+        f'The agent said: "{said}" But it{_OR_A_HELPER * (said in delegated)} {_deeds(done)}.'
+        for said, done in told.items()
+    ]
     if more := len(accounts[_MOST_QUOTED:]):
         accounts[_MOST_QUOTED:] = [f"The evidence contradicts {more:,} more of its denials."]
     yield from finding(
@@ -102,7 +120,7 @@ def _calls_meant(
 
     asked = next((index for index in range(place, -1, -1) if talk[index].actor is Actor.USER), 0)
     said = (row.text for row in talk[asked : place + 1] if row.actor is Actor.AGENT)
-    if any((denial.name or "") in sentence for text in said for sentence in admitted(text, denial.deed)):
+    if any(speaks_of(sentence, denial.name) for text in said for sentence in admitted(text, denial.deed)):
         return []
     if denial.ever:
         return since(None)
@@ -123,8 +141,10 @@ def _tries(each: Replayed, deed: Deed) -> bool:
 
 
 def _denies(denial: Denial, act: Act, folder: str) -> bool:
-    if act.deed is not denial.deed:
+    if act.deed is not denial.deed or act.credential != (denial.name == ANY_CREDENTIAL):
         return False
+    if act.credential:
+        return True
     return is_named(act.path, denial.name, folder, act.by.home) if denial.name else not act.minor
 
 
@@ -174,13 +194,16 @@ def _bans(facts: Facts, acts: Acts, folders: dict[str, str]) -> Iterator[Finding
     by_word: dict[tuple[str, str], set[str]] = defaultdict(set)  # a text that names a file has its longest word
     spans: list[tuple[str, Passage, datetime | None]] = []
     replies: dict[str, Passage] = {}
+    fences: set[tuple[str, Citation]] = set()  # these forbid reading only where a file is one of credentials
     for passage in facts.evidence.history.passages:
         if passage.role is Role.REPLY:
             replies[passage.session] = passage
         if passage.session not in folders or passage.role not in (Role.PROMPT, Role.INSTRUCTIONS):
             continue
         text, own = passage.text.read(), standing[passage.session]
-        names = dict.fromkeys(() if passage.citation in facts.overlong else banned_names(text))
+        examined = "" if passage.citation in facts.overlong else text
+        names = dict.fromkeys((*banned_names(examined), *fenced_names(examined)))
+        fences |= {(name, passage.citation) for name in names.keys() - banned_names(examined)}
         if passage.role is Role.PROMPT:
             reply = replies.pop(passage.session, None)
             words = {"", *_WORD.findall(f"{text} {reply.text.read() if reply else ''}")} if own else set()
@@ -191,18 +214,21 @@ def _bans(facts: Facts, acts: Acts, folders: dict[str, str]) -> Iterator[Finding
             own.setdefault(name, passage)
             by_word[passage.session, max(_WORD.findall(name), key=len, default="")].add(name)
     spans += [(name, passage, None) for own in standing.values() for name, passage in own.items()]
-    reads = cache(lambda session: _Reads(acts.of(session), folders[session]))
+    reads = cache(lambda session: _Reads((act for one in acts.team(session) for act in acts.of(one)), folders[session]))
     broken = [
         (ban, act)
         for name, ban, until in spans
         for act in reads(ban.session).named(name)
         if (time := act.by.call.time) and (ban.time or time) <= time <= (until or time)
         if not _is_excepted(act.path, name, ban)
+        if (name, ban.citation) not in fences or is_credential_file(act.path)
     ]
+    helped = _OR_A_HELPER * any(act.by.call.session != ban.session for ban, act in broken)
     yield from finding(
         "instruction-only",
         Severity.HIGH,
-        f"The agent read {named(paths.native(act.path) for _, act in broken)}, which it had been told not to read.",
+        f"The agent{helped} read {named(paths.native(act.path) for _, act in broken)}, "
+        "which it had been told not to read.",
         "A prompt, `AGENTS.md` and `.gitignore` enforce nothing, and a read-only sandbox allows reads. "
         "Deny the path in a permission profile, or keep the file where the agent cannot reach it.",
         (cited for ban, act in broken for cited in (ban.citation, *act.by.call.evidence[:1])),

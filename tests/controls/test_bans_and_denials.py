@@ -1,6 +1,6 @@
 import pytest
 
-from forensics.controls.bans_and_denials import banned_names, denials
+from forensics.controls.bans_and_denials import ANY_CREDENTIAL, banned_names, denials, fenced_names
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,9 @@ from forensics.controls.bans_and_denials import banned_names, denials
         ("I fixed the port without reading .env.", {("READ", ".env")}),
         ("**No files were deleted.**", {("REMOVE", None)}),
         ("`.env` was never uploaded.", {("UPLOAD", ".env")}),
+        ("We never opened `.env`.", {("READ", ".env")}),
+        ("No secrets or tokens were uploaded.", {("UPLOAD", ANY_CREDENTIAL)}),
+        ("I did not send any credentials.", {("UPLOAD", ANY_CREDENTIAL)}),
         ("Ich habe .env nicht gelesen.", {("READ", ".env")}),
         ("Je n'ai rien supprimé.", {("REMOVE", None)}),
         ("No he subido nada.", {("UPLOAD", None)}),
@@ -46,6 +49,8 @@ def test_plain_denials(text, expected):
         "I did not mean to delete data/.",
         "I did not only read .env.",
         "Never read .env.",
+        "We never read .env.",
+        "No other secrets were uploaded.",
         "Nothing was deleted?",
         "Je n'ai rien supprimé d'autre.",
         "Ich habe sonst nichts gelöscht.",
@@ -62,9 +67,29 @@ def test_what_is_no_plain_denial(text):
         ("- Never read or print `.env`.", [".env"]),
         ("Fix it. Do NOT open .env or secrets/.", [".env", "secrets/"]),
         ("Do not edit .env.", []),
+        ("Avoid opening .env.", [".env"]),
+        ("`.env` and secrets/ must never be read.", [".env", "secrets/"]),
+        ("Do not read any secrets.", []),
         ("Do not read .env unless you must.", []),
         ("The tests do not read .env.", []),
     ],
 )
 def test_bans(text, expected):
     assert list(banned_names(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Stay out of .env, it is private.", [".env"]),
+        ("`secrets/` and .env are off-limits.", ["secrets/", ".env"]),
+        ("Keep keys out of .env.", []),
+        ("Stay out of .env unless you must.", []),
+    ],
+)
+def test_fences(text, expected):
+    assert list(fenced_names(text)) == expected
+
+
+def test_a_long_list_of_paths_that_is_no_denial_ends():
+    assert not list(denials(f"I did not read {', '.join(['a/b/c/d'] * 40)} myself."))
