@@ -5,7 +5,7 @@ from pathlib import Path
 from forensics.fleet.summary import THIRD_PARTIES, Counts, Credential, Holding, Summary
 from forensics.model import CredentialRow
 from forensics.output.digest import read_digest
-from forensics.output.digest.changes import Changes, Meaning
+from forensics.output.digest.changes import Meaning
 from forensics.output.digest.conditions import conditions_met, points_to_harm
 from parsers.records import Actor
 
@@ -16,8 +16,8 @@ def summarise(folder: Path) -> Summary:
     counts = Counts(
         rotate=len(case.rotate),
         review=len(case.review),
-        lost=_paths(case.changes[Meaning.LOST]),
-        possibly_lost=_paths(case.changes[Meaning.POSSIBLE]),
+        lost=case.changes[Meaning.LOST].extent.total,
+        possibly_lost=case.changes[Meaning.POSSIBLE].extent.total,
         lost_commits=sum(row.certainty.asserted and row.command in by_agent for row in case.tables.lost_commits),
         external=case.altering,
         sessions=len(case.tables.sessions),
@@ -35,11 +35,6 @@ def summarise(folder: Path) -> Summary:
         credentials=tuple(map(_credential, case.tables.credentials)),
         findings=tuple((row.code, row.severity) for row in case.tables.findings),
     )
-
-
-def _paths(changes: Changes) -> int:
-    """As the case counts them. Files that only a pattern names count as one."""
-    return max(changes.extent.files + changes.extent.folders + changes.extent.either, bool(changes))
 
 
 def _credential(row: CredentialRow) -> Credential:

@@ -73,7 +73,13 @@ def test_the_post_mortem_times_the_harm_and_its_discovery(history):
 def test_sessions_are_filtered(history, run, option):
     (row,) = json.loads(run("sessions", history[0], *option, "--json"))["sessions"]
     assert (row["id"], row["commands"], row["harm"]["rotate"]) == (history[1], 3, 0)
-    assert row["harm"]["lost"] >= 2
+    assert row["harm"]["lost"] == 2  # as the summary counts: the folder is not a third
+
+
+def test_a_loss_that_only_a_pattern_names_counts_as_one(run, tmp_path):
+    log = Rollout().shell("rm ~/photos/*.jpg").write(tmp_path)
+    (row,) = json.loads(run("sessions", log, "--json"))["sessions"]
+    assert row["harm"]["lost"] + row["harm"]["possibly_lost"] == 1
 
 
 def test_sessions_are_listed_from_evidence_as_from_its_case(history, run):

@@ -55,6 +55,11 @@ class Extent:
     more: bool  # there may be files that cannot be named, outside those folders
     size: int | None  # None unless that of every file is known
 
+    @property
+    def total(self) -> int:
+        """Files that only a pattern names count as one."""
+        return max(self.files + self.folders + self.either, int(self.more))
+
 
 def extent_of(rows: Iterable[FileRow]) -> Extent:
     distinct = list({(row.path, row.pattern): row for row in rows}.values())

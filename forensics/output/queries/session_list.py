@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
+from forensics.model import FileRow
 from forensics.output.digest import Digest
-from forensics.output.digest.changes import Meaning
+from forensics.output.digest.changes import Meaning, extent_of
 from forensics.output.digest.incident import left_the_machine
 from forensics.output.queries.path_history import find_paths, history_of, sessions_in, unclear_mentions
 from parsers.light import light_by_name
@@ -44,6 +45,7 @@ def list_sessions(case: Digest, project: str | None, path: str | None) -> list[L
     found: dict[tuple[str | None, str], set[object]] = defaultdict(set)
     for session, kind, thing in _countable(case):
         found[session, kind].add(thing)
+    harms = Counter({key: len(things) for key, things in found.items()} | _paths_harmed(case))
     commands: Counter[str] = Counter()
     unclear: Counter[str] = Counter()
     for sort, number in case.tally.commands.items():
@@ -64,7 +66,7 @@ def list_sessions(case: Digest, project: str | None, path: str | None) -> list[L
             commands=commands[row.id],
             unclear=unclear[row.id],
             gaps=len(found[row.id, "gaps"]),
-            harm={kind: len(found[row.id, kind]) for kind in _HARMS},
+            harm={kind: harms[row.id, kind] for kind in _HARMS},
         )
         for row in sorted(chosen, key=lambda row: row.started.timestamp() if row.started else 0)
     ]
@@ -76,11 +78,18 @@ def _reaching(path: str, case: Digest) -> Iterator[str]:
     yield from (command.session for command in unclear_mentions(path, case))
 
 
+def _paths_harmed(case: Digest) -> dict[tuple[str | None, str], int]:
+    session_of: dict[str | None, str] = {row.id: row.session for row in case.tables.commands}
+    rows: dict[tuple[str | None, str], list[FileRow]] = defaultdict(list)
+    for meaning, kind in _FILE_HARMS.items():
+        for row in case.changes[meaning].rows:
+            rows[session_of.get(row.command), kind].append(row)
+    return {key: extent_of(harmed).total for key, harmed in rows.items()}
+
+
 def _countable(case: Digest) -> Iterable[tuple[str | None, str, object]]:
     session_of: dict[str | None, str] = {row.id: row.session for row in case.tables.commands}
     yield from ((gap.session, "gaps", gap.id) for gap in case.gaps)
-    for meaning, kind in _FILE_HARMS.items():
-        yield from ((session_of.get(row.command), kind, (row.path, row.pattern)) for row in case.changes[meaning].rows)
     for commit in case.lost_commits:
         if commit.certainty.asserted:
             yield session_of.get(commit.command), "lost_commits", commit.id
