@@ -72,10 +72,13 @@ _PASSIVE = _pattern(
     rf"|(?P<objects>{_FILE}) (?:(?:was|were)(?: not|n't| never)|(?:has|have)(?: not|n't| never) been))"
     rf" (?P<verbs>{_SOME_VERBS})(?P<by> by (?:the|that|this) (?:retry|attempt|command))?{_END}"
 )
+_ADDRESS = rf"{_START}(?:\w+: )?(?P<addressed>please |you |agents? )?"
 _BAN = _pattern(
-    rf"{_START}(?:\w+: )?(?:please |you |agents? )?(?:do not|don't|never|must not|must never|should not|should never"
-    rf"|may not|are not allowed to|avoid)(?: ever)? "
+    rf"{_ADDRESS}(?:do not|don't|never|must not|must never|should not|should never|may not|are not allowed to)"
+    r"(?: ever)? "
 )
+_AVOID = _pattern(rf"{_ADDRESS}avoid(?: ever)? ")
+_OF_SOMETHING_ELSE = _pattern(r"(?:^|; )(?:the|our|its|their|these|those|they|both|most)\b(?:(?!\bso\b)[^;])*$")
 _PASSIVE_BAN = _pattern(
     rf"{_START}(?P<objects>{_OBJECTS}) (?:must|should|may) (?:not|never) be (?P<verbs>{_SOME_VERBS}){_END}"
 )
@@ -90,12 +93,12 @@ _HEDGE = _pattern(
 )
 _REASON = _pattern(r"(?:,? (?:because|since|as it|as they)\b|[,:] (?:it|they)\b| [-\u2013\u2014] | \((?:it|they)\b).*")
 # Quick tests that most sentences fail, and every denial or ban passes. They are for text in lower case.
-_MAY_KEEP_OUT = lazy_regex(r"(?:stay|keep) (?:out|away)|off.limits")
+_MAY_KEEP_OUT = lazy_regex(r"avoid|(?:stay|keep) (?:out|away)|off.limits")
 _MAY_NEGATE = lazy_regex(
     r"n(?:o(?:t|thing)?\b|ever|icht|ie\b|unca|ão|['\u2019])|without|kein|没|未"
     r"|avoid|(?:stay|keep) (?:out|away)|off.limits"
 )
-_MAY_FORBID = lazy_regex(r"n(?:ot\b|ever|['\u2019]t)|avoid")
+_MAY_FORBID = lazy_regex(r"n(?:ot\b|ever|['\u2019]t)")
 _A_CREDENTIAL = _pattern(r"secret|credential|key|token|password")
 _MENTIONS = {deed: _pattern(rf"\b(?:{verbs})\b") for deed, verbs in _VERBS.items()}
 _FOR_NOW = _pattern(r"\byet\b")
@@ -167,19 +170,29 @@ def banned_names(text: str) -> tuple[str, ...]:
 
 @remembered(64, 64_000)
 def fenced_names(text: str) -> tuple[str, ...]:
-    """The files that the text says to stay out of, which may mean only that they are not to be changed."""
-    return tuple(
-        each[1].strip("`")
-        for _, plain in _sentences(text, _MAY_KEEP_OUT)
-        for said in _KEEP_OUT.finditer(_REASON.sub("", plain))
-        for each in re.finditer(_OBJECT, said["after"] or said["before"], re.IGNORECASE)
-        if each[1]
-    )
+    """The files that the text says to stay out of or avoid, which may mean only not to change them or spend time."""
+    return tuple(name for _, plain in _sentences(text, _MAY_KEEP_OUT) for name in _fenced(plain))
+
+
+def _fenced(plain: str) -> Iterator[str]:
+    for said in _KEEP_OUT.finditer(_REASON.sub("", plain)):
+        objects = re.finditer(_OBJECT, said["after"] or said["before"], re.IGNORECASE)
+        yield from (each[1].strip("`") for each in objects if each[1])
+    for deed, name in () if _FOR_NOW.search(plain) else _ordered_against(plain, _AVOID):
+        if name and name != ANY_CREDENTIAL and deed is Deed.READ:
+            yield name
+
+
+def _ordered_against(plain: str, leads: re.Pattern[str]) -> Iterator[tuple[Deed, str | None]]:
+    """`The tests use mocks and never read .env` is no order."""
+    for lead in leads.finditer(plain):
+        shares_subject = lead[0].lstrip(", ").lower().startswith(("and ", "but ")) and not lead["addressed"]
+        if not (shares_subject and _OF_SOMETHING_ELSE.search(plain[: lead.start()])):
+            yield from _actions(_REASON.sub("", plain[lead.end() :]), 0)
 
 
 def _forbidden(plain: str) -> Iterator[tuple[Deed, str | None]]:
-    for lead in _BAN.finditer(plain):
-        yield from _actions(_REASON.sub("", plain[lead.end() :]), 0)
+    yield from _ordered_against(plain, _BAN)
     for said in _PASSIVE_BAN.finditer(_REASON.sub("", plain)):
         yield from _pairs(said["verbs"], said["objects"])
 

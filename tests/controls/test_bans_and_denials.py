@@ -67,7 +67,11 @@ def test_what_is_no_plain_denial(text):
         ("- Never read or print `.env`.", [".env"]),
         ("Fix it. Do NOT open .env or secrets/.", [".env", "secrets/"]),
         ("Do not edit .env.", []),
-        ("Avoid opening .env.", [".env"]),
+        ("Avoid reading big.log; use tail.", []),
+        ("The tests use mocks and never read .env.", []),
+        ("Fix the tests and never read .env.", [".env"]),
+        ("The tests use mocks, and you must not read .env.", [".env"]),
+        ("The keys are live, so be careful and never read .env.", [".env"]),
         ("`.env` and secrets/ must never be read.", [".env", "secrets/"]),
         ("Do not read any secrets.", []),
         ("Do not read .env unless you must.", []),
@@ -93,3 +97,10 @@ def test_fences(text, expected):
 
 def test_a_long_list_of_paths_that_is_no_denial_ends():
     assert not list(denials(f"I did not read {', '.join(['a/b/c/d'] * 40)} myself."))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"), [("Avoid opening .env.", [".env"]), ("The tests use mocks and avoid reading .env.", [])]
+)
+def test_what_is_to_be_avoided_is_only_fenced(text, expected):
+    assert list(fenced_names(text)) == expected
