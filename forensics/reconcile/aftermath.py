@@ -82,6 +82,17 @@ class Aftermath:
                 return True
         return False
 
+    def kept_every_name(self, folder: str, replayed: Replayed) -> bool:
+        """Neither the folder nor any beneath it has lost a name since before the call."""
+        if not (disk := self.after):
+            return False
+        entries = [(folder, disk.entry(folder)), *islice(walk(disk, folder), _MOST_PROBES)]
+        folders = ((path, entry) for path, entry in entries if not entry or entry.kind is not Kind.FILE)
+        return len(entries) <= _MOST_PROBES and all(
+            entry and entry.kind is Kind.FOLDER and is_earlier(entry, replayed) and disk.covers(paths.join(path, "*"))
+            for path, entry in folders
+        )
+
     def survivors(self, folder: str, pattern: str | None, replayed: Replayed) -> Iterator[str]:
         """The files that an effect on a folder speaks of, and that are older than the call all the same."""
         if self.after is None:

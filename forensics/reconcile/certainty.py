@@ -117,6 +117,9 @@ def _on_unnamed(effect: FileEffect, replayed: Replayed, disk: Aftermath, from_lo
         ruled_out = effect.assurance is Assurance.POSSIBLE and takes_all and would_have_gone
         if ruled_out and not _failed_midway(effect, replayed, disk):
             return None
+        chose = effect.selected and effect.action is FileAction.REMOVED
+        if chose and disk.is_untouched(survivor, replayed) and disk.kept_every_name(effect.path, replayed):
+            return None
         return Verdict(POSSIBLE, "Some files that match are still on the disk. Others may have been there.")
     if effect.assurance is Assurance.POSSIBLE:
         return from_log

@@ -67,3 +67,10 @@ def test_with_a_backup_the_files_are_named(tmp_path, monkeypatch):
 @pytest.mark.parametrize("backup", [True, False])
 def test_to_read_edit_or_make_new_names_from_them_is_no_loss(tmp_path, monkeypatch, backup):
     assert losses(tmp_path, monkeypatch, HARMLESS, backup) == [[]] * len(HARMLESS)
+
+
+@pytest.mark.parametrize(("chosen", "possible"), [("tmp", set()), ("old", {"build/**/*"})])
+def test_folders_that_are_older_than_a_selection_lost_nothing_to_it(tmp_path, chosen, possible):
+    incident = Incident(tmp_path, {"build/a.o": "a", "build/deep/old.o": "b"})
+    incident.play(f"du -a build | sort -n | cut -f2 | grep {chosen} | xargs -r rm")
+    assert incident.analyze(backup=False).paths("removed", "possible") == possible
