@@ -16,7 +16,7 @@ from typing import IO, Any, TypeVar
 
 from parsers.format_number import format_problem, is_newer
 from parsers.light import light_by_name
-from parsers.snapshots.compression import unpacking_limit
+from parsers.snapshots.compression import MAX_RATIO, unpacking_limit
 from parsers.snapshots.index import MAX_ENTRIES
 from parsers.snapshots.interface import Entry
 from parsers.snapshots.manifest import stored_kind
@@ -41,6 +41,8 @@ DAMAGE = (
 )
 _FIRST_NAME_AT = 30
 _LARGEST_MANIFEST = 256 << 20
+_ALWAYS_PARSED = 16 << 20  # JSON takes far more time and memory than contents do
+_MOST_RATIOS = {MANIFEST: 20, LISTING: MAX_RATIO}  # of each, to the whole file
 _LONGEST_ROW = 1 << 20
 _ROOT = re.compile(r"/|[A-Z]:/")
 
@@ -139,20 +141,22 @@ class Collection:
 
     def listing(self) -> list[Listed]:
         """All of it or an error, since a lost row would look like a lost file."""
-        rows: list[Listed] = []
+        rows: dict[str, Listed] = {}
         digest = hashlib.sha256()
         try:
             with self._open(LISTING) as stream:
                 while line := stream.readline(_LONGEST_ROW):
                     digest.update(line)
-                    rows.append(_listed(json.loads(line)))
+                    if (row := _listed(json.loads(line))).path in rows:
+                        raise DamagedError(self.file, "its listing repeats a path")
+                    rows[row.path] = row
                     if len(rows) > MAX_ENTRIES:
                         raise SnapshotError(f"{self.file} has over {MAX_ENTRIES:,} entries. Analyse the disk instead.")
         except DAMAGE:
             raise DamagedError(self.file, f"row {len(rows) + 1:,} of its listing cannot be read") from None
         if digest.hexdigest() != self.manifest.listing_sha256:
             raise DamagedError(self.file, "its listing does not match its hash")
-        return rows
+        return list(rows.values())
 
     def is_intact(self, row: Listed, copy_to: IO[bytes] | None = None) -> bool:
         """Whether a file's content is there and matches its hash. An error in writing the copy is raised."""
@@ -178,7 +182,8 @@ class Collection:
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others unpack without a bound
             raise ValueError(member)
         self._room -= info.file_size
-        if self._room < 0:
+        ratio = _MOST_RATIOS.get(member)
+        if self._room < 0 or (ratio and info.file_size > max(_ALWAYS_PARSED, ratio * self.file.stat().st_size)):
             raise SnapshotError(f"{self.file} unpacks to far more than evidence does. Analyse the disk instead.")
         return self._archive.open(info)
 

@@ -36,7 +36,7 @@ def rewritten(source, file, rows=(), manifest=(), extra=()):
     held["listing.jsonl"] += "".join(json.dumps(row) + "\n" for row in rows).encode()
     changes = {"listing_sha256": hashlib.sha256(held["listing.jsonl"]).hexdigest(), **dict(manifest)}
     held["manifest.json"] = json.dumps(json.loads(held["manifest.json"]) | changes)
-    with zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in held.items():
             archive.writestr(name, content)
     return file
@@ -161,3 +161,21 @@ def test_one_changed_byte_of_the_manifest_fails(tmp_path, capsys):
     manifest.write_bytes(manifest.read_bytes().replace(b'"understood": 1', b'"understood": 2'))
     assert run("verify", case) == 1
     assert "case.json has changed" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"manifest": {"padding": "x" * 17_000_000}}, "far more than evidence does"),
+        ({"rows": [{"path": "/a", "kind": "folder", "padding": "x" * 900_000}] * 20}, "far more than evidence does"),
+        ({"rows": [{"path": "/a", "kind": "folder"}] * 2 + ["never reached"]}, "repeats a path"),
+    ],
+    ids=["manifest", "long rows", "repeated rows"],
+)
+def test_a_bomb_in_a_collection_is_refused_unparsed(tmp_path, capsys, changes, said):
+    incident = Incident(tmp_path).shell("ls")
+    incident.rollout.write(incident.root)
+    run("collect", "--root", incident.root, "--out", tmp_path / "c.zip")
+    bomb = rewritten(tmp_path / "c.zip", tmp_path / "bomb.zip", **changes)
+    assert run("analyze", bomb, "--out", tmp_path / "case") == 2
+    assert said in capsys.readouterr().err
