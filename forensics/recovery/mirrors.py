@@ -25,7 +25,7 @@ from forensics.world.records import CLOCK_SLACK
 from forensics.world.values import OriginKind, is_known, origins_of
 from parsers import paths
 from parsers.git import Commit, Repository
-from parsers.records import Gap
+from parsers.records import Citation, Gap, GapKind
 from parsers.snapshots.compression import DAMAGE, open_compressed, unpacking_limit
 from parsers.snapshots.folder import FolderSnapshot
 from parsers.snapshots.interface import Entry, Kind, Snapshot
@@ -36,6 +36,7 @@ _MILLISECONDS = re.compile(r"/(\d{13})(?:/|$)")
 _MOST_TRIED = 50  # a long session has a checkpoint for each turn
 _INSIDE = "/archive"
 _FOLDERS_REMEMBERED = 1024
+_PAST_A_LIMIT = "Lost files may survive in this archive, but it is past a limit and was not read to the end."
 
 
 class Mirrors:
@@ -45,6 +46,7 @@ class Mirrors:
         self._trash = Trash(evidence.after) if evidence.after else None
         self.written_paths = {version.path for version in lineage.written.values()}
         self._places: dict[str, set[str]] = defaultdict(set)  # on the disk, by the path that each holds a copy of
+        self._past_a_limit: set[str] = set()  # of the archives that were opened
         self._by_top: dict[str, list[Mirror]] = defaultdict(list)
         for mirror in (*self._checkpoints(), *self._made_by_commands()):
             self._by_top[mirror.top].append(mirror)
@@ -170,7 +172,9 @@ class Mirrors:
 
     @property
     def gaps(self) -> Sequence[Gap]:
-        return self._trash.gaps if self._trash else ()
+        cited = map(Citation, sorted(self._past_a_limit))
+        limits = [Gap(kind=GapKind.LIMIT, message=_PAST_A_LIMIT, citation=each) for each in cited]
+        return [*(self._trash.gaps if self._trash else ()), *limits]
 
     def _in_trash(self, effect: FileEffect, moment: Moment, step: int) -> Iterator[Mirror]:
         if not self._trash or not any(cause.code == "trash" for cause in effect.causes):
@@ -204,11 +208,11 @@ class Mirrors:
             if packed in read:
                 path, step = read[packed]
                 self._places[path].add(stored_at)
-                found = Found(source=RecoverySource.ARCHIVE, where=where, load=partial(_expanded, local))
+                found = Found(source=RecoverySource.ARCHIVE, where=where, load=partial(self._expanded, local, where))
                 yield Mirror(top=path, step=step, get={path: found}.get, files=lambda: [path])
             packed = self._world.noted(("packed", packed))
         members: tuple[Member, ...] = packed if isinstance(packed, tuple) else ()
-        opened = cache(partial(self._open, local))
+        opened = cache(partial(self._open, local, where))
         folders = {member.path for member in members if member.kind is Kind.FOLDER}
         for member in members:
             if member.path and paths.parent(member.path) not in folders:
@@ -228,12 +232,29 @@ class Mirrors:
                     return version.path, local
         return None
 
-    def _open(self, archive: Path) -> Snapshot | None:
+    def _open(self, archive: Path, where: str) -> Snapshot | None:
         scratch = self._stack.enter_context(private_folder())
         try:
-            return self._stack.enter_context(open_snapshot(archive, [(_INSIDE, archive)], scratch))
+            opened = self._stack.enter_context(open_snapshot(archive, [(_INSIDE, archive)], scratch))
         except SnapshotError:
             return None
+        if any(gap.kind is GapKind.LIMIT for gap in opened.gaps):
+            self._past_a_limit.add(where)
+        return opened
+
+    def _expanded(self, file: Path, where: str) -> bytes | None:
+        try:
+            limit = min(LARGEST_FILE, unpacking_limit(file))
+            if where in self._past_a_limit or (stream := open_compressed(file)) is None:
+                return None
+            with stream:
+                content = stream.read(limit + 1)
+        except DAMAGE:
+            return None
+        if len(content) <= limit:
+            return content
+        self._past_a_limit.add(where)
+        return None
 
 
 def _age(mirror: Mirror) -> int:
@@ -243,18 +264,6 @@ def _age(mirror: Mirror) -> int:
 def _stashes(repository: Repository, names: Iterable[str]) -> list[Commit]:
     commits = filter(None, map(repository.commit, names))
     return [each for each in commits if each.parents[1:] and each.message.startswith(("WIP on ", "On "))]
-
-
-def _expanded(file: Path) -> bytes | None:
-    try:
-        limit = min(LARGEST_FILE, unpacking_limit(file))
-        if (stream := open_compressed(file)) is None:
-            return None
-        with stream:
-            content = stream.read(limit + 1)
-    except DAMAGE:
-        return None
-    return content if len(content) <= limit else None
 
 
 def _tree_mirror(

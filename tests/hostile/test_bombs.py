@@ -13,6 +13,7 @@ import forensics
 from forensics.replay import limits
 from forensics.world import globs
 from parsers.codex.code_mode import budget, session
+from parsers.snapshots import compression
 from tests.incident import Incident, Result
 from tests.rollouts import Rollout
 
@@ -214,3 +215,12 @@ def test_a_key_of_endless_depth_in_the_settings_is_stated(tmp_path):
 def test_a_wide_pattern_is_not_tried_on_a_long_text(tmp_path, length, gaps):
     incident = Incident(tmp_path, {**NOTES, "long": "a" * length}).shell("grep -E 'a[ab]{900}c' long > found", "", 1)
     assert len(limit_gaps(analysed_with_a_later_loss(incident))) == gaps
+
+
+@pytest.mark.parametrize("packing", ["tar czf kept.gz notes.txt", "gzip -c notes.txt > kept.gz"])
+def test_an_archive_of_the_agent_that_is_past_the_limit_is_a_gap(tmp_path, monkeypatch, packing):
+    monkeypatch.setattr(compression, "ALWAYS_UNPACKED", 100_000)
+    incident = Incident(tmp_path, {"notes.txt": "a" * 2_000_000}).play(packing).play("rm notes.txt")
+    result = incident.analyze(backup=False)
+    assert result.asserted("removed") == {"notes.txt"}
+    assert ["may survive in this archive" in gap for gap in limit_gaps(result)] == [True]
