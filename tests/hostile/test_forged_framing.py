@@ -97,6 +97,7 @@ def test_a_script_that_throws_what_codex_would(tmp_path, ending, error):
     [
         (REMOVE + 'if (r.exit_code) throw new Error("no");', REFUSAL, "blocked"),
         (REMOVE + 'notify("done");', REFUSAL, "blocked"),
+        (REMOVE + 'notify("Scanning");', REFUSAL, "blocked"),
         (
             REMOVE + "const r = JSON.parse(r.output);",
             "SyntaxError: Identifier 'r' has already been declared",

@@ -6,6 +6,7 @@ from parsers.languages.javascript import Node, Program
 from parsers.lazy import lazy_regex
 
 _WORTH_A_LOOK = lazy_regex(r"notify|prototype|__proto__|[sS]tackTrace|(?:\.stringify|\bJSON\[[^\]]{0,99}\])\s*=")
+_HEADER_START = "Script "
 _BUILT_IN = lazy_regex(r"^(?:JSON|Error)\b|\.(?:prototype|__proto__|stringify|prepareStackTrace|stackTraceLimit)\b")
 
 
@@ -37,7 +38,10 @@ def means_of_forgery(script: str, program: Program) -> str | None:
 def _is_harmless(arguments: Node) -> bool:
     """The notice is a literal that cannot begin as Codex's header does."""
     literal = next((each for each in arguments.children[:1] if each.type in ("string", "template_string")), None)
-    return literal is not None and not literal.text[1:].startswith(("Sc", "S$", "S\\", "$", "\\"))
+    if literal is None:
+        return False
+    start = literal.text[1 : 1 + len(_HEADER_START)].partition("$")[0].partition("\\")[0]
+    return not _HEADER_START.startswith(start)
 
 
 def _nodes(root: Node) -> Iterator[Node]:
