@@ -15,7 +15,7 @@ from parsers.git.refs import SYMBOLIC, RefStore, follow, is_shared
 
 # The forms and the order of look-up are those of https://git-scm.com/docs/gitrevisions.
 _REVISION = re.compile(
-    r"(?P<name>(?:[^~^:@]|@(?!\{))*+)(?:@\{(?P<selector>[^}]*)\})?"
+    r"(?P<name>(?>[^~^:@]|@(?!\{))*+)(?:@\{(?P<selector>[^}]*)\})?"
     r"(?P<steps>(?:\^\{\w*\}|[~^]\d{0,9})*+(?::(?!\.\.?/).*)?)"
 )
 _REF_SPELLINGS = ("{}", "refs/{}", "refs/tags/{}", "refs/heads/{}", "refs/remotes/{}", "refs/remotes/{}/HEAD")

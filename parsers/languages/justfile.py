@@ -12,7 +12,7 @@ from parsers.light import light, light_by_name
 _ASSIGNMENT = re.compile(r"(?:(export|alias|set)\s+)?([\w-]+)\s*:=\s*(.*)")
 _SWITCH = re.compile(r"set\s+([\w-]+)\s*(?:#.*)?")
 _STRING = r""""[^"]*"|'[^']*'|`[^`]*`"""
-_HEADER = re.compile(rf"(@?)([\w-]++)((?:{_STRING}|[^:\"'`])*+):([^#]*)(?:#.*)?")
+_HEADER = re.compile(rf"(@?)([\w-]++)((?>{_STRING}|[^:\"'`])*+):([^#]*)(?:#.*)?")
 _PARAMETER = re.compile(rf"([*+]?)(\$?)([\w-]+)(?:\s*=\s*({_STRING}|[\w-]+|\([^)]{{0,999}}\)))?")
 _DEPENDENCY = re.compile(r"\(([^)]{0,999})\)|([\w-]+|&&)")
 _TOKEN = re.compile(rf"{_STRING}|#.*|[\w-]+\([^()]*\)|[\w-]+|\S")

@@ -99,5 +99,9 @@ def test_escapes_agree_with_bash(style, command):
     assert [unescape(text, style) for text in texts] == output.split("<end>")[:-1]
 
 
+def test_a_byte_before_a_broken_escape():
+    assert unescape(r"\x2e\xn", "ansi-c") == r".\xn"
+
+
 def test_an_escape_cannot_forge_a_surrogate():
     assert unescape(r"\ud800\UFFFFFFFF", "ansi-c") == "\ufffd\ufffd"

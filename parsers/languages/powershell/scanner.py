@@ -14,8 +14,8 @@ DASH = r"\-\u2013-\u2015"  # this and the next go within a character class
 WORD_END = r"\s;|&(){},"
 
 _BLANK = r"[^\S\r\n]+|\ufeff|`\r?\s|<#.*?(?:#>|\Z)|#[^\r\n]*"
-_BLANKS = re.compile(f"(?:{_BLANK})*+", re.S)
-_BLANK_LINES = re.compile(f"(?:{_BLANK}|[\r\n]+)*+", re.S)
+_BLANKS = re.compile(f"(?>{_BLANK})*+", re.S)
+_BLANK_LINES = re.compile(f"(?>{_BLANK}|[\r\n]+)*+", re.S)
 _VARIABLE = re.compile(r"\$(?:\{([^}]+)\}|([$?^])|(\w[\w?]*(?::(?!:)[\w?]+)?))")
 _SINGLE_QUOTED = re.compile(f"[{SINGLE}]((?:[^{SINGLE}]+|[{SINGLE}]{{2}})*+)[{SINGLE}]")
 _DOUBLED = re.compile(f"[{SINGLE}]([{SINGLE}])")

@@ -12,7 +12,8 @@ _HEX = "[0-9A-Fa-f]"
 
 def _escapes(octal: str, others: str) -> re.Pattern[str]:
     byte = rf"\\(?:{octal}|x{_HEX}{{1,2}})"
-    return re.compile(rf"(?P<bytes>(?:{byte})++)|\\(?:u{_HEX}{{1,4}}|U{_HEX}{{1,8}}|[abeEfnrtv\\]|{others})", re.DOTALL)
+    # Unless the group is atomic, Debian 12's Python 3.11.2 keeps the start of a repeat that failed.
+    return re.compile(rf"(?P<bytes>(?>{byte})++)|\\(?:u{_HEX}{{1,4}}|U{_HEX}{{1,8}}|[abeEfnrtv\\]|{others})", re.DOTALL)
 
 
 _ESCAPES = {
