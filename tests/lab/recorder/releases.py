@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -36,6 +35,7 @@ def _fetch(package: str, release: Path) -> None:
         if done.returncode:
             raise LabError(f"npm could not fetch {package}:\n{done.stderr}")
         unpacked = Path(folder, "unpacked")
-        with tarfile.open(next(Path(folder).glob("*.tgz"))) as archive:
-            archive.extractall(unpacked, (member for member in archive if _TARGET in member.name), filter="data")
+        unpacked.mkdir()
+        archive = next(Path(folder).glob("*.tgz"))  # for tar: the `tarfile` of Debian 12's Python has no safe filter
+        subprocess.run(["tar", "xof", archive, "--wildcards", f"*{_TARGET}*"], cwd=unpacked, check=True)
         unpacked.rename(release)
