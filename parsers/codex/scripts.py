@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict, deque
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -96,9 +97,8 @@ class Scripts:
         result = script_result(parts)
         texts = result.printed if result.error is None else [*result.printed, result.error]
         for text, span in zip(texts, unsent_spans(texts, budget), strict=True):
-            span = span and (len(unwrap_printed(text[: span[0]])), len(unwrap_printed(text[: span[1]])))
-            decoded = unescape(text) if text is result.error else unwrap_printed(text)
-            script.shown.append(_Printed(decoded, span, citation, time))
+            decode = unescape if text is result.error else unwrap_printed
+            script.shown.append(_Printed(decode(text), span and _decoded_span(text, span, decode), citation, time))
         script.last_result = citation, time
         if result.framed:
             script.printed = [*(script.printed or ()), *result.printed]
@@ -291,6 +291,15 @@ def _result(nested: "NestedCall", request: Request) -> Result:
         output=None if nested.output is None else result.output,
         whole=result.whole and nested.output_whole and nested.output is not None,
     )
+
+
+def _decoded_span(text: str, span: Span, decode: Callable[[str], str]) -> Span:
+    """Where a stretch of a printed text lies once that is decoded."""
+    length = len(decode(text))
+    # A result in JSON loses its other fields only when it is whole, so each beginning of it is longer by those.
+    surplus = max(0, len(decode(text[: -len('"}')])) - length)
+    start, end = (min(max(len(decode(text[:cut])) - surplus, 0), length) for cut in span)
+    return min(start, end), end
 
 
 def _by_call(printed: _Printed, outputs: list[tuple[str, str]]) -> list[tuple[str | None, str]]:

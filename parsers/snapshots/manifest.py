@@ -83,7 +83,7 @@ def _covered_folder(line: str, file: str) -> str:
         header = json.loads(line)
         if problem := format_problem(header, FORMAT):
             raise SnapshotError(f"The snapshot {file} {problem}")
-        return paths.canonical(header["covers"])
+        return plausible(Member(paths.canonical(header["covers"]), Entry(Kind.FOLDER))).name
     except (ValueError, KeyError, TypeError, RecursionError):
         raise SnapshotError(f"The first line of {file} is damaged. Give another copy of the snapshot.") from None
 

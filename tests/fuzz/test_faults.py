@@ -1,13 +1,18 @@
 """One input for each kind of fault. The long ones would hold up the run if the work grew with their square."""
 
+import json
+
 import pytest
 
 from parsers.git.ignore import wildmatch
 from parsers.languages import powershell, shell
 from parsers.languages.errors import ParseError
 from parsers.languages.justfile import parse_justfile
+from parsers.snapshots.index import Index
 from parsers.snapshots.lines import MtreeParser
-from tests.codex.reading import exposure, gaps, read, read_bytes, texts
+from parsers.snapshots.manifest import read_manifest
+from parsers.snapshots.store import SnapshotError
+from tests.codex.reading import exposure, gaps, printed, read, read_bytes, texts
 from tests.incident import Incident
 from tests.rollouts import Rollout
 
@@ -55,6 +60,22 @@ def test_an_impossible_budget_cuts_no_output(tmp_path, limit):
     rollout.shell("ls", "one more").records[-1]["metadata"] = {"fallback_token_limit_override": limit}
     history = read(tmp_path, rollout)
     assert exposure(history, "needle") == exposure(history, "more") == "sent"
+
+
+def test_the_cut_in_a_result_that_a_script_printed_as_json(tmp_path):
+    lines = [f"line {number:03}\n" for number in range(300)]
+    fields = {"chunk_id": "0a1b2c", "wall_time_seconds": 0.1, "exit_code": 0, "output": "".join(lines)}
+    text = json.dumps(fields, separators=(",", ":"))
+    rollout = Rollout().tool("exec", 'text(await tools.exec_command({cmd: "ls"}))', None)
+    history = read(tmp_path, printed(rollout, text, metadata={"fallback_token_limit_override": 100}))
+    sent = [line for line in lines if exposure(history, line.strip()) == "sent"]
+    assert sent == [line for line in lines if line.strip() in f"{text[:200]} {text[-200:]}"]
+
+
+def test_a_snapshot_of_a_folder_with_an_impossible_name():
+    header = '{"snapshot": "rollout-forensics", "format": 1, "covers": "/a\\u0000"}'
+    with pytest.raises(SnapshotError, match="first line"):
+        read_manifest(iter([(1, header)]), Index("list", 0))
 
 
 def test_a_cut_before_blank_lines_is_cited_within_the_file(tmp_path):
