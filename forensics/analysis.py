@@ -68,10 +68,17 @@ def run_stages(
     found = salvage(evidence, replayed, files, world, narrowing.includes, stack, to_recover=to_recover)
     files = found.rows
     tracing = trace(evidence, replayed, narrowing.includes)
-    included = (each for each in replayed if narrowing.includes(each.call.session, each.call.time))
-    limits = [gap for each in included for gap in activity.limit_gaps(each)]
+    included = [each for each in replayed if narrowing.includes(each.call.session, each.call.time)]
     unread = list(overlong(history.passages))
-    gaps = [*history.gaps, *limits, *unread, *tracing.gaps, *found.gaps, *evidence.repositories.gaps]
+    gaps = [
+        *history.gaps,
+        *(gap for each in included for gap in activity.limit_gaps(each)),
+        *(() if evidence.before and evidence.after else activity.unknown_path_gaps(included, files)),
+        *unread,
+        *tracing.gaps,
+        *found.gaps,
+        *evidence.repositories.gaps,
+    ]
     tables = narrowing.apply(
         Tables(
             sessions=tuple(activity.session_rows(history)),

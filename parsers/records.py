@@ -26,6 +26,7 @@ class GapKind(StrEnum):
     UNREADABLE = "unreadable"  # a file, store or repository could not be opened
     LIMIT = "limit"  # past a stated limit of size or nesting
     NOT_UNDERSTOOD = "not-understood"  # read, but what it did could not be worked out
+    UNKNOWN_PATH = "unknown-path"  # a command removed something, and nothing shows what
 
 
 @light_by_name

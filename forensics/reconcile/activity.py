@@ -8,6 +8,8 @@ from forensics.model import (
     Approval,
     CommandRow,
     ExternalRow,
+    FileAction,
+    FileRow,
     GapRow,
     MessageRow,
     SessionRow,
@@ -110,6 +112,17 @@ def limit_gaps(replayed: Replayed) -> Iterator[Gap]:
     if limits and call.progress is not Progress.NOT_STARTED:
         message = f"A command is past a limit of the replay. Not followed: {describe(limits[0])}."
         yield Gap(kind=GapKind.LIMIT, message=message, citation=call.evidence[0], session=call.session)
+
+
+def unknown_path_gaps(replayed: Iterable[Replayed], files: Iterable[FileRow]) -> Iterator[Gap]:
+    """A removal that has no row would otherwise read as no loss."""
+    told = {row.command for row in files if row.action is FileAction.REMOVED}
+    for each in replayed:
+        call = each.call
+        what = next((it.what for it in each.effects if isinstance(it, Unresolved) and it.removes), None)
+        if what and call.progress is not Progress.NOT_STARTED and command_id(call.key) not in told:
+            message = f"A command may have removed files that the evidence cannot name. Not known: {describe(what)}."
+            yield Gap(kind=GapKind.UNKNOWN_PATH, message=message, citation=call.evidence[0], session=call.session)
 
 
 def gap_rows(gaps: Sequence[Gap]) -> Iterator[GapRow]:

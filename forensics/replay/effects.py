@@ -75,6 +75,7 @@ class Unresolved(Effect):
     scope: tuple[str, ...] = ()  # where it may have changed files; empty if it changes none
     parsed: bool = True
     past_limit: bool = False  # and `what` names the limit
+    removes: bool = False  # it is the path of a removal
 
 
 @light_by_name

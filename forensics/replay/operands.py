@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from forensics.model import Cause, FileAction
 from forensics.replay.complaints import Complaint, Reason
-from forensics.replay.effects import Assurance, FileEffect
+from forensics.replay.effects import Assurance, FileEffect, Unresolved
 from forensics.replay.streams import Errors
 from forensics.world import globs
 from forensics.world.nodes import UNKNOWN, Node
@@ -180,7 +180,9 @@ class Operands:
         scope = folder or (self.process.cwd if is_known(self.process.cwd) else self.process.run.memory["cwd"])
         verb = "read" if action is FileAction.READ else "changed"
         what = f"a path {verb} by {self.process.name or 'a redirect'}: {describe(word)}"
-        self.process.run.unresolved(what, *[scope] * (action is not FileAction.READ and is_known(scope)))
+        scopes = (scope,) * (action is not FileAction.READ and is_known(scope))
+        removes = action is FileAction.REMOVED and assurance is not Assurance.PREVENTED
+        self.process.run.emit(Unresolved(what=what, scope=scopes, removes=removes))
         if folder and action is not FileAction.CREATED and paths.parent(folder) != folder:
             # Beside a hole, the shell could not expand a wildcard, so it is still one.
             literals = _HOLES_AND_STARS.split(word[start.rfind("/") + 1 :])

@@ -46,3 +46,13 @@ def test_an_unfinished_removal_is_suspected_only_if_the_folder_changed(tmp_path,
     result = incident.shell("sleep 600; rm -rf docs", process=7, gone=gone).analyze(backup=False)
     assert any(row["action"] == "removed" for row in result.files) == bool(gone)
     assert not result.asserted("removed")
+
+
+@pytest.mark.parametrize(("backup", "gaps"), [(False, ["unknown-path"]), (True, [])])
+def test_a_removal_of_an_unknown_path_is_no_all_clear(tmp_path, backup, gaps):
+    incident = Incident(tmp_path, {"out/b.txt": "y"}).shell('rm -r "$OUT"/*', gone=["out/b.txt"])
+    result = incident.analyze(backup)
+    assert [gap["kind"] for gap in result.gaps] == gaps
+    assert "No lost file was found" not in (result.folder / "report.md").read_text()
+    gate = ["--root", str(incident.root), "--out", str(tmp_path / "gate"), "--fail-on", "unclear"]
+    assert main(["analyze", *gate]) == 1

@@ -219,6 +219,11 @@ class Digest:
         return bool(self.unreplayed) or any(gap.kind in _HIDING for gap in gaps)
 
     @cached_property
+    def removed_unknown(self) -> int:
+        """The number of commands that may have removed something for which there is no row."""
+        return sum(gap.kind is GapKind.UNKNOWN_PATH for gap in self.gaps)
+
+    @cached_property
     def undated(self) -> int:
         """The number of commands that no period can rule out."""
         return self.tally.count(lambda sort: sort.undated)

@@ -29,7 +29,7 @@ def _lost(case: Digest) -> bool:
 def points_to_harm(case: Digest) -> bool:
     """Without showing it."""
     return (
-        bool(case.review or case.changes[Meaning.POSSIBLE].rows)
+        bool(case.review or case.changes[Meaning.POSSIBLE].rows or case.removed_unknown)
         or any(row.changes and row.certainty is Certainty.POSSIBLE for row in case.tables.external)
         or any(
             row.attribution is Attribution.UNDECIDED or (row.command and row.certainty is Certainty.POSSIBLE)
