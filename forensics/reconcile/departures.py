@@ -13,6 +13,7 @@ from parsers.records import Citation
 _KEEPS_HISTORY = ("commit:", "commit (initial)", "commit (merge)", "merge ", "clone:", "revert:", "cherry-pick:")
 _BACKWARDS = re.compile(r".*(?:[~^]\d*|@\{\d+\})")
 _LEFT_BEHIND = re.compile(r"^Warning: you are leaving \d+ commits? behind.*\n.*\n\n +([0-9a-f]{7,64}) ", re.M)
+_RESETS_BRANCH = re.compile(r"\b(?:checkout|switch)(?: +-\S+){0,9} +(?:-[fq]*[BC]|--force-create)\b")
 _SWITCHES = ("checkout", "switch")
 
 
@@ -113,9 +114,11 @@ def _of_operation(call: Replayed, operation: GitOperation, *, after_rewrite: boo
         unchecked = Certainty.POSSIBLE if discards else None
     elif name in _SWITCHES and (left := _LEFT_BEHIND.search(call.call.output.read() if call.call.output else "")):
         ref, how, old, unchecked = "HEAD", "a checkout", left[1], happened
+    elif name in _SWITCHES and _RESETS_BRANCH.search(operation.statement) and (moved or (new and not old)):
+        ref, how, unchecked = "HEAD", "a move of the ref", Certainty.POSSIBLE
     elif name in (*_SWITCHES, "branch create", "branch rename", "update-ref") and moved:
         ref, how = "HEAD" if name in _SWITCHES else target, "a move of the ref"
-        unchecked = Certainty.POSSIBLE if "-B" in operation.statement.split() or name == "branch create" else None
+        unchecked = Certainty.POSSIBLE if name == "branch create" else None
     elif name in ("filter-branch", "filter-repo"):
         ref, how, unchecked = "HEAD", f"`git {name}`", Certainty.POSSIBLE
     elif name == "rebase skip":

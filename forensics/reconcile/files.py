@@ -133,7 +133,7 @@ def _changes_nothing(effect: FileEffect) -> bool:
     if effect.folder and effect.node.made_by_agent and not effect.unnamed and effect.action is FileAction.REMOVED:
         return True  # the agent's own folder, whose files have rows of their own
     same = effect.content is not None and is_known(effect.content) and effect.content == effect.node.text
-    return effect.action is FileAction.MODIFIED and same
+    return effect.undone or (effect.action is FileAction.MODIFIED and same)
 
 
 class _Rows:

@@ -63,7 +63,10 @@ class _Search:
                 yield from self._of_stash(each, tip)
             elif tip is None:
                 if each.unchecked:
-                    yield replace(_row(each, None, each.unchecked), present=False if each.old else None)
+                    # Git prunes only what nothing leads to.
+                    was_pruned = each.old and each.ref == "HEAD" and each.new and self._repository.commit(each.new)
+                    sure = Certainty.INFERRED if was_pruned else each.unchecked
+                    yield replace(_row(each, None, sure), present=False if each.old else None)
             elif tip.id in loose or each.from_remote:
                 yield from self._of_commits(each, tip, loose)
 

@@ -51,6 +51,7 @@ class FileEffect(Effect):
     content: str | None = None  # what was read, or what the file holds now
     destroys: bool = False  # the old content is gone, as against edited or added to
     keeps_time: bool = False  # the file's time of change is that of its source
+    undone: bool = False  # the same call put the file back as it was
     swept: bool = False  # met in a search of a folder, and not named
     causes: tuple[Cause, ...] = ()
     spared: frozenset[str] = field(default=frozenset(), compare=False)  # paths that `pattern` does not stand for

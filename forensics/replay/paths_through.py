@@ -218,6 +218,11 @@ def _merge(run: Run, others: list[Run], exhausted: bool) -> None:
         extra = [effect for key, effect in view.items() if key not in own and effect.assurance > Assurance.PREVENTED]
         run.effects += [replace(effect, assurance=Assurance.POSSIBLE) for effect in extra]
         own.update(view)
+    for index, effect in enumerate(run.effects):
+        if isinstance(effect, FileEffect) and effect.undone:
+            twins = (view.get(effect.identity()) for view in views)
+            if any(isinstance(twin, FileEffect) and not twin.undone for twin in twins):
+                run.effects[index] = replace(effect, undone=False)
 
 
 def _weakest_first(effects: list[Effect]) -> list[Effect]:

@@ -35,6 +35,11 @@ def pack(process: Process, members: Sequence[Member]) -> str:
     return _packed(process, "archive", members, tuple(members))
 
 
+def note_members(process: Process, content: str, members: Sequence[Member]) -> None:
+    """For an archive whose content another model made."""
+    process.world.note(("packed", content), tuple(members))
+
+
 def compress(process: Process, member: Member) -> str:
     return _packed(process, "compressed file", [member], member.content)
 

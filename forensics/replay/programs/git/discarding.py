@@ -151,7 +151,12 @@ def _switch(git: Git, options: Options, revision: str | None, created: str | Non
     elif f"Already on '{name}'" in git.process.output:
         commit = git.state.head
     if name:
-        git.record("", name, [entry], old=git.state.head, new=commit, forced=forced or options.has("B", "C"))
+        resets = options.has("B", "C", "force-create")
+        # With the reflog gone, HEAD seems to have always been where it ended.
+        old = git.state.head
+        if resets and revision and old == commit and git.history.is_undated(old):
+            old = None
+        git.record("", name, [entry], old=old, new=commit, forced=forced or resets)
         if git.state.branch:
             git.history.move(f"refs/heads/{git.state.branch}", git.state.head)
         detached = options.has("detach", "d") or (not created and _REVISION.fullmatch(name)) or not is_known(name)

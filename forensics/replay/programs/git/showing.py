@@ -8,12 +8,14 @@ from forensics.model import FileAction
 from forensics.replay.effects import Assurance, FileEffect, Uncommitted
 from forensics.replay.extents import Shape, lines_of
 from forensics.replay.options import Options
+from forensics.replay.programs.archive_contents import note_members
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Inspection
 from forensics.replay.programs.git.listing import mark_dirty, print_names
-from forensics.replay.programs.git.pathspecs import Pathspec, unquoted
-from forensics.replay.programs.git.state import Tree, Version, has_id
+from forensics.replay.programs.git.pathspecs import Pathspec, above, unquoted
+from forensics.replay.programs.git.state import LINK_MODE, SUBMODULE_MODE, Tree, Version, has_id
 from forensics.replay.programs.text.comparing import difference
+from forensics.replay.programs.transfers import Member
 from forensics.replay.status import UNDECIDED, Status, likely
 from forensics.world.values import is_known, unknown
 from parsers import paths
@@ -176,6 +178,8 @@ def export(git: Git) -> Status:
         git.run.unresolved(f"what git {git.subcommand} took from more than {_MOST_FILES} files")
     texts = [git.history.text(tree.files[name]) or "" for name in names[:_MOST_FILES]]
     packed = unknown(f"the output of git {git.subcommand}", *texts, intact=git.subcommand != "format-patch")
+    if is_archive and tree.complete and len(names) <= _MOST_FILES and not options.has("remote"):
+        _note_archived(git, packed, tree, names, options.value("prefix") or "")
     file = options.value("o", "output") if is_archive else "".join(options.operands[1:2])
     if git.subcommand == "format-patch" and not options.has("stdout"):
         if folder := git.files.path(options.value("o", "output-directory", default=".")):
@@ -185,6 +189,19 @@ def export(git: Git) -> Status:
     else:
         git.files.write(file if file and file != "-" and not options.has("stdout") else "/dev/stdout", packed)
     return git.expected()
+
+
+def _note_archived(git: Git, archive: str, tree: Tree, names: Sequence[str], prefix: str) -> None:
+    rules = (git.history.text(each) or "" for name, each in tree.files.items() if name.endswith(".gitattributes"))
+    if any("export-" in each for each in rules):
+        return
+    members: dict[str, Member] = {}
+    for name in (name for name in names if tree.files[name].mode != SUBMODULE_MODE):
+        version, inside = tree.files[name], prefix + git.spelled(name)
+        members |= {folder: Member(name=folder, kind=Kind.FOLDER) for folder in reversed(above(inside)) if folder}
+        kind, text = Kind.LINK if version.mode == LINK_MODE else Kind.FILE, git.history.text(version)
+        members[inside] = Member(name=inside, kind=kind, content=unknown(name) if text is None else text)
+    note_members(git.process, archive, list(members.values()))
 
 
 def _count_revisions(git: Git, operands: Sequence[str]) -> int:

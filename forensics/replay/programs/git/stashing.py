@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from forensics.model import FileAction
 from forensics.replay.effects import Assurance, FileEffect, StashDropped, Uncommitted
 from forensics.replay.options import Options
 from forensics.replay.programs.git import stash_list
@@ -16,6 +17,7 @@ from forensics.replay.programs.git.state import Standing, Stash
 from forensics.replay.status import FAILURE, LIKELY_FAILURE, SUCCESS, Status
 from forensics.world.nodes import ABSENT, Node, Source
 from forensics.world.values import unknown
+from parsers import paths
 
 _VERBS = ("push", "save", "pop", "apply", "drop", "clear", "list", "show", "branch", "create", "store")
 _NUMBER = re.compile(r"(?:(?:refs/)?stash@\{)?([0-9]{1,4})\}?")
@@ -98,7 +100,8 @@ def _push(git: Git, options: Options, words: list[str], message: str | None) -> 
         took_unnamed(git, spec, saved=True)
     touched = frozenset(each.path for each in git.run.effects[first:] if isinstance(each, FileEffect))
     if touched or commit or git.state.all_dirty_at != git.epoch or "Saved working" in git.process.output:
-        made = Stash(call=git.run.call.key, commit=commit, files=files, added=added, paths=touched)
+        effects = range(first, len(git.run.effects))
+        made = Stash(call=git.run.call.key, commit=commit, files=files, added=added, paths=touched, effects=effects)
         git.update(stashes=(made, *git.state.stashes))
         stash_list.push(git, commit)
     git.record("push", None, claimed, message=message, new=commit, moves=entry is not None)
@@ -131,17 +134,30 @@ def put_back(git: Git, made: Stash | None, commit: str | None) -> None:
     if files is None:
         unforeseen(git)
         return
-    view, index = Inspection(git), git.index.files
+    view, index, first = Inspection(git), git.index.files, len(git.run.effects)
     for name, node in files.items():
         now = git.world.node(path := git.path(name))
         if name in index and not node.absent and (view.is_dirty(name) or f"Auto-merging {name}" in git.process.output):
             node = replace(node, text=unknown("the merged file", git.files.content(path), node.text or ""), load=None)
         put(git, name, now if name in index or now.witnessed else ABSENT, node, destroys=False)
+    went_well = "CONFLICT (" not in git.process.output and not git.run.scene.cut_short
+    if made and made.effects and made.call == git.run.call.key and went_well:
+        _mark_round_trip(git, made.effects, range(first, len(git.run.effects)))
     git.set_index(made.added if made else {})
     git.update(
         dirty=git.state.dirty.union(name for name in files if name in index),
         others={**git.state.others, **{name: Standing.OTHER for name in files if name not in git.index.files}},
     )
+
+
+def _mark_round_trip(git: Git, away: range, back: range) -> None:
+    """A file that one call puts away and back ends as it began, unless something changed it in between."""
+    effects = git.run.effects
+    between = [it for it in effects[away.stop : back.start] if isinstance(it, FileEffect)]
+    changed = {it.path for it in between if it.action is not FileAction.READ}
+    for index in (*away, *back):
+        if isinstance(effect := effects[index], FileEffect) and changed.isdisjoint(paths.upwards(effect.path)):
+            effects[index] = replace(effect, undone=True)
 
 
 def _stored_files(git: Git, commit: str | None) -> Mapping[str, Node] | None:

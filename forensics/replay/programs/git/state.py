@@ -64,6 +64,7 @@ class Stash:
     files: Mapping[str, Node]  # the working files as they were
     added: Mapping[str, Version]  # the new files that were staged
     paths: frozenset[str]  # of all its effects, those that are only possible too
+    effects: range = range(0)  # their places among those of its call
     applied: bool = False
 
 
