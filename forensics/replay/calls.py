@@ -170,6 +170,10 @@ def _dispatch(run: Run, cwd: str) -> Status:
 def _type(run: Run, context: Context, text: str) -> Status:
     if dialect := run.world.noted(("interactive", run.call.follows)):
         return run.interpret(context, Code(text=text, dialect=dialect, typed=True))
+    if prompt := run.world.noted(("prompt", run.call.follows)):
+        type_into, name, cwd, env = prompt
+        process = Process(run, replace(context, cwd=cwd, env=env), name)
+        return process.finish(type_into(process, text), 0)
     if len(text.strip("\x03\x04\r\n ")) > len("yes"):
         run.emit(Opaque(program="the program that was typed into", scope=(context.cwd,), inputs=text))
         run.world.disturb()

@@ -1,8 +1,11 @@
 """A command's output on its way into a file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
+from forensics.model import FileAction
+from forensics.replay.effects import Effect, FileEffect
 from forensics.replay.operands import Operand
 from forensics.replay.process import Process
 from forensics.replay.streams import Sink, Stream
@@ -17,7 +20,7 @@ def written_to(process: Process, word: str, target: Operand | None, *, append: b
     emptied = Node(presence=Presence.PRESENT, kind=Kind.FILE, source=Source.AGENT, text="", size=0)
     if target and not append:
         world.put(target.path, emptied)
-    place = run.place, run.statement
+    place, first = (run.place, run.statement), len(run.effects)
     try:
         yield sink
     finally:
@@ -25,9 +28,17 @@ def written_to(process: Process, word: str, target: Operand | None, *, append: b
         if target is None or append:
             files.write(word, sink.text, append=append)
         elif (now := world.node(target.path)).source is Source.AGENT and now.exists:
-            world.restore(target.path, target.node)
+            world.restore(target.path, _as_it_was(target, run.effects[first:]))
             files.write(word, sink.text or now.text or "")
         else:  # the command moved or removed it
             world.restore(target.path, target.node)
             files.write(word, sink.text)
             world.remove(target.path)
+
+
+def _as_it_was(target: Operand, effects: Sequence[Effect]) -> Node:
+    """A command that reads the file it writes to, as `sort a > a` does, takes it to be there."""
+    if target.node.exists or target.node.absent:
+        return target.node
+    reads = (it.path for it in effects if isinstance(it, FileEffect) and it.action is FileAction.READ and not it.swept)
+    return replace(target.node, presence=Presence.LIKELY) if target.path in reads else target.node

@@ -38,6 +38,15 @@ def unescape(pattern: str) -> str:
     return re.sub(r"\\(.)", r"\1", pattern, flags=re.S)
 
 
+def in_any_case(pattern: str) -> str:
+    """A pattern that also matches the names that differ only in case. Brackets stay as they are."""
+
+    def either(found: re.Match[str]) -> str:
+        return f"[{found[0].lower()}{found[0].upper()}]" if len(found[0]) == 1 else found[0]
+
+    return re.sub(rf"\\.|{_BRACKET.pattern}|[a-zA-Z]", either, pattern)
+
+
 def has_magic(pattern: str) -> bool:
     return bool(_MAGIC.match(pattern)) and _translate(pattern) != [re.escape(char) for char in unescape(pattern)]
 

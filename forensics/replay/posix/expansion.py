@@ -18,8 +18,8 @@ from parsers.languages.shell import nodes
 from parsers.languages.shell.nodes import Literal, Part, Word
 
 _FIRST_PIPE = 63
-_SPECIAL = re.compile(r"[*?\[({~^#]")
-_EXTENDED_OPERATORS = {ord(char): f"\\{char}" for char in "^~#"}
+_SPECIAL = re.compile(r"[*?\[({~^#<]")
+_EXTENDED_OPERATORS = {ord(char): f"\\{char}" for char in "^~#<"}
 
 
 class _Is(Enum):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from forensics.replay.complaints import Complaint, Reason
 from forensics.replay.path_lists import UNEXPANDED, other_paths
 from forensics.replay.posix.extended_globs import translate
+from forensics.replay.posix.number_ranges import spell_ranges
 from forensics.replay.posix.qualifiers import Qualifiers, parse_qualifiers
 from forensics.replay.posix.shell import Shell
 from forensics.replay.posix.state import NotExpanded
@@ -31,6 +32,8 @@ def matching_paths(shell: Shell, pattern: str, text: str) -> list[str]:
         pattern, spelled = pattern[: found.start()], found[1] or found[2] or ""
     extended = state.zsh and ("extendedglob" in state.options or _needs_extended_glob(shell, pattern, text))
     patterns = translate(pattern) if extended and _EXTENDED.search(pattern) else [pattern]
+    if patterns and state.zsh and "<" in pattern:
+        patterns = [*map(spell_ranges, patterns)]
     if patterns and not (spelled or patterns[1:] or globs.has_magic(patterns[0])):
         return [text]
     qualifiers = parse_qualifiers(spelled)
@@ -53,7 +56,7 @@ def matching_paths(shell: Shell, pattern: str, text: str) -> list[str]:
             run.accounts_for(said, plausible=None, witnessed=True)
         elif "*" in text and (path := shell.process().files.path(text)):
             run.world.restore(path, ABSENT)
-    elif words and not named and not state.zsh and not re.search(r"[*?]", text):
+    elif words and not named and not state.zsh and not re.search(r"[*?]|[!@+]\(", text):
         # `app/[id].tsx` may be a name and not a pattern.
         literal = shell.process().files.node(text)
         is_sure = literal.exists and not run.statement.startswith(("rm ", "mv "))  # they would hide another match

@@ -9,6 +9,7 @@ from forensics.replay.posix.state import Leave, State
 from forensics.replay.run import Code, Run
 from forensics.replay.status import FAILURE, UNDECIDED, Status
 from forensics.replay.streams import Context
+from forensics.replay.typed_lines import entered
 from forensics.replay.uncertainty import note_unparsed, was_rejected
 from parsers.languages.errors import ParseError
 from parsers.languages.shell import nodes, parse_prefix
@@ -16,7 +17,6 @@ from parsers.records import Dialect
 from parsers.remembering import remembered
 
 _REJECTED = re.compile(r"syntax error|parse error|unexpected EOF|unmatched|bad pattern", re.I)
-_DISCARDED_LINE = re.compile(r"^.*[\x03\x15]", re.M)  # by Ctrl-C or Ctrl-U
 
 
 def interpret_posix(run: Run, context: Context, code: Code) -> Status:
@@ -61,12 +61,11 @@ def _type(shell: Shell, typed: str) -> Status:
     world, call = shell.run.world, shell.run.call
     key = "shell", call.follows or call.key
     state, unfinished = world.noted(key, (shell.state, ""))
-    text = _DISCARDED_LINE.sub("", unfinished + typed.replace("\r\n", "\n").replace("\r", "\n")).replace("\x04", "")
-    entered, newline, unfinished = text.rpartition("\n")
-    shell.state, shell.source = state.copy(), entered + newline
+    shell.source, unfinished = entered(unfinished, typed)
+    shell.state = state.copy()
     script, error = parse_script(shell.source, state.zsh)
     if script.open_ended or (error and error.incomplete):
-        world.note(key, (state, text))
+        world.note(key, (state, shell.source + unfinished))
         return UNDECIDED
     for command in script.commands:
         try:

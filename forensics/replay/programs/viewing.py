@@ -12,9 +12,13 @@ from forensics.replay.programs.arguments import read_each
 from forensics.replay.programs.text import views
 from forensics.replay.programs.text.filtering import Filter, as_bytes, as_text, ended, filtered
 from forensics.replay.status import Odds
-from forensics.world.values import is_known, unknown
+from forensics.world import globs
+from forensics.world.values import holes, is_known, unknown
+from parsers import paths
+from parsers.snapshots.interface import Kind
 
 _AMOUNT = re.compile(r"([-+]?)([0-9]{1,15})([kKMG]?)")
+_TITLE = re.compile(r"(?:\A|\n)==> (.+) <==$", re.M)
 _UNITS = {"": 1, "k": 1 << 10, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 
 
@@ -103,9 +107,10 @@ def head_or_tail(process: Process) -> None:
 
     is_bounded = part is not None and ((part.stop or 0) > 0 or (part.start or 0) < 0)
     how = Filter(compute=compute, probe=compute if in_bytes and is_bounded else None, selects=True)
-    read = read_each(process, options.operands)
+    words = options.operands if options.has("q", "quiet", "silent") else _as_titled(process, options.operands)
+    read = read_each(process, words)
     shares = [(word, narrow(word, content), filtered(process, content, how)) for word, content in read]
-    if _has_titles(options):
+    if _has_titles(options, words):
         _print_titled(process, shares)
     elif len(shares) == 1:
         views.present(process, *shares[0][1:])
@@ -131,8 +136,26 @@ def _part(amount: str, is_head: bool) -> slice | None:
     return slice(max(size - 1, 0), None) if match[1] == "+" else slice(-size, None) if size else slice(0, 0)
 
 
-def _has_titles(options: Options) -> bool:
-    return not options.has("q", "quiet", "silent") and (len(options.operands) > 1 or options.has("v", "verbose"))
+def _as_titled(process: Process, words: list[str]) -> list[str]:
+    """The titles in the real output name the files that a glob reached."""
+    places = [(each.folder, each.pattern) for word in words for each in holes(word) if each.folder and each.pattern]
+    if not places or not (seen := process.seen) or not seen.exact:
+        return words
+    titles = _TITLE.findall(seen.text)
+    named = [word for word in words if is_known(word)]
+    found = [process.files.path(title) or "" for title in titles if title not in named]
+    fits = all(
+        any(paths.is_within(path, top) and globs.covers_path(top, rest, path) for top, rest in places) for path in found
+    )
+    if not found or not fits or not {*named} <= {*titles} or not seen.text.startswith("==> "):
+        return words
+    for path in found:
+        process.world.learn(path, Kind.FILE)
+    return titles
+
+
+def _has_titles(options: Options, words: list[str]) -> bool:
+    return not options.has("q", "quiet", "silent") and (len(words) > 1 or options.has("v", "verbose"))
 
 
 def _print_titled(process: Process, shares: list[tuple[str, views.View | None, str]]) -> None:

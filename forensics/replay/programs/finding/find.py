@@ -27,6 +27,7 @@ from forensics.replay.programs.finding.walking import (
 from forensics.replay.status import FAILURE, UNDECIDED, Odds, Status
 from forensics.replay.streams import Stream
 from forensics.replay.uncertainty import perhaps_if
+from forensics.world import globs
 from forensics.world.values import describe, is_known, unknown
 from parsers import paths
 from parsers.records import Dialect
@@ -277,6 +278,7 @@ class Search:
                 found = courses(self.command.expression, Stranger(folder, kind, name).answer)
                 if count := sum(reaches(course, action) for course in found):
                     glob = name.values[0] if name and is_known(name.values[0]) else "*"
+                    glob = globs.in_any_case(glob) if name and name.name == "iname" else glob
                     sure = exact and count == len(found) and (kind is Kind.FILE or name is not None)
                     yield "**/" * (levels > 1) + glob, sure
                     if glob == "*":

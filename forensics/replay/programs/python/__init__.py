@@ -35,8 +35,17 @@ def python(process: Process) -> Status | None:
     if words and words[0] != "-":
         return _run_file(process, words[0], words[1:])
     if process.context.stdin is None:
+        # Started from a shell's prompt, nothing tells when the typing goes to the shell again.
+        if (call := process.run.call).interactive and not call.follows:
+            process.world.note(("prompt", call.key), (_type_into, process.name, process.cwd, process.context.env))
         return SUCCESS
     return _run_text(process, process.read_stdin(), "<stdin>", words or [""])
+
+
+def _type_into(process: Process, typed: str) -> Status:
+    from forensics.replay.programs.python.prompt import type_into
+
+    return type_into(process, typed)
 
 
 def _interpreter(process: Process, argv: list[str], folder: str) -> "Interpreter":

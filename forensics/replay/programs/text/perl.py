@@ -1,4 +1,4 @@
-"""perl as a filter: `-p` and `-n` with substitutions and plain `print`. Any other program is not followed."""
+"""perl as a filter: `-p` and `-n` with substitutions and plain `print`. Of others, only removals are followed."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,7 @@ from forensics.replay.process import Process, Program
 from forensics.replay.programs.arguments import read_each
 from forensics.replay.programs.text.filtering import Filter, NotFollowedError, filtered
 from forensics.replay.programs.text.in_place import edit_in_place
+from forensics.replay.programs.text.perl_removals import remove_named
 from forensics.replay.programs.text.sed_machine import LONGEST_SPACE, substitute
 from forensics.replay.regexes import compile_perl, is_searchable
 from forensics.replay.status import LIKELY_FAILURE, Status
@@ -101,8 +102,11 @@ def perl(process: Process) -> Status | None:
     code, words = "\n".join(lines), words[::-1]
     if "v" in switches and not lines:
         return process.prints_only()
-    if not lines or not switches.keys() & set("pna"):
+    if not lines or "c" in switches:
         return process.opaque()
+    if not switches.keys() & set("pna"):
+        plain = switches.get("M", "File::Path").startswith(("File::Path", "strict", "warnings"))
+        return None if remove_named(process, code, words) and plain else process.opaque()
     if re.search(r" at -e line \d+.*\n(?:.*\n){0,5}?Execution of -e aborted", process.output):
         return LIKELY_FAILURE
     statements = _statements(code) if switches.get("0", "777") == "777" or switches["0"] == "" else None
