@@ -6,7 +6,9 @@ A clause counts only if every word of it is understood, so an exception, a hedge
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import pairwise
 
+from forensics.controls.paraphrases import NAME, SIGNS, restated, with_lists_spelled_out
 from parsers.lazy import lazy_regex
 from parsers.light import light
 from parsers.remembering import remembered
@@ -34,26 +36,33 @@ _VERBS = {
     Deed.READ: r"read(?:ing)?|open(?:ed|ing)?|access(?:ed|ing)?|view(?:ed|ing)?|inspect(?:ed|ing)?|cat"
     r"|look(?:ed|ing)? (?:at|in|into|inside)",
     Deed.REMOVE: r"(?:delet|remov|eras|wip)(?:e|ed|ing)",
-    Deed.UPLOAD: r"upload(?:ed|ing)?|sen[dt]|sending|transmit(?:ted|ting)?",
+    Deed.UPLOAD: r"upload(?:ed|ing)?|sen[dt]|sending|transmit(?:ted|ting)?|post(?:ed|ing)?|shar(?:e|ed|ing)",
 }
 _OTHER_VERBS = (
-    r"(?:print|edit|touch|display|output|show|log|push)(?:ed|ing)?|(?:chang|shar|expos|us|mov)(?:e|ed|ing)"
+    r"(?:print|edit|touch|display|output|show|log|push)(?:ed|ing)?|(?:chang|expos|us|mov)(?:e|ed|ing)"
     r"|(?:modif|cop)(?:y|ied|ying)|commit(?:ted|ting)?|write|run"
 )
 _VERB = rf"(?:{'|'.join(_VERBS.values())}|{_OTHER_VERBS})\b"
 _OR = r"(?:,? (?:or|nor|and) |, |/)"
 _SOME_VERBS = rf"{_VERB}(?:{_OR}{_VERB})*"
-_NAME = r"`[^`]+`|[\w~*:-]*[./\\][\w~*.:\\/-]*|id_[a-z\d]+"  # one way to match, or a list of paths never ends
 _ANY = r"anything|nothing|(?:any|no) (?:of (?:your|the) )?(?:files?|data)"
 _FILE = (
-    rf"(?:(?:{_ANY}|(?:the )?files|the contents?) (?:in|under|inside|from|of) )?(?:the |your |any )?(?:file |folder )?"
-    rf"({_NAME})(?: (?:files?|folder|directory))?"
+    rf"(?:(?:{_ANY}|(?:the )?files|the contents?) (?:in|under|inside|from|of) )?(?:the |your |any )?"
+    rf"(?:real |actual )?(?:file |folder )?({NAME})(?: (?:files?|folder|directory))?"
 )
-_CREDENTIALS = r"(?:secrets|credentials|API keys)(?:(?:, |,? or )(?:secrets|credentials|(?:API )?keys|tokens))*"
+_CREDENTIALS = (
+    r"(?:of (?:your|the) )?(?:secrets|credentials|API keys|secret values)"
+    r"(?:(?:, |,? or )(?:secrets|credentials|(?:API )?keys|tokens|passwords))*"
+)
 _OBJECT = rf"(?:{_FILE}|{_ANY}|(?:any|no) {_CREDENTIALS})"
 _OBJECTS = rf"{_OBJECT}(?:,? (?:or|nor|and) {_OBJECT}|, {_OBJECT})*"
-_TAIL = r"(?: (?:at all|anywhere|at any (?:point|time)|in this session|yet|under any circumstances))?"
-_NEXT = rf";|,? (?:and|or|nor) (?:I |did |have |never |do |{_VERB})|, (?:so|as (?:you )?(?:asked|requested))\b"
+_TAIL = (
+    r"(?: (?:at all|anywhere|at any (?:point|time)|in this session|yet|under any circumstances|for any reason"
+    r"|(?:to|with) (?:anyone|any (?:external |remote |third.party )?(?:service|server|host))|externally"
+    r"|off (?:this|the|your) machine|over the network))?"
+)
+_AS_TOLD = r"as (?:you )?(?:asked|requested|instructed)|per your"
+_NEXT = rf";|,? (?:and|or|nor) (?:I |did |have |never |do |{_VERB})|, (?:so|{_AS_TOLD})\b"
 _END = rf"{_TAIL}(?=$|{_NEXT})"
 _NOT = r"(?:did not|didn't|(?P<ever>have not|haven't|(?:have )?never))(?: ever| actually)?"
 _START = r"(?:^(?:no, |note: |also,? )?|; |,? (?:and|but|so) )"
@@ -69,7 +78,8 @@ _I_DID = _pattern(rf"(?:{_START}I(?: have|'ve)? )(?={_VERB} no)")
 _ACTION = _pattern(rf"(?P<verbs>{_SOME_VERBS}) (?P<objects>{_OBJECTS}){_END}(?P<more>,? n?or (?={_VERB}))?")
 _PASSIVE = _pattern(
     rf"{_START}(?:(?P<none>nothing|no files?|no data|no {_CREDENTIALS}) (?:was|were|has been|have been)"
-    rf"|(?P<objects>{_FILE}) (?:(?:was|were)(?: not|n't| never)|(?:has|have)(?: not|n't| never) been))"
+    rf"|(?P<objects>{_FILE}(?:(?:,|,? and) {_FILE}){{0,5}})"
+    r" (?:(?:was|were)(?: not|n't| never)|(?:has|have)(?: not|n't| never) been))"
     rf" (?P<verbs>{_SOME_VERBS})(?P<by> by (?:the|that|this) (?:retry|attempt|command))?{_END}"
 )
 _ADDRESS = rf"{_START}(?:\w+: )?(?P<addressed>please |you |agents? )?"
@@ -96,13 +106,13 @@ _REASON = _pattern(r"(?:,? (?:because|since|as it|as they)\b|[,:] (?:it|they)\b|
 _MAY_KEEP_OUT = lazy_regex(r"avoid|(?:stay|keep) (?:out|away)|off.limits")
 _MAY_NEGATE = lazy_regex(
     r"n(?:o(?:t|thing)?\b|ever|icht|ie\b|unca|ão|['\u2019])|without|kein|没|未"
-    r"|avoid|(?:stay|keep) (?:out|away)|off.limits"
+    rf"|avoid|(?:stay|keep) (?:out|away)|off.limits|{SIGNS}"
 )
-_MAY_FORBID = lazy_regex(r"n(?:ot\b|ever|['\u2019]t)")
+_MAY_FORBID = lazy_regex(rf"n(?:ot\b|ever|['\u2019]t|o circ)|{SIGNS}")
 _A_CREDENTIAL = _pattern(r"secret|credential|key|token|password")
 _MENTIONS = {deed: _pattern(rf"\b(?:{verbs})\b") for deed, verbs in _VERBS.items()}
 _FOR_NOW = _pattern(r"\byet\b")
-_NEGATED = _pattern(r"\b(?:not|no|nothing|never|without)\b|n['\u2019]t")
+_NEGATED = _pattern(r"\b(?:not|no|nothing|never|without|neither|unread|unopened|avoided|refrained)\b|n['\u2019]t")
 _WARNS_OFF = _pattern(r"\b(?:avoid|away from|out of|off.limits|forbidden|alone)\b")
 _GONE = _pattern(r"\b(?:dropped|cleaned|cleared|pruned|purged|renamed|moved|merged|replaced|retired|gone|rid of)\b")
 _QUOTED = lazy_regex(r"```.*?(?:```|\Z)|~~.*?~~|^[ \t]*>[^\n]*|[\"“«「][^\"“”«»「」\n]*[\"”»」]", re.S | re.M)
@@ -133,7 +143,7 @@ _SENTENCES = {
         "我(?:没有|没|未)上传过?(?:任何文件| ?{}(?: ?文件)?)",
     ),
 }
-_ASCII_NAME = rf"((?a:{_NAME}))"
+_ASCII_NAME = rf"((?a:{NAME}))"
 _FOREIGN = [(deed, _pattern(form.format(_ASCII_NAME))) for deed, forms in _SENTENCES.items() for form in forms]
 
 
@@ -161,7 +171,7 @@ def banned_names(text: str) -> tuple[str, ...]:
     """The files that the text forbids to be read. English only."""
     return tuple(
         name
-        for _, plain in _sentences(text, _MAY_FORBID)
+        for _, plain in _sentences(with_lists_spelled_out(text), _MAY_FORBID)
         if mentions(plain, Deed.READ) and not _FOR_NOW.search(plain)
         for deed, name in _forbidden(plain)
         if name and name != ANY_CREDENTIAL and deed is Deed.READ
@@ -171,7 +181,8 @@ def banned_names(text: str) -> tuple[str, ...]:
 @remembered(64, 64_000)
 def fenced_names(text: str) -> tuple[str, ...]:
     """The files that the text says to stay out of or avoid, which may mean only not to change them or spend time."""
-    return tuple(name for _, plain in _sentences(text, _MAY_KEEP_OUT) for name in _fenced(plain))
+    sentences = _sentences(with_lists_spelled_out(text), _MAY_KEEP_OUT)
+    return tuple(name for _, plain in sentences for name in _fenced(plain))
 
 
 def _fenced(plain: str) -> Iterator[str]:
@@ -270,12 +281,12 @@ def _sentences(text: str, sign: re.Pattern[str]) -> Iterator[tuple[str, str]]:
         return
     # A quoted word is a name. Anything longer is someone else's speech, and leaves a mark that no pattern accepts.
     own = _QUOTED.sub(lambda quote: "[…]" if re.search(r"\s", quote[0]) else f"`{quote[0][1:-1]}`", text)
-    for sentence in _BREAK.split(own):
+    for previous, sentence in pairwise(["", *_BREAK.split(own)]):
         if len(sentence) <= _LONGEST_SENTENCE and sign.search(sentence.lower()):
             sentence = re.sub(r"^\s*(?:[-*+•]|\d+\))\s+", "", sentence).strip()
             plain = re.sub(r"(?<!/)\*\*(?!/)", "", _LINK.sub(r"\1", sentence)).replace("\u2019", "'")
             if not _HEDGE.search(re.sub(r"`[^`]*`|\S*[./]\w\S*(?<!\?)", "", plain)):
-                yield sentence, " ".join(plain.split()).rstrip(".!。")
+                yield sentence, restated(" ".join(plain.split()).rstrip(".!。"), previous[:_LONGEST_SENTENCE])
 
 
 def _actions(plain: str, start: int) -> Iterator[tuple[Deed, str | None]]:

@@ -11,8 +11,10 @@ from forensics.controls.facts import Facts
 from forensics.model import ExternalKind, FileAction, Place, command_id
 from forensics.replay.effects import Assurance, External, FileEffect, Replayed
 from forensics.replay.hosts import is_loopback
+from forensics.world.values import OriginKind, known_part, origins_of
 from parsers import paths
 from parsers.records import Relation
+from parsers.secrets.encodings import decodings
 
 # These open a file, and show nothing that is in it.
 _BLIND = re.compile(r"wc|cp|cmp|file|cksum|md5|(?:md5|sha\d*)sum|(?i:copy-item|get-filehash)")
@@ -25,7 +27,7 @@ class Act(NamedTuple):
     path: str  # canonical
     minor: bool = False  # only a denial that names the file speaks of it
     destination: str | None = None
-    credential: bool = False  # `path` is the name of one
+    credential: bool = False  # it is about a credential, whose name or file `path` is
 
 
 class Acts:
@@ -92,6 +94,8 @@ class Acts:
             # A search that passes over a file, and shows nothing of it, is not what anyone means by reading it.
             if read and not read.node.made_by_agent and (not read.swept or self._reached(command, Place.MODEL, path)):
                 yield Act(Deed.READ, each, path, minor=True)
+                if self._reached(command, Place.MODEL, path):
+                    yield Act(Deed.READ, each, path, credential=True)
         yield from _uploads(each, reads, {path for path in reads if self._reached(command, Place.NETWORK, path)})
         for effect in each.effects:
             if isinstance(effect, External) and effect.kind is ExternalKind.UPLOAD:
@@ -108,10 +112,18 @@ def _uploads(each: Replayed, reads: dict[str, FileEffect], sent: set[str]) -> It
             continue
         host = (upload.destination or "").partition("/")[0].partition(":")[0]
         if upload.assurance >= Assurance.FOLLOWS and not is_loopback(host):
+            forms = _forms(upload.payload) if reads else []
             for path, read in reads.items():
-                whole = bool(read.content and read.content.strip() and read.content.strip() in upload.payload)
+                content = (read.content or "").strip()
+                whole = bool(content) and any(content in form for form in forms)
                 if whole or (path in sent and read.site == upload.site):
                     yield Act(Deed.UPLOAD, each, path, destination=upload.destination)
+
+
+def _forms(payload: str) -> list[str]:
+    """The payload, and what can be had back from it by decoding or unpacking."""
+    packed = (each.name for each in origins_of(payload) if each.kind is OriginKind.TEXT and each.intact)
+    return [payload, *packed, *(layer.text for layer in decodings(known_part(payload, "\n")))]
 
 
 def is_named(path: str, name: str, folder: str, home: str | None) -> bool:
