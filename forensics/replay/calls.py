@@ -1,11 +1,15 @@
 """Replays a history, call by call, against one world."""
 
 import re
+import traceback
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from pathlib import PurePath
 
+from forensics.errors import ForensicsError
 from forensics.model import ExternalKind
 from forensics.replay.effects import Assurance, Effect, External, FileEffect, Opaque, Replayed, Unresolved
 from forensics.replay.limits import Budget
@@ -80,7 +84,7 @@ def replay(history: History, world: World) -> Iterator[Replayed]:
             programs=PROGRAMS,
             interpreters=INTERPRETERS,
         )
-        effects, printed = _effects(scene, cwd)
+        effects, printed = _effects_despite_bugs(scene, cwd)
         budget.close()
         previous = Replayed(call=call, effects=tuple(effects), printed=printed, start=start, end=end, home=home)
         yield previous
@@ -109,6 +113,21 @@ def _window(call: Call, last_event: float | None) -> tuple[float | None, float |
     if start is None or (end is not None and end - start < _WRITTEN_TOGETHER):
         start = min(filter(None, (start, last_event)), default=None)
     return start, end if call.progress is not Progress.STARTED or call.outcome is Outcome.FAILED else None
+
+
+def _effects_despite_bugs(scene: Scene, cwd: str) -> tuple[list[Effect], str]:
+    """Or one crafted command could keep a whole history from being analysed. Tests make the warning an error."""
+    try:
+        return _effects(scene, cwd)
+    except (ForensicsError, MemoryError, OSError):
+        raise
+    except Exception as error:  # noqa: BLE001
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        bug = f"{type(error).__name__} at {PurePath(place.filename).name}:{place.lineno}"  # its text may hold a secret
+        warnings.warn(f"A bug kept a command from being replayed. Please report it: {bug}", RuntimeWarning, 1)
+        scene.world.undo()
+        scene.world.disturb()
+        return [Unresolved(what=f"all of it, since the replay met a bug: {bug}", scope=(cwd,), parsed=False)], ""
 
 
 def _effects(scene: Scene, cwd: str) -> tuple[list[Effect], str]:

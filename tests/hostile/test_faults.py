@@ -14,6 +14,7 @@ from forensics.cli import main
 from forensics.evidence.new_file import UNFINISHED, new_file
 from forensics.parts import planning
 from forensics.recovery.folder import Folder, Outcome
+from forensics.replay.programs import PROGRAMS
 from tests.incident import Incident
 
 resource = pytest.importorskip("resource", reason="needs POSIX signals and limits")
@@ -199,3 +200,17 @@ def test_a_killed_list_of_sessions_leaves_nothing_for_long():
     assert leftovers()
     assert main([*RECOVER, "--dry-run"]) == 0
     assert not leftovers()
+
+
+def test_a_bug_in_the_replay_costs_one_command(tmp_path, monkeypatch):
+    def broken(process):
+        process.files.remove("kept.txt")
+        raise ValueError("what the evidence said")
+
+    monkeypatch.setitem(PROGRAMS, "broken", broken)
+    incident = Incident(tmp_path, {"kept.txt": "a", "notes.txt": "b"}).shell("broken")
+    with pytest.warns(RuntimeWarning, match="ValueError at test_faults"):
+        result = incident.shell("rm *.txt", gone=["kept.txt", "notes.txt"]).analyze()
+    assert [row["understanding"] for row in result.commands] == ["not-understood", "understood"]
+    assert result.asserted("removed") == {"kept.txt", "notes.txt"}
+    assert "what the evidence said" not in str(result.commands)
