@@ -237,7 +237,7 @@ def _source(
     files = tuple(dict.fromkeys(each.path for each in reads if each.path in holders))
     sent = (each.payload + each.login for each in effects if isinstance(each, External))
     origins = origins_of(replayed.printed if exposure.place is Place.MODEL else "".join(sent))
-    variables = {origin.name for origin in origins if origin.kind is OriginKind.VARIABLE}
+    variables = {origin.variable for origin in origins if origin.kind is OriginKind.VARIABLE}
     if row.inherited and (not files or variables & {"*", row.name}):
         return (Source.EITHER if files else Source.ENVIRONMENT), files
     if files:

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from forensics.credentials.inventory import Inventory
 from forensics.credentials.lookups import looked_up
+from forensics.credentials.versions import Moment
 from forensics.model import FileAction
 from forensics.replay.effects import Assurance, FileEffect, Replayed
-from forensics.world.values import HOLE, Origin, OriginKind, holes, is_known, origins_of
+from forensics.world.records import CLOCK_SLACK
+from forensics.world.values import HOLE, Origin, OriginKind, holes, is_known, known_part, origins_of
 from parsers.records import Outcome
 from parsers.secrets.files import credentials_in, is_credential_file
 from parsers.secrets.shapes import judge
@@ -21,7 +23,7 @@ def learn_variables(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
         if is_known(each.printed) or not each.call.output:
             continue
         _learn_bare_file(inventory, each)
-        if any(o.kind in _NAMED and o.name != "*" for o in origins_of(each.printed)):
+        if any(o.kind in _NAMED and o.variable != "*" for o in origins_of(each.printed)):
             for origin, value in _printed_variables(each.printed, each.call.output.read().replace("\r\n", "\n")):
                 if not (found := judge(origin.name, value)):
                     continue
@@ -43,6 +45,24 @@ def _learn_bare_file(inventory: Inventory, replayed: Replayed) -> None:
         for origin, value in _printed_variables(replayed.printed, output, (OriginKind.FILE,)):
             for found in credentials_in(path, value) if origin.name == path else ():
                 inventory.add(found)
+
+
+def learn_saved_variables(inventory: Inventory, replayed: Sequence[Replayed]) -> None:
+    """A file that got nothing but a listing of the environment, and is unchanged since, shows what that held."""
+    for each in replayed:
+        for effect in each.effects:
+            if not isinstance(effect, FileEffect) or effect.action is FileAction.READ or not effect.content:
+                continue
+            sources = {(origin.kind, origin.variable) for origin in origins_of(effect.content)}
+            if sources != {(OriginKind.VARIABLE, "*")} or each.start is None or each.end is None:
+                continue
+            for credential in inventory.by_path.get(effect.path, ()):
+                versions = [version for version in credential.versions if version.path == effect.path]
+                written = (it.since for it in versions if it.moment is Moment.NOW)
+                is_new = credential.found.value not in known_part(effect.content)
+                if is_new and any(each.start - CLOCK_SLACK <= time <= each.end + CLOCK_SLACK for time in written):
+                    for name in credential.names:
+                        inventory.inherit(credential, name)
 
 
 def learn_lookups(inventory: Inventory, replayed: Sequence[Replayed]) -> None:

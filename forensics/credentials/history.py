@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from forensics.credentials.doubts import is_for_show
 from forensics.credentials.inventory import Inventory
 from forensics.credentials.search import AS_GOOD_AS_WHOLE, Search, is_distinctive
-from forensics.credentials.versions import blob_text
+from forensics.credentials.versions import LARGEST_FILE as LARGEST_VERSION
+from forensics.credentials.versions import Version, blob_text
 from forensics.evidence import Evidence
 from forensics.model import OLDER_HISTORY, Certainty, Exposure, Place
 from forensics.replay.effects import GitOperation, Replayed
@@ -31,7 +33,8 @@ class GitHistory:
         self._files: list[tuple[Repository, str, str, str]] = []
         self.gaps: list[Gap] = []
         loose = _loose_commits(evidence, replayed)
-        for repository in dict.fromkeys(filter(None, map(evidence.repositories.containing, workspaces))):
+        self._repositories = dict.fromkeys(filter(None, map(evidence.repositories.containing, workspaces)))
+        for repository in self._repositories:
             files, is_all = _recent_files(repository, loose.get(repository, ()))
             self._files += ((repository, *file) for file in files)
             if not is_all:
@@ -70,6 +73,31 @@ class GitHistory:
                         evidence=(Citation(paths.native(repository.git_dir), locator=f"{commit}:{name}"),),
                         commit=commit,
                     )
+
+    def find_staged(self, inventory: Inventory) -> None:
+        """`git add` stores a file at once, and unstaging it takes nothing back."""
+        stored = cache(self._stored)
+        for credential in inventory:
+            if not credential.in_history and (credential.found.strong or is_distinctive(credential.found)):
+                found = (stored(holding.version) for holding in credential.holdings)
+                credential.in_history = next(filter(None, found), None)
+
+    def _stored(self, version: Version) -> Exposure | None:
+        for repository in self._repositories:
+            if paths.is_within(version.path, repository.work_tree) and is_credential_file(version.path):
+                blob = repository.blob_id(version.read().encode(errors="replace"))
+                if repository.blob(blob, LARGEST_VERSION):
+                    return Exposure(
+                        place=Place.COMMIT,
+                        time=None,
+                        session=None,
+                        command=None,
+                        destination=paths.native(repository.work_tree),
+                        certainty=Certainty.CONFIRMED,
+                        how=f"found in git's objects, where {paths.basename(version.path)} was once staged",
+                        evidence=(Citation(paths.native(repository.git_dir), locator=f"blob {blob}"),),
+                    )
+        return None
 
 
 def _recent_files(repository: Repository, loose: Iterable[str]) -> tuple[list[tuple[str, str, str]], bool]:

@@ -45,7 +45,7 @@ def follow_passages(
 
 
 def _variables(call: Replayed) -> set[str]:
-    return {origin.name for origin in origins_of(call.printed) if origin.kind is OriginKind.VARIABLE}
+    return {origin.variable for origin in origins_of(call.printed) if origin.kind is OriginKind.VARIABLE}
 
 
 def _expected(inventory: Inventory, call: Replayed, output: str) -> list[Credential]:

@@ -11,6 +11,7 @@ from forensics.credentials.search import AS_GOOD_AS_WHOLE, Search
 from forensics.credentials.versions import Moment, Version, value_text
 from forensics.model import FileAction
 from forensics.replay.effects import Assurance, FileEffect, Replayed
+from forensics.replay.regexes import compile_perl, is_searchable
 from forensics.world.records import CLOCK_SLACK
 from forensics.world.values import Hole, Origin, OriginKind, holes, is_known, origins_of
 from parsers import paths
@@ -19,6 +20,8 @@ from parsers.secrets.files import is_credential_file, is_key_store
 from parsers.secrets.names import Telling, telling
 
 _VARIABLE = re.compile(r"\$(?:env:|\{)?(\w+)\}?", re.IGNORECASE)
+_WHOLE_NAME = re.compile(r"\^([A-Z][A-Z\d_]*)=")
+_ESCAPE = re.compile(r"\\x\{(5f|3d)\}")  # as the replay spells `_` and `=` in a pattern
 _AGENT_SETTINGS = re.compile(r"(?:/\.codex/config\.toml|mcp[^/]*\.json|/\.claude\.json)$")
 _CREDENTIAL_FOLDERS = frozenset((".ssh", ".aws", ".azure", ".kube", ".gnupg", "gcloud", "secrets", ".secrets"))
 
@@ -130,6 +133,8 @@ class Taint:
                 yield from self._in_file(origin.name)
             case OriginKind.FOLDER:
                 yield from self._in_folder(origin.name)
+            case OriginKind.VARIABLE if origin.name != origin.variable:
+                yield from self._in_matching_variables(origin.name[1:])
             case OriginKind.VARIABLE:
                 yield from self._in_variable(origin.name)
             case OriginKind.VAULT:
@@ -180,6 +185,25 @@ class Taint:
         if name == "*" or (not known and _is_secret_name(name)):
             unknown = self._inventory.unknown(name=None if name == "*" else name)
             yield Carried(credential=unknown, sure=name != "*", inherited=True)
+
+    def _in_matching_variables(self, regex: str) -> Iterator[Carried]:
+        pattern = compile_perl(regex)
+        for name, held in self._inventory.by_variable.items():
+            for credential in held:
+                line = f"{name}={credential.found.value}"
+                if not pattern or not is_searchable(line) or "\n" in line:
+                    yield Carried(credential=credential, sure=False, inherited=True)
+                elif pattern.search(line):
+                    yield Carried(credential=credential, sure=True, inherited=True)
+                # `export` adds words, and the pattern may match the address around a password.
+                elif pattern.search(f"declare -x {line}") or (credential.found.host and "^" not in regex):
+                    yield Carried(credential=credential, sure=False, inherited=True)
+        plain = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), regex)
+        names = list(filter(_is_secret_name, _WHOLE_NAME.findall(plain)))
+        for name in names:
+            yield from self._in_variable(name) if name not in self._inventory.by_variable else ()
+        if len(names) <= regex.count("|"):
+            yield Carried(credential=self._inventory.unknown(), sure=False, inherited=True)
 
 
 def _is_secret_name(name: str) -> bool:

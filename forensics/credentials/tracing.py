@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from forensics.credentials.bare_values import learn_lookups, learn_variables
+from forensics.credentials.bare_values import learn_lookups, learn_saved_variables, learn_variables
 from forensics.credentials.commits import Commits
 from forensics.credentials.doubts import Doubts
 from forensics.credentials.flow import Flow
@@ -51,6 +51,8 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     search = Search(inventory)
     history.follow(search)
     _find_holders(inventory, search, versions)
+    history.find_staged(inventory)
+    learn_saved_variables(inventory, replayed)
     follow_passages(inventory, search, passages, replayed)
     unseen = workspaces_of(evidence) if evidence.after is None and evidence.before is None else ()
     flow = Flow(Taint(inventory, search, versions, unseen), commits, passages, reported)

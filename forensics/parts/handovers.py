@@ -39,7 +39,7 @@ def left(analysis: Analysis, world: WatchedWorld) -> set[str]:
 
 
 def wanted(analysis: Analysis, world: WatchedWorld) -> set[str]:
-    return world.wanted | {_variable(origin.name) for origin in passed_on(analysis) if origin.kind in _NAMED}
+    return world.wanted | {_variable(origin.variable) for origin in passed_on(analysis) if origin.kind in _NAMED}
 
 
 def passed_on(analysis: Analysis) -> Iterator[Origin]:

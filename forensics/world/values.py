@@ -31,7 +31,7 @@ _SHORTEST_TRACED_TEXT = 6
 class OriginKind(StrEnum):
     FILE = "file"  # its content at that moment, which the last effect that read it holds where it is known
     FOLDER = "folder"  # the files beneath it, which could not all be named
-    VARIABLE = "variable"  # inherited from the person's environment; `*` stands for all of them
+    VARIABLE = "variable"  # inherited from the person's environment; `*` is all, `*REGEX` those whose lines match
     VAULT = "vault"  # a credential that a keychain, a vault or a tool's own store handed out, by name
     DOWNLOAD = "download"
     TEXT = "text"  # known text that went into a step whose result is not known
@@ -42,6 +42,11 @@ class Origin:
     kind: OriginKind
     name: str  # a canonical path, a variable's name, an address, or the text itself
     intact: bool = True  # all of it can be had back; after a filter that was not followed, it only may be there
+
+    @property
+    def variable(self) -> str:
+        """The name of an inherited variable, or `*` for any number of them."""
+        return "*" if self.name.startswith("*") else self.name
 
 
 @light_by_name

@@ -1,14 +1,16 @@
 """The lines of a text that a search selects, and how it prints them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
 from forensics.replay.path_lists import DOUBT, doubtful_path, stands_for_paths, word_in_doubt
 from forensics.replay.regexes import Pattern, compile_perl, compile_posix, is_searchable
-from forensics.world.values import is_known, known_part, unknown
+from forensics.world.values import OriginKind, holes, is_known, known_part, unknown
+
+_LISTINGS = ("the environment", "the output of sort")  # labels of holes that have a line for each variable
 
 
 class Syntax(Enum):
@@ -126,7 +128,23 @@ class Matcher:
             return [line]
         if stands_for_paths(line):
             return [line.removesuffix(DOUBT) + DOUBT]
-        return [unknown(self._label, line)]
+        return [self._some_variables(line) or unknown(self._label, line)]
+
+    def _some_variables(self, line: str) -> str | None:
+        """Of a listing of the environment, the result says which lines it has, so that no others are suspected."""
+        query, listings = self.query, holes(line)
+        if query.invert or query.before or query.after or query.most or known_part(line) or not self._pattern:
+            return None
+        if len(listings) != 1 or listings[0].label not in _LISTINGS:
+            return None
+        chosen = "*" + "(?i)" * query.ignore_case + self._pattern.pattern
+        origins = [
+            replace(each, name=chosen)
+            if (each.kind, each.name) == (OriginKind.VARIABLE, "*")
+            else replace(each, intact=False)
+            for each in listings[0].origins
+        ]
+        return unknown(self._label, origins=origins)
 
 
 def in_doubt(text: str, word: str, path: str) -> str:

@@ -67,7 +67,7 @@ class NodeHost(js.Host):
         """Whether an inherited variable is set is judged as it is for a shell."""
         hole, *steps = condition.label or [""]
         origins = [origin for each in holes(str(hole)) for origin in each.origins]
-        if len(origins) != 1 or origins[0].kind is not OriginKind.VARIABLE or origins[0].name == "*":
+        if len(origins) != 1 or origins[0].kind is not OriginKind.VARIABLE or origins[0].variable == "*":
             return None
         tests = [step for step in steps if step != NOT]
         if len(tests) > 1 or (tests and not (isinstance(tests[0], tuple) and tests[0][0] in ("==", "==="))):

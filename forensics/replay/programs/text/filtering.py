@@ -123,7 +123,7 @@ def _samples(origin: Origin, hole: Hole) -> tuple[str, ...]:
     if hole.label == REWORKED or hole.label.startswith("$"):
         return _BARE
     if origin.kind is OriginKind.VARIABLE:
-        return _ASSIGNMENTS if origin.name == "*" else _BARE
+        return _ASSIGNMENTS if origin.variable == "*" else _BARE
     if origin.kind is OriginKind.FILE and _HOLDS_MAPPINGS.search(origin.name):
         return _MAPPINGS
     if origin.kind is OriginKind.FILE and _HOLDS_ASSIGNMENTS.search(paths.basename(origin.name)):
