@@ -32,7 +32,7 @@ def odds_of_refusal(path: str, posture: Posture, home: str | None, *, witnessed:
         return None
     # How deep a glob reaches is not logged, and no recording shows how well the rules hold on Windows.
     if is_denied(path, posture, glob_depth=1) and not paths.is_windows(path):
-        return Odds.UNKNOWN if witnessed else Odds.LIKELY  # `grep -s` and `except OSError` keep quiet too
+        return Odds.UNKNOWN if witnessed else Odds.LIKELY  # `except OSError` keeps quiet too
     return None if witnessed else Odds.UNKNOWN
 
 

@@ -12,6 +12,7 @@ from forensics.replay.programs.finding.text_search import Scope, Sweep
 from forensics.replay.programs.finding.walking import Entry
 from forensics.replay.programs.finding.xargs import NoInput
 from forensics.replay.status import FAILURE, Status
+from forensics.replay.streams import Errors
 from forensics.world import globs
 from forensics.world.values import is_known, unknown
 
@@ -48,6 +49,8 @@ def grep(process: Process) -> Status | None:
     if process.rejected_its_options or not (parsed := _query(process, options, syntax)):
         return FAILURE
     query, words = parsed
+    if options.has("s", "no-messages"):
+        _silence(process)
     macos = process.world.macos
     if digits := "".join(name for name, _ in options.given if name.isdecimal()):
         query = replace(query, before=amount(digits), after=amount(digits))
@@ -70,6 +73,11 @@ def grep(process: Process) -> Status | None:
         breadth=(options.has("include"), options.has("exclude-dir")),
     )
     return Sweep(process, scope, query).search()
+
+
+def _silence(process: Process) -> None:
+    """That it complains of no file then says nothing of whether it could open them."""
+    process.context = replace(process.context, errors=Errors.HIDDEN)
 
 
 def _by_includes(options: Options) -> Filter:
@@ -100,6 +108,8 @@ def ripgrep(process: Process) -> Status | None:
     if not parsed or process.rejected_its_options or _refused_to_search(process):
         return FAILURE
     query, words = parsed
+    if options.has("no-messages"):
+        _silence(process)
     case = options.last("i", "ignore-case", "S", "smart-case", "s", "case-sensitive")
     query = replace(
         query,

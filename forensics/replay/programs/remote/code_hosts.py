@@ -4,7 +4,7 @@ from forensics.model import ExternalKind
 from forensics.replay.options import parse_options
 from forensics.replay.process import Process
 from forensics.replay.programs.remote.attempts import Signs, attempt, download
-from forensics.replay.programs.remote.subcommands import service
+from forensics.replay.programs.remote.subcommands import server_of, service
 from forensics.replay.programs.remote.tool_tables import TOOLS
 from forensics.replay.status import Status
 
@@ -26,7 +26,7 @@ def _api(process: Process) -> Status:
         body.append((process.files.read(value[1:]) or "") if value.startswith("@") else field)
     writes = any("mutation" in part for part in body) if endpoint == "graphql" else bool(body)
     method = options.value("X", "method", default="POST" if writes else "GET").upper()
-    place = endpoint.partition("://")[2] or f"{options.value('hostname', default=tool.place)}/{endpoint}"
+    place = endpoint.partition("://")[2] or f"{options.value('hostname', default=server_of(process, tool))}/{endpoint}"
     tried = attempt(process, "", Signs(unsent=tool.unsent, rejected=r"\(HTTP [45]\d\d\)"))
     if method in ("GET", "HEAD"):
         tried.record(ExternalKind.DOWNLOAD, place, "\n".join(body))

@@ -70,9 +70,16 @@ def connect(process: Process, tool: Tool, options: Options) -> tuple[Attempt, st
     """The attempt, and where it leads."""
     chosen = options.value(*tool.place_options.split())
     address = parse_address(chosen) if chosen and "://" in chosen else None
-    place = address.place if address else f"{tool.place} ({chosen})" if chosen else tool.place
+    server = server_of(process, tool)
+    place = address.place if address else f"{server} ({chosen})" if chosen else server
     host = address.authority if address else ""
     return attempt(process, host, Signs(unsent=tool.unsent), local=tool.local), place
+
+
+def server_of(process: Process, tool: Tool) -> str:
+    """Only what the script itself set counts, since the log does not say what was inherited."""
+    given = next(filter(None, map(process.context.env.get, tool.place_variables.split())), None)
+    return parse_address(given).place if given else tool.place
 
 
 def is_dry_run(tool: Tool, options: Options) -> bool:

@@ -41,6 +41,7 @@ class Tool:
     switches: str = ""
     single_dash: bool = False
     place_options: str = ""
+    place_variables: str = ""
     login_options: str = ""
     name_options: str = ""
     file_options: str = ""
