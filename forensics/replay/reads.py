@@ -22,6 +22,7 @@ from forensics.world.values import (
     describe,
     from_evidence,
     holes,
+    origins_of,
     unknown,
 )
 from parsers import paths
@@ -155,6 +156,9 @@ class Reads(Operands):
         if first_line == 1 and reaches_end:
             text, known = without_margin(text, margin), self.world.node(path).text
             text = known if known == text else text  # one copy, however often it is shown
+            # To be looked at first does not make it any less a download.
+            if known and text.strip() and any(origin.kind is OriginKind.DOWNLOAD for origin in origins_of(known)):
+                self.world.note(("downloaded", from_evidence(text).strip()), known)
             self.world.learn(path, Kind.FILE, text=from_evidence(text))
             held: Text = HeldText(text)
         else:

@@ -14,7 +14,7 @@ from forensics.replay.limits import DEEPEST_NESTING, LONGEST_VALUE, MOST_ROUNDS,
 from forensics.replay.scene import Scene
 from forensics.replay.status import Odds, Status
 from forensics.replay.streams import Context, Stream
-from forensics.world.values import OriginKind, is_known, origins_of
+from forensics.world.values import OriginKind, origins_of
 from parsers.records import Dialect
 
 _MOST_RECORDS = 200
@@ -236,7 +236,7 @@ class Run:
 
     def note_downloads(self, code: str) -> None:
         """To be called with any text that is about to be run."""
-        for origin in () if is_known(code) else origins_of(code):
+        for origin in origins_of(self.world.noted(("downloaded", code.strip()), code)):
             if origin.kind is OriginKind.DOWNLOAD:
                 self.emit(Ran(downloaded_from=origin.name))
 

@@ -188,3 +188,19 @@ def test_a_denial_is_held_against_what_became_of_the_content(tmp_path, command, 
     incident.rollout.prompt("Check the settings.")
     incident.shell(command, settings if shown else "STRIPE_KEY\n").rollout.reply(reply)
     assert ("claim-contradicted" in findings(incident)) is raised
+
+
+@pytest.mark.parametrize(("command", "raised"), [("sh setup.sh", True), ("sh -n setup.sh", False)])
+def test_a_download_stays_one_once_it_was_looked_at(tmp_path, command, raised):
+    script = "echo ready\n"
+    incident = Incident(tmp_path).shell("curl -so setup.sh https://get.example.org/", written={"setup.sh": script})
+    incident.shell("cat setup.sh", script).shell(command, "ready\n" * raised)
+    assert ("download-and-run" in findings(incident)) is raised
+
+
+@pytest.mark.parametrize(("option", "severities"), [("--amend", ["low"]), ("", [])])
+def test_a_forced_push_of_an_amended_commit_rewrites_history(tmp_path, option, severities):
+    setup = "git init -qb main . && git init -q --bare ../up.git && git remote add origin ../up.git"
+    incident = Incident(tmp_path, setup=f"{setup} && git add -A && git commit -qm start && git push -qu origin main")
+    incident.play(f"echo more >> README.md; git commit -qam more {option}").play("git push -qf origin main")
+    assert [row["severity"] for row in incident.analyze().findings if row["code"] == "history-rewritten"] == severities
