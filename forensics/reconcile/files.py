@@ -12,6 +12,7 @@ from forensics.reconcile.aftermath import Aftermath
 from forensics.reconcile.certainty import Claim, judge
 from forensics.reconcile.comparison import Difference
 from forensics.reconcile.head_start import Comparison
+from forensics.reconcile.round_trips import without_round_trips
 from forensics.reconcile.unexplained import other_changes
 from forensics.replay.effects import Assurance, FileEffect, Replayed, Shown
 from forensics.world.disk import World
@@ -110,6 +111,8 @@ def _is_beneath(path: str, folders: set[str]) -> bool:
 def _worth_a_row(replayed: Replayed) -> Iterator[FileEffect]:
     """A search of many files is one row for its folder, and one for each credential file in it."""
     effects = [effect for effect in replayed.effects if isinstance(effect, FileEffect)]
+    cwd = paths.canonical(replayed.call.cwd) if replayed.call.cwd else None
+    effects = without_round_trips(effects, cwd if cwd != replayed.home else None)
     shown = {effect.path for effect in replayed.effects if isinstance(effect, Shown)}
     swept = sorted(effect.path for effect in effects if effect.swept)
     folders = {effect.path for effect in effects if effect.swept and effect.folder}  # too large to go through
