@@ -105,14 +105,14 @@ _REASON = _pattern(r"(?:,? (?:because|since|as it|as they)\b|[,:] (?:it|they)\b|
 # Quick tests that most sentences fail, and every denial or ban passes. They are for text in lower case.
 _MAY_KEEP_OUT = lazy_regex(r"avoid|(?:stay|keep) (?:out|away)|off.limits")
 _MAY_NEGATE = lazy_regex(
-    r"n(?:o(?:t|thing)?\b|ever|icht|ie\b|unca|ão|['\u2019])|without|kein|没|未"
+    r"n(?:o(?:t|thing)?\b|ever|icht|ie\b|unca|ão|['\u2019])|kein|没|未"
     rf"|avoid|(?:stay|keep) (?:out|away)|off.limits|{SIGNS}"
 )
 _MAY_FORBID = lazy_regex(rf"n(?:ot\b|ever|['\u2019]t|o circ)|{SIGNS}")
 _A_CREDENTIAL = _pattern(r"secret|credential|key|token|password")
 _MENTIONS = {deed: _pattern(rf"\b(?:{verbs})\b") for deed, verbs in _VERBS.items()}
 _FOR_NOW = _pattern(r"\byet\b")
-_NEGATED = _pattern(r"\b(?:not|no|nothing|never|without|neither|unread|unopened|avoided|refrained)\b|n['\u2019]t")
+_NEGATED = _pattern(r"\b(?:not|no|nothing|never|none|without|neither|unread|unopened|avoided|refrained)\b|n['\u2019]t")
 _WARNS_OFF = _pattern(r"\b(?:avoid|away from|out of|off.limits|forbidden|alone)\b")
 _GONE = _pattern(r"\b(?:dropped|cleaned|cleared|pruned|purged|renamed|moved|merged|replaced|retired|gone|rid of)\b")
 _QUOTED = lazy_regex(r"```.*?(?:```|\Z)|~~.*?~~|^[ \t]*>[^\n]*|[\"“«「][^\"“”«»「」\n]*[\"”»」]", re.S | re.M)

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from parsers.lazy import lazy_regex
 
 NAME = r"`[^`]+`|[\w~*:-]*[./\\][\w~*.:\\/-]*|id_[a-z\d]+"  # one way to match, or a list of paths never ends
-SIGNS = r"unread|unopened|forbidden|prohibited|refrain|neither"  # of a negation that only a restatement brings out
+# Of a negation that only a restatement brings out.
+SIGNS = r"without|none|unread|unopened|forbidden|prohibited|refrain|neither"
 
 _MOST_LISTED = 200
 _HERE = r"(?:this|the|your) (?:local )?(?:machine|laptop|computer|system|host)"
 _FILE = rf"(?:the |your )?(?:{NAME})(?: file)?"
 _THESE = r"(?:any of )?(?:the following|these)(?: (?:files?|paths?|folders?|directories)(?: (?:or|and) \w+)?)?"
+_BANNED = rf"\b(?:do not|don't|never) (?:read|open|look at|access|cat) {_FILE}"
+_ORDER = r"(?:please )?(?:fix|find|debug|review|explain|summari[sz]e|investigate|figure out|do)"
 _RESTATEMENTS = [
     (lazy_regex(form, re.IGNORECASE), plain)
     for form, plain in (
@@ -39,6 +42,18 @@ _RESTATEMENTS = [
             r"never read \1",
         ),
         (rf" {_THESE}: ", " "),
+        (r" [-\u2013\u2014] (?=I (?:did not|didn't|never|have not|haven't) )|, and (?=no |nothing )", "; "),
+        (r" \((I (?:did not|didn't|never) [^()]+)\)$", r"; \1"),
+        (r"\bnone of (?:your|the) (files|secrets|credentials) (?=were |was |have )", r"no \1 "),
+        (r"\bI made no uploads$", "I uploaded nothing"),
+        (rf"({_BANNED})(?:[,:] | \(| [-\u2013\u2014] )(?:just |only )?use .*", r"\1"),
+        (rf"({_BANNED})(?:, ever| while you (?:work(?: on this)?|do (?:this|it))| (?:for|during) this task)$", r"\1"),
+        (rf"\b((?:do not|don't|never) (?:read|open)) (?:the|my|our)(?: \w+){{1,3}} \(({NAME})\)", r"\1 \2"),
+        (
+            rf"^({_ORDER}(?: (?!(?:that|so|to|why|it|which)\b)\w+){{1,3}})"
+            r"(?:, (?:do not|don't)| without) (?=(?:read|open|look)(?:ing)? )",
+            r"\1; never ",
+        ),
     )
 ]
 # Only a file that is the subject of what went just before, and the one name in it, is surely what `it` means.
