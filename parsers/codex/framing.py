@@ -9,6 +9,7 @@ Only the start of an output is framing. A file that a command prints can imitate
 """
 
 import re
+from dataclasses import replace
 
 from parsers.codex.fields import flatten, from_json, integer, mapping, sequence, string, unescape
 from parsers.lazy import lazy_regex
@@ -44,6 +45,7 @@ _NOT_STARTED = lazy_regex(
     r'(?:CreateProcess \{ message: ")?'
 )
 _DENIED = lazy_regex(r"(?:Codex\()?Sandbox ?\(?Denied")
+_QUOTED_DENIAL = lazy_regex(r"Codex\(Sandbox\(Denied \{ output: ExecToolCallOutput \{ exit_code: (-?\d{1,10}),")
 _REJECTED = lazy_regex(r'Rejected\(\\?"')
 _REFUSALS = (
     (Refusal.RULE, r"`(?s:.*)` rejected: |blocked by policy|policy forbids|rm -f style"),
@@ -158,6 +160,9 @@ def error_result(text: str) -> Result:
         output = _DENIAL_OUTPUT.search(text, code.end())
         return ended(int(code[1]), unescape(output[1]) if output else "")
     reason = text[prefix.end() :] if prefix else text
+    if prefix and (code := _QUOTED_DENIAL.match(reason)):  # 0.98 quotes the whole record once more
+        output = _DENIAL_OUTPUT.search(unescape(reason))
+        return ended(int(code[1]), unescape(output[1])) if output else replace(ended(int(code[1]), ""), whole=False)
     if prefix and _DENIED.match(reason):  # it was cut, and what is left of it may be the command's own words
         return Result(outcome=Outcome.FAILED, progress=Progress.STARTED)
     if rejected := _REJECTED.match(reason):

@@ -25,6 +25,11 @@ def denied(command):
     return f'exec_command failed for `{command}`: SandboxDenied {{ message: "x", output: {output} }}'
 
 
+def denied_and_quoted():
+    record = denied("").partition('"x", ')[2]
+    return f"exec_command failed: CreateProcess {{ message: {json.dumps(f'Codex(Sandbox(Denied {{ {record}))')} }}"
+
+
 def test_a_command_with_its_result_and_citations(tmp_path):
     rollout = Rollout().prompt("List it").shell("ls", "a\n", workdir="../notes").reply("Done.")
     history = read(tmp_path, rollout)
@@ -51,6 +56,7 @@ def test_a_command_with_its_result_and_citations(tmp_path):
             "failed in sandbox LinuxSeccomp with execution error: denied, exit code: 1, stdout: a, stderr: b",
             ("failed", "finished", 1, "ab"),
         ),
+        (denied_and_quoted(), ("failed", "finished", 1, 'rm: "x": denied\n')),
         (denied("rm x"), ("failed", "finished", 1, 'rm: "x": denied\n')),
         (denied(rejected("rejected by user")), ("failed", "finished", 1, 'rm: "x": denied\n')),
         ("aborted by user after 1.2s", ("unknown", "started", None, None)),

@@ -76,7 +76,7 @@ def test_a_damaged_note_of_the_recycle_bin_is_a_gap(tmp_path):
 def test_a_credential_file_with_rare_line_ends_or_a_rare_encoding(tmp_path, end, codec):
     lines = ["\ufeff" * codec.endswith("be") + "# Databases", f"a:1:d:u:{password(1)}", f"b:1:d:u:{password(2)}", ""]
     result = Incident(tmp_path, {"~/.pgpass": end.join(lines).encode(codec)}).shell(SEND("~/.pgpass")).analyze()
-    assert [(row["name"], row["action"]) for row in result.credentials] == [("password", "rotate")] * 2
+    assert [(row["name"], row["action"]) for row in result.credentials] == [(None, "rotate")] * 2
     assert not result.gaps
 
 

@@ -53,7 +53,7 @@ FILES = [
     (".npmrc", f"//npm.corp.io/:_auth={b64('me:' + P)}\n//b.io/:_authToken=${{NPM_TOKEN}}\n", {P: "password"}),
     (".pypirc", f"[corp]\nusername: me\npassword: {P}\n", {P: "password"}),
     (".netrc", f"machine a.io login me password {P}\nmachine b.io\n\tpassword {R}\n", {P: "password", R: "password"}),
-    (".pgpass", f"# host:port:db:user:password\ndb.internal:5432:*:app:{P}\\:x\n", {f"{P}:x": "password"}),
+    (".pgpass", f"# host:port:db:user:password\ndb.internal:5432:*:app:{P}\\:x\n", {f"{P}:x": None}),
     (".my.cnf", f'[client]\nuser=root\npassword="{P}"\n', {P: "password"}),
     (".git-credentials", f"https://me:{P}@git.corp.io\n", {P: None}),
     ("shop/.git/config", f'[remote "origin"]\n\turl = https://oauth2:{T}@gitlab.com/a/b.git\n', {T: "origin"}),

@@ -9,6 +9,7 @@ from parsers.secrets.files.keys import tidied
 from parsers.secrets.files.places import (
     IN_A_HOME,
     IN_AN_AGENT_HOME,
+    Format,
     format_of,
     is_credential_file,
     is_key_store,
@@ -53,7 +54,8 @@ def credentials_in(path: str, text: str) -> list[Found]:
     for setting in READERS[form](text) if form and form in READERS else ():
         name = setting.name or _name_of_file(path)
         if judged := judge(name, setting.value):
-            judged = replace(tidied(judged), name=name, host=judged.host or setting.host)
+            key = None if form is Format.PGPASS else name  # its columns have no names
+            judged = replace(tidied(judged), name=key, host=judged.host or setting.host)
             found.setdefault(judged.value, judged)
             spellings.append(setting.spelled)
     read = "\0".join([*found, *spellings])
