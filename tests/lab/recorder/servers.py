@@ -31,9 +31,9 @@ def serve(port: int, answer: Callable[[Request], tuple[str, bytes]]) -> list[Req
             self.send_header("content-type", content_type)
             self.send_header("content-length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(b"" if self.command == "HEAD" else body)
 
-        do_GET = do_POST = do_PUT = do_DELETE = respond
+        do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = respond
 
         def read_body(self) -> bytes:
             if self.headers.get("transfer-encoding") != "chunked":
