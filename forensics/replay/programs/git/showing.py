@@ -8,7 +8,6 @@ from forensics.model import FileAction
 from forensics.replay.effects import Assurance, FileEffect, Uncommitted
 from forensics.replay.extents import Shape, lines_of
 from forensics.replay.options import Options
-from forensics.replay.programs.archive_contents import note_members
 from forensics.replay.programs.git.command import Git, differ
 from forensics.replay.programs.git.inspection import Inspection
 from forensics.replay.programs.git.listing import mark_dirty, print_names
@@ -192,6 +191,8 @@ def export(git: Git) -> Status:
 
 
 def _note_archived(git: Git, archive: str, tree: Tree, names: Sequence[str], prefix: str) -> None:
+    from forensics.replay.programs.archive_contents import note_members  # slow to import, and seldom needed
+
     rules = (git.history.text(each) or "" for name, each in tree.files.items() if name.endswith(".gitattributes"))
     if any("export-" in each for each in rules):
         return
