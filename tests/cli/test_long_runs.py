@@ -194,7 +194,8 @@ def frozen_workers(parent):
         for folder in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 is_child = f"\nPPid:\t{parent.pid}\n" in (folder / "status").read_text(errors="replace")
-                if is_child and b"serve()" in (folder / "cmdline").read_bytes():
+                is_worker = is_child and b"serve()" in (folder / "cmdline").read_bytes()
+                if is_worker and b"orjson" in (folder / "maps").read_bytes():  # by now its parent has noted it
                     os.kill(int(folder.name), signal.SIGSTOP)
                     found.add(int(folder.name))
     return sorted(found)
