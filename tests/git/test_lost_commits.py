@@ -60,7 +60,8 @@ def test_only_lost_work_is_listed_and_every_entry_has_its_command(tmp_path, setu
     number = {row["id"]: index for index, row in enumerate(result.commands)}
     assert {row["subject"]: number[row["command"]] for row in result.lost_commits} == lost
     assert all(row["present"] for row in result.lost_commits)
-    assert rewritten(result) == ["high"] * bool(lost)
+    replaced_on_the_remote = "git push -f" in commands
+    assert rewritten(result) == (["high"] if lost else ["low"] * replaced_on_the_remote)
     assert all(row["attribution"] == "command" for row in result.git)
 
 
