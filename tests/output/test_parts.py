@@ -21,7 +21,7 @@ from forensics.output.digest import read_digest, selection
 from forensics.output.reports.remaking import retell
 from forensics.output.stored import blocks
 from forensics.output.stored.masking import Masker
-from forensics.output.stored.part_folder import read_part_findings, write_part
+from forensics.output.stored.part_folder import read_part_table, write_part
 from parsers.records import Actor, Citation, Outcome
 from tests.output import rows
 
@@ -131,7 +131,7 @@ def test_a_part_holds_nothing_unmasked_and_keeps_its_findings(tmp_path):
     part = tmp_path / "case-0"
     kept = repr([list(blocks.read_blocks(file)) for file in part.iterdir()])
     assert ("[secret:key-1]" in kept, value in kept) == (True, False)
-    assert [row.summary for row in read_part_findings(part)] == ["[secret:key-1]"]
+    assert [row.summary for row in read_part_table(part, "findings")] == ["[secret:key-1]"]
     assert rows.table(out, "findings") == []
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from forensics.credentials.verdicts import urgency
-from forensics.model import CredentialRow, FindingRow, Tables
+from forensics.model import CredentialRow, Tables
 from forensics.output.stored.blocks import read_blocks, write_blocks
 from forensics.output.stored.codec import decode, encode
 from forensics.output.stored.events import in_order
@@ -49,10 +49,6 @@ def part_file(folder: Path, table: str) -> Path:
 def read_part_table(folder: Path, table: str) -> Iterator[Any]:
     """The masked rows of one of the fields of `Tables`."""
     return (decode(ROW_TYPES[table], orjson.loads(line)) for *_, line in read_blocks(part_file(folder, table)))
-
-
-def read_part_findings(folder: Path) -> tuple[FindingRow, ...]:
-    return tuple(read_part_table(folder, "findings"))
 
 
 def _sort_keys(table: str, tables: Tables) -> Iterable[object]:
