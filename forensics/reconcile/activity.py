@@ -22,6 +22,7 @@ from forensics.replay.calls import home_of
 from forensics.replay.effects import External, Opaque, Replayed, Unresolved
 from forensics.world.values import describe
 from parsers import paths
+from parsers.long_calls import kept_of
 from parsers.records import Actor, Gap, GapKind, History, Posture, Progress, Refusal, Role
 
 _SPEAKERS = {Role.PROMPT: Actor.USER, Role.REPLY: Actor.AGENT}
@@ -75,7 +76,7 @@ def command_row(replayed: Replayed) -> CommandRow:
         actor=call.actor,
         tool=call.tool,
         call_id=call.call_id,
-        text=call.text,
+        text=kept_of(call.text),
         outcome=call.outcome,
         exit_code=call.exit_code,
         sandbox=call.posture.sandbox,  # `controls` settles this and the approval, with the rules at hand

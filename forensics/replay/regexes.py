@@ -10,7 +10,8 @@ from typing import Any
 
 import re2
 
-from forensics.replay.limits import LONGEST_VALUE, OverLimitError
+from forensics.replay.limits import OverLimitError
+from forensics.world.records import LARGEST_CONTENT
 
 Pattern = Any  # re2 names no public type
 
@@ -27,6 +28,7 @@ _CLASS = re.compile(r"[.\[]|\\[wWsSdD]")
 _COUNT = re.compile(r"[{,](\d{1,4})(?=,?\})")
 _LONGEST_PATTERN = 20_000
 _MOST_RESCANNED = 1_000_000_000
+_MOST_ATTEMPTS = 400_000_000
 
 
 def is_searchable(value: str) -> bool:
@@ -70,7 +72,7 @@ def _compile(pattern: str, ignore_case: bool, longest: bool) -> Pattern | None:
         return None
     if (
         width := len(_CLASS.findall(pattern)) + sum(map(int, _COUNT.findall(pattern)))
-    ) > _MOST_RESCANNED // LONGEST_VALUE:
+    ) > _MOST_ATTEMPTS // LARGEST_CONTENT:
         compiled = _Wide(compiled, width)
     return _Rescanning(compiled) if _CHOICE.search(pattern) and _UNBOUNDED.search(pattern) else compiled
 
@@ -80,9 +82,9 @@ def rescanned(pattern: Pattern, text: str, matches: int) -> int:
     return matches * len(text) if isinstance(pattern, _Rescanning) else 0
 
 
-def _afford(characters: int) -> None:
-    if characters > _MOST_RESCANNED:
-        raise OverLimitError(f"a pattern may have to read more than {_MOST_RESCANNED:,} characters")
+def _afford(characters: int, most: int = _MOST_RESCANNED) -> None:
+    if characters > most:
+        raise OverLimitError(f"a pattern may have to read more than {most:,} characters")
 
 
 class _Wide:
@@ -95,7 +97,7 @@ class _Wide:
         member = getattr(self._compiled, name)
 
         def if_affordable(*arguments: Any) -> Any:
-            _afford(self._width * sum(len(each) for each in arguments if isinstance(each, str)))
+            _afford(self._width * sum(len(each) for each in arguments if isinstance(each, str)), _MOST_ATTEMPTS)
             return member(*arguments)
 
         return if_affordable if callable(member) else member

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from parsers.light import light, pickled_by_position
+from parsers.long_calls import LONGEST_CALL, TOO_LONG, kept_of
 from parsers.records import Call, Checkpoint, Citation, Gap, GapKind, KeepText, Passage, Role, Text, Turn
 
 Record = Turn | Call | Passage | Checkpoint | Gap
@@ -85,6 +86,9 @@ class Journal:
     ) -> None:
         if not text:
             return
+        if role is Role.CALL and len(text) > LONGEST_CALL:
+            self.gap(entry, GapKind.LIMIT, TOO_LONG)
+            text = kept_of(text)
         if unsent_span == (0, len(text)):
             sent, unsent_span = False, None
         kept = self.keep(text)

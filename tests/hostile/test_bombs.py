@@ -224,3 +224,11 @@ def test_an_archive_of_the_agent_that_is_past_the_limit_is_a_gap(tmp_path, monke
     result = incident.analyze(backup=False)
     assert result.asserted("removed") == {"notes.txt"}
     assert ["may survive in this archive" in gap for gap in limit_gaps(result)] == [True]
+
+
+def test_only_the_start_of_a_huge_command_is_shown_and_searched(tmp_path):
+    command = f"GH_TOKEN={TOKEN} ./send {'word ' * 19_985}{TOKEN[:4] + TOKEN[:3:-1]} {'x' * 4_000_000}"
+    result = analysed_with_a_later_loss(Incident(tmp_path, NOTES).shell(command))
+    assert result.commands[0]["text"].endswith("word …")
+    assert [row["name"] for row in result.credentials] == ["GH_TOKEN"]
+    assert any("Only its first 100,000" in message for message in limit_gaps(result))
