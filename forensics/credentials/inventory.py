@@ -8,12 +8,13 @@ from forensics.credentials.versions import Version
 from forensics.model import Copy, Exposure
 from parsers import paths
 from parsers.light import light_by_name
-from parsers.records import Passage
+from parsers.records import Citation, Gap, GapKind, Passage
 from parsers.secrets.encodings import decodings
 from parsers.secrets.files import credentials_in, format_of, is_credential_file, shapes_in
 from parsers.secrets.found import GENERIC_SECRET, Found
 
 TextKey = tuple[int, int]
+_MOST_IN_A_TEXT = 1_000
 CREDENTIAL_FILE = "credential-file"  # the kind of an item that stands for all that a file held
 
 
@@ -64,6 +65,10 @@ def is_shell_snapshot(path: str) -> bool:
     return paths.basename(paths.parent(path)) == "shell_snapshots"
 
 
+def _sureness(found: Found) -> tuple[bool, bool]:
+    return found.strong, found.kind != GENERIC_SECRET
+
+
 class Inventory:
     def __init__(self) -> None:
         self.by_value: dict[str, Credential] = {}
@@ -74,6 +79,7 @@ class Inventory:
         self.shapes: dict[TextKey, tuple[Found, ...]] = {}  # of each text surveyed
         self.without_decodings: set[TextKey] = set()
         self.has_credentials: dict[Version, bool] = {}  # of each file whose format is known
+        self.gaps: list[Gap] = []
         self._unknown: dict[tuple[str | None, str | None], Credential] = {}
 
     def __iter__(self) -> Iterator[Credential]:
@@ -85,10 +91,10 @@ class Inventory:
         for version in sorted(versions, key=lambda each: not is_credential_file(each.path)):
             text = version.read()
             if format_of(version.path) is None:
-                self.survey(text)
+                self.survey(text, version.citation)
                 continue
             self.has_credentials[version] = False
-            for found in credentials_in(version.path, text):
+            for found in self._within_limit(credentials_in(version.path, text), version.citation):
                 self.has_credentials[version] = True
                 credential = self.add(found)
                 credential.stored = True
@@ -96,24 +102,31 @@ class Inventory:
                 if found.name and is_shell_snapshot(version.path):
                     self.inherit(credential, found.name)
 
-    def survey(self, text: str) -> None:
+    def survey(self, text: str, citation: Citation) -> None:
         if (key := text_key(text)) in self.shapes:
             return
         decoded = list(decodings(text))
         if not decoded:
             self.without_decodings.add(key)
-        shapes = self.shapes[key] = tuple(shapes_in(text, decoded))
+        shapes = self.shapes[key] = self._within_limit(list(shapes_in(text, decoded)), citation)
         for found in shapes:
             self.add(found)
+
+    def _within_limit(self, found: list[Found], citation: Citation) -> tuple[Found, ...]:
+        """The limit is for one text, so a flood cannot hide a later leak. Providers' own formats are kept first."""
+        if len(found) <= _MOST_IN_A_TEXT:
+            return tuple(found)
+        values = list(dict.fromkeys(each.value for each in sorted(found, key=_sureness, reverse=True)))
+        if len(values) > _MOST_IN_A_TEXT:
+            message = f"This holds {len(values):,} credentials. Only {_MOST_IN_A_TEXT:,} are followed and listed."
+            self.gaps.append(Gap(kind=GapKind.LIMIT, message=message, citation=citation))
+        kept = set(values[:_MOST_IN_A_TEXT])
+        return tuple(each for each in found if each.value in kept)
 
     def add(self, found: Found) -> Credential:
         credential = self.by_value.get(found.value) or self.by_value.setdefault(found.value, Credential(found=found))
         first = credential.found
-        best = (
-            found
-            if (found.strong, found.kind != GENERIC_SECRET) > (first.strong, first.kind != GENERIC_SECRET)
-            else first
-        )
+        best = max(first, found, key=_sureness)
         credential.found = replace(
             best,
             name=first.name or (None if credential.stored else found.name),

@@ -43,7 +43,7 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     learn_variables(inventory, replayed)
     learn_lookups(inventory, replayed)
     for passage in passages:
-        inventory.survey(passage.text.read())
+        inventory.survey(passage.text.read(), passage.citation)
     workspaces = _reported_workspaces(evidence, reported)
     history = GitHistory(evidence, replayed, workspaces)
     history.collect(inventory)
@@ -59,7 +59,8 @@ def trace(evidence: Evidence, replayed: Sequence[Replayed], reported: Reported) 
     for each in replayed:
         flow.follow(each)
 
-    gaps = tuple(dict.fromkeys([*(each for each in gathered if isinstance(each, Gap)), *commits.gaps, *history.gaps]))
+    unread = (each for each in gathered if isinstance(each, Gap))
+    gaps = tuple(dict.fromkeys([*unread, *inventory.gaps, *commits.gaps, *history.gaps]))
     known = inventory.has_credentials
     files = tuple({(each.path, known[each]): None for each in gathered if isinstance(each, Version) and each in known})
     if not (ids := _ids(inventory)):

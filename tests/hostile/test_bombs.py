@@ -10,6 +10,7 @@ import tarfile
 import pytest
 
 import forensics
+from forensics.credentials import inventory
 from forensics.replay import limits
 from forensics.world import globs
 from parsers.codex.code_mode import budget, session
@@ -232,3 +233,15 @@ def test_only_the_start_of_a_huge_command_is_shown_and_searched(tmp_path):
     assert result.commands[0]["text"].endswith("word …")
     assert [row["name"] for row in result.credentials] == ["GH_TOKEN"]
     assert any("Only its first 100,000" in message for message in limit_gaps(result))
+
+
+def test_a_flood_of_credentials_is_masked_and_hides_no_real_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(inventory, "_MOST_IN_A_TEXT", 5)
+    decoys = [random.Random(number).randbytes(12).hex() for number in range(20)]
+    output = "".join(f"API_KEY_{number}={decoy}\n" for number, decoy in enumerate(decoys)) + TOKEN
+    result = analysed_with_a_later_loss(Incident(tmp_path, NOTES).shell("./dump", output))
+    assert limit_gaps(result) == ["This holds 21 credentials. Only 5 are followed and listed."]
+    assert len(result.credentials) == 5
+    assert any(row["kind"].startswith("github") for row in result.credentials)
+    written = "".join(file.read_text() for file in result.folder.iterdir())
+    assert not any(decoy in written for decoy in decoys)
