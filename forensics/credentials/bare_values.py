@@ -53,10 +53,12 @@ def learn_saved_variables(inventory: Inventory, replayed: Sequence[Replayed]) ->
         for effect in each.effects:
             if not isinstance(effect, FileEffect) or effect.action is FileAction.READ or not effect.content:
                 continue
+            if not (held := inventory.by_path.get(effect.path)):
+                continue
             sources = {(origin.kind, origin.variable) for origin in origins_of(effect.content)}
             if sources != {(OriginKind.VARIABLE, "*")} or each.start is None or each.end is None:
                 continue
-            for credential in inventory.by_path.get(effect.path, ()):
+            for credential in held:
                 versions = [version for version in credential.versions if version.path == effect.path]
                 written = (it.since for it in versions if it.moment is Moment.NOW)
                 is_new = credential.found.value not in known_part(effect.content)

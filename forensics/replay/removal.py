@@ -1,6 +1,5 @@
 """Removing a file, or a folder with all that it holds."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from forensics.replay.effects import Assurance, FileEffect
 from forensics.replay.operands import Operand
 from forensics.replay.status import Odds
 from forensics.replay.streams import Errors
+from forensics.replay.uncertainty import perhaps_if
 from forensics.replay.unnamed_moves import remove_moved
 from forensics.world.nodes import Node, Presence
 from forensics.world.values import OriginKind, holes, is_known, known_part
@@ -137,7 +137,7 @@ def _remove_if_variables_were_empty(files: "Files", word: str, recursive: bool, 
     shown = _is_root_glob(shorter) and _complained_all_over(files)
     text = f"{names} was empty, so" if shown else f"If {names} was not set,"
     cause = Cause(code="empty-variable", text=f"{text} the path became `{shorter}`.")
-    with nullcontext() if shown else run.perhaps():
+    with perhaps_if(run, not shown):
         for emptied in run.memory.get(("if empty", word)) or [shorter]:
             if emptied.strip("/."):
                 run.explain(emptied, cause)

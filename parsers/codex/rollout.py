@@ -79,9 +79,8 @@ class _Splitter:
         self._copy: ThreadReader | None = None
         self._ancestors: set[str | None] = set()
         self._at_header = False
-        self._preamble: list[
-            tuple[Json | Fragment, Citation]
-        ] = []  # damage and unknown records, which begin no session
+        # Damage and unknown records, which begin no session.
+        self._preamble: list[tuple[Json | Fragment, Citation]] = []
         self._previous: Json | None = None
         self._ordinal: int | None = None
         self._stamp: object = None
